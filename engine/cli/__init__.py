@@ -1,0 +1,1 @@
+"""The commands that need no Qt. `main.py` adds those that do."""

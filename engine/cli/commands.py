@@ -1,0 +1,31 @@
+"""The command line, assembled."""
+
+import signal
+import sys
+
+import typer
+
+from engine.cli import estimate, priors, records
+from engine.cli.common import new_app, say
+from engine.errors import SightcastError
+
+app = new_app("Sightcast: visual fields and contrast sensitivity. With no command, opens the window.")
+app.command("import")(records.import_files)
+app.command()(records.analyse)
+app.command()(records.export)
+app.command()(estimate.estimate)
+app.add_typer(priors.app, name="prior")
+
+
+def run_app(application: typer.Typer) -> None:
+    """Ends any refusal with one plain message and a non-zero status."""
+    # Unwinding, where the default would not, stops Stan and removes its working files.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        application(prog_name="sightcast")
+    except SightcastError as error:
+        say(str(error))
+        sys.exit(1)
+    except OSError as error:
+        say(f"Sightcast stopped: {error}")
+        sys.exit(1)

@@ -1,0 +1,129 @@
+"""Brings stale results up to date."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from engine.clinic.folder import Clinic
+from engine.clinic.kinds import ANALYSTS
+from engine.clinic.library import ActivePriors
+from engine.clinic.results import (
+    ChartResult,
+    Outcome,
+    input_hash,
+    read_result,
+    read_series,
+    write_result,
+)
+from engine.errors import DamagedFileError, FitError
+from engine.inference.priors import Prior
+from engine.measurements import Kind, Series
+from engine.records import charts, patients
+from engine.records.charts import ChartKey, Publication
+from engine.summary import FAILED, Concern, Headline
+from engine.tasks import Progress, Task, part
+
+
+def stale_charts(clinic: Clinic, patient_key: int | None = None) -> list[ChartKey]:
+    with clinic.db.reading() as db:
+        return charts.stale(db, ActivePriors.of(clinic, db).methods, patient_key)
+
+
+def retry_failed(clinic: Clinic) -> None:
+    with clinic.db.writing() as db:
+        charts.withdraw_failed(db)
+
+
+def analyse_charts(clinic: Clinic, keys: Sequence[ChartKey]) -> Task[int]:
+    """Returns how many charts hold a failed fit."""
+    failures = 0
+    for index, chart in enumerate(keys):
+        yield Progress("Analysing", index / len(keys))
+        succeeded = yield from part(analyse_chart(clinic, chart), index, len(keys), "Analysing")
+        failures += not succeeded
+    return failures
+
+
+def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
+    """Returns false if a fit failed. A result overtaken by an edit is dropped, not published."""
+    with clinic.db.reading() as db:
+        priors = ActivePriors.of(clinic, db)
+        patient = patients.get(db, chart.patient_key)
+        state = charts.state(db, chart, priors.methods)
+        if patient is None or state is None or state.current:
+            return True
+        series = read_series(db, patient, chart.kind)
+    earlier = _earlier_outcomes(clinic, chart, state.file)
+    outcomes = []
+    for index, one in enumerate(series):
+        prior = priors.for_series(chart.kind, one)
+        outcome = earlier.get((one.fingerprint, prior.id if prior else None))
+        if outcome is None:
+            task = analyse_series(chart.kind, one, prior, clinic.scratch)
+            outcome = yield from part(task, index, len(series))
+        outcomes.append(outcome)
+    method = priors.methods[chart.kind]
+    version = ANALYSTS[chart.kind].model_version
+    result = ChartResult(chart.kind, version, input_hash(series, method), tuple(outcomes))
+    publication = Publication(
+        chart=chart,
+        revision=state.revision,
+        method=method,
+        input_hash=result.input_hash,
+        file=write_result(clinic, chart, result),
+        failed=any(outcome.failure for outcome in outcomes),
+        headlines=tuple(_headline(chart.kind, *pair) for pair in zip(series, outcomes, strict=True)),
+    )
+    _publish(clinic, publication, replacing=state.file)
+    return not publication.failed
+
+
+def analyse_series(
+    kind: Kind, series: Series[Any], prior: Prior | None, scratch: Path
+) -> Task[Outcome[Any]]:
+    return outcome_of(ANALYSTS[kind].analyse(series, prior, scratch), series, prior)
+
+
+def outcome_of(task: Task[Any], series: Series[Any], prior: Prior | None) -> Task[Outcome[Any]]:
+    result = failure = None
+    try:
+        result = yield from task
+    except FitError as error:
+        failure = str(error)
+    label = prior.label if prior else None
+    return Outcome(series.key.eye, series.key.protocol, series.fingerprint, label, result, failure)
+
+
+def _headline(kind: Kind, series: Series[Any], outcome: Outcome[Any]) -> Headline:
+    if outcome.result is None:
+        return Headline(series.key.eye, FAILED, Concern.WATCH)
+    return ANALYSTS[kind].headline(series, outcome.result)
+
+
+def _earlier_outcomes(
+    clinic: Clinic, chart: ChartKey, file: str | None
+) -> dict[tuple[str, str | None], Outcome[Any]]:
+    """What need not be fitted again: editing one eye leaves the other's result as it was."""
+    with suppress(DamagedFileError):
+        earlier = read_result(clinic, chart, file).content if file else None
+        if earlier and earlier.model_version == ANALYSTS[chart.kind].model_version:
+            return {
+                (outcome.fingerprint, outcome.prior.id if outcome.prior else None): outcome
+                for outcome in earlier.outcomes
+                if not outcome.failure
+            }
+    return {}
+
+
+def _publish(clinic: Clinic, publication: Publication, replacing: str | None) -> None:
+    patient_key = publication.chart.patient_key
+    with clinic.db.writing() as db:
+        published = charts.publish(db, publication)
+        erased = not published and patients.get(db, patient_key) is None
+    folder = clinic.results_folder(patient_key)
+    if erased:
+        shutil.rmtree(folder, ignore_errors=True)
+    elif unused := replacing if published else publication.file:
+        (folder / unused).unlink(missing_ok=True)

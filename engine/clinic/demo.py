@@ -1,0 +1,135 @@
+"""The demo clinic. Every patient is simulated, and each shows one thing."""
+
+import datetime as dt
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from engine.clinic.folder import Clinic, default_folder
+from engine.contrast.norms import Norms, letter_prior
+from engine.contrast.simulator import take_letter_test
+from engine.errors import SightcastError
+from engine.measurements import ContrastTest, Eye, FieldTest, Person, Test, When
+from engine.records import patients, tests
+from engine.records.database import Connection
+from engine.records.tests import Version
+
+FIRST_PATIENT = "DEMO-01"
+
+
+@dataclass(frozen=True)
+class _Simulation:
+    rng: np.random.Generator
+    age: int
+
+    def _visits(self, number: int, every_years: float) -> list[When]:
+        """The last was a week ago, and the others fall within a few weeks of their due date."""
+        last = When(date=dt.date.today() - dt.timedelta(days=7))
+        slip = np.r_[np.random.default_rng(number).uniform(-0.06, 0.06, number - 1), 0]
+        return [last.later_by((i - number + 1) * every_years + slip[i]) for i in range(number)]
+
+    def fields(
+        self, eye: Eye, number: int, md: Callable[[float], float], noise_db: float, iop: float = 16
+    ) -> list[FieldTest]:
+        visits = self._visits(number, 0.5)
+        truths = [md(when.position - visits[0].position) for when in visits]
+        return [
+            FieldTest(
+                eye,
+                when,
+                md=round(self.rng.normal(truth, noise_db), 2),
+                psd=round(min(13, 1.6 - 0.7 * truth) * self.rng.uniform(0.9, 1.1), 2),
+                iop=float(round(self.rng.normal(iop, 1.5))),
+                false_positives=int(self.rng.integers(0, 7)) / 100,
+                strategy="SITA Standard",
+            )
+            for when, truth in zip(visits, truths, strict=True)
+        ]
+
+    def contrast(self, eye: Eye, losses: Sequence[Sequence[float] | float]) -> list[ContrastTest]:
+        """One test a year, each `loss` log units below the typical eye of this age."""
+        norms = Norms.of(letter_prior(), "")
+        found = []
+        for when, loss in zip(self._visits(len(losses), 1), losses, strict=True):
+            truth = self.rng.multivariate_normal(norms.expected(self.age) - loss, norms.test_cov / 4)
+            found.append(ContrastTest(eye, when, take_letter_test(truth, self.rng)))
+        return found
+
+
+def _fast(sim: _Simulation) -> Sequence[Test]:
+    return [
+        *sim.fields(Eye.OD, 11, lambda t: -3 - 1.7 * t, 0.8, iop=23),
+        *sim.fields(Eye.OS, 11, lambda t: -2, 0.6),
+    ]
+
+
+def _stable(sim: _Simulation) -> Sequence[Test]:
+    return [
+        *sim.fields(Eye.OD, 12, lambda t: -1.5, 0.5),
+        *sim.fields(Eye.OS, 12, lambda t: -4, 0.7),
+    ]
+
+
+def _noisy(sim: _Simulation) -> Sequence[Test]:
+    right = sim.fields(Eye.OD, 8, lambda t: -10, 2.4)
+    right[2] = replace(right[2], md=-1.9, false_positives=0.31)
+    return [*right, *sim.fields(Eye.OS, 8, lambda t: -7, 2.0)]
+
+
+def _too_few(sim: _Simulation) -> Sequence[Test]:
+    return [*sim.fields(Eye.OD, 2, lambda t: -3, 1), *sim.fields(Eye.OS, 1, lambda t: -1, 1)]
+
+
+def _contrast_loss(sim: _Simulation) -> Sequence[Test]:
+    cataract = np.array([0.3, 0.4, 0.55, 0.7, 0.7, 0.6])
+    return [
+        *sim.contrast(Eye.OD, [0.0, (cataract / 2).tolist(), cataract.tolist()]),
+        *sim.contrast(Eye.OS, [-0.05] * 3),
+        *sim.fields(Eye.OD, 5, lambda t: -1 - 0.4 * t, 0.5),
+        *sim.fields(Eye.OS, 5, lambda t: -0.5, 0.5),
+    ]
+
+
+def _floor(sim: _Simulation) -> Sequence[Test]:
+    return [*sim.fields(Eye.OD, 9, lambda t: -13, 1.2), *sim.fields(Eye.OS, 9, lambda t: -29, 0.7)]
+
+
+_GLAUCOMA = "Primary open-angle glaucoma"
+_PATIENTS: Sequence[tuple[str, int, str, str, Callable[[_Simulation], Sequence[Test]]]] = (
+    ("Fast loss", 68, _GLAUCOMA, "The right eye truly loses 1.7 dB a year.", _fast),
+    ("Stable", 59, _GLAUCOMA, "Neither eye truly changes.", _stable),
+    ("Noisy tests", 77, _GLAUCOMA, "Neither eye truly changes; one test is unreliable.", _noisy),
+    ("Too few tests", 52, "Glaucoma suspect", "Neither eye truly changes.", _too_few),
+    ("Contrast loss", 71, "Cataract, right eye", "The right eye loses contrast.", _contrast_loss),
+    ("At the floor", 83, _GLAUCOMA, "The left field is too damaged to follow by MD.", _floor),
+)
+
+
+def open_demo(folder: Path | None = None) -> Clinic:
+    """Opens the demo clinic, filling it the first time. It never joins a clinic of real records."""
+    clinic = Clinic(folder or default_folder("demo"), create=True)
+    with clinic.db.writing() as db:
+        present = patients.search(db)
+        if not present:
+            _fill(db)
+    if folder and present and not any(patient.simulated for patient in present):
+        clinic.close()
+        raise SightcastError(f"{clinic.folder} holds real records. The demo needs its own folder.")
+    return clinic
+
+
+def _fill(db: Connection) -> None:
+    for number, (lesson, age, diagnosis, truth, simulate) in enumerate(_PATIENTS, start=1):
+        person = Person(
+            patient_id=f"DEMO-{number:02}",
+            name=f"Demo {number}: {lesson}",
+            birth_date=When(date=dt.date.today()).later_by(-age - 0.07 * number).date,
+            sex="Female" if number % 2 else "Male",
+            diagnosis=diagnosis,
+            notes=f"Simulated patient. {truth}",
+        )
+        key = patients.add(db, person, simulated=True).key
+        for test in simulate(_Simulation(np.random.default_rng(number), age)):
+            tests.add(db, key, [Version(test, "Simulated")])

@@ -1,0 +1,106 @@
+"""Analyses a file without storing anything."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from engine.clinic.analysis import outcome_of
+from engine.clinic.library import ActivePriors
+from engine.clinic.views import EyeView
+from engine.contrast import analysis as contrast
+from engine.contrast.norms import protocol_of
+from engine.errors import SightcastError
+from engine.fields import analysis as fields
+from engine.importers.reading import Reading
+from engine.inference.priors import Prior
+from engine.measurements import Entry, Eye, FieldTest, Kind, Series, Test, When, group_series
+from engine.summary import moment
+from engine.tasks import Progress, Task, at_once, part
+
+
+def series_of(reading: Reading) -> list[tuple[str, Series[Any]]]:
+    """Each series with its patient's ID, exactly as a clinic would hold it."""
+    entries: dict[str, list[Entry[Test]]] = defaultdict(list)
+    for found in reading.tests:
+        entries[found.patient_id].append(Entry(found.test, found.test.default_exclusion))
+    return [
+        (patient_id, series)
+        for patient_id, own in entries.items()
+        for series in group_series(own, birth_date=reading.people[patient_id].birth_date)
+    ]
+
+
+def estimate(
+    reading: Reading,
+    scratch: Path,
+    prior: Prior | None = None,
+    visits: Mapping[tuple[str, Eye], When] | None = None,
+    *,
+    pooled: bool = True,
+) -> Task[list[tuple[str, EyeView]]]:
+    """Naming a prior asserts that the tests are of its protocol."""
+    everything = series_of(reading)
+    _check_request(reading.kind, everything, prior, visits, pooled)
+    shipped = ActivePriors()
+    views = []
+    for index, (patient_id, series) in enumerate(everything):
+        yield Progress("Analysing", index / len(everything))
+        own = prior or shipped.for_series(reading.kind, series)
+        task: Task[Any]
+        if reading.kind is Kind.CONTRAST:
+            task = contrast.analyse(series, own, scratch, pooled=pooled)
+        else:
+            assert own is not None
+            visit = (visits or {}).get((patient_id, series.key.eye))
+            next_years = _years_to(visit, series, patient_id) if visit else None
+            task = at_once(partial(fields.analyse, series, own, next_years))
+        outcome = yield from part(outcome_of(task, series, own), index, len(everything), "Analysing")
+        views.append((patient_id, EyeView(reading.kind, series, outcome)))
+    return views
+
+
+def _check_request(
+    kind: Kind,
+    everything: list[tuple[str, Series[Any]]],
+    prior: Prior | None,
+    visits: Mapping[tuple[str, Eye], When] | None,
+    pooled: bool,
+) -> None:
+    if kind is Kind.FIELDS and not pooled:
+        raise SightcastError("The independent method is for contrast trials, not visual fields.")
+    if kind is Kind.CONTRAST and visits:
+        raise SightcastError("Next visits are forecast for visual fields, not contrast trials.")
+    if prior is None:
+        return
+    if prior.kind is not kind:
+        raise SightcastError(f"The prior is for {prior.kind} tests, and the file holds {kind}.")
+    prior.require_convergence()
+    if kind is Kind.CONTRAST and not all(contrast.applies_to(prior, s) for _, s in everything):
+        protocol = protocol_of(prior)
+        raise SightcastError(
+            f"The prior is for tests with {protocol.alternatives} alternatives at "
+            f"{protocol.frequencies_cpd[0]:g} to {protocol.frequencies_cpd[-1]:g} cpd, "
+            "and the file has others."
+        )
+
+
+def _years_to(visit: When, series: Series[FieldTest], patient_id: str) -> float:
+    """Reckoned from the last test, by the first measure of time that the two share."""
+    last = series.entries[-1].test.when
+    if visit.date and last.date:
+        gap = visit.position - last.position
+    elif visit.years is not None:
+        gap = visit.years - (series.years_at(last) if last.years is None else last.years)
+    elif visit.age is not None and last.age is not None:
+        gap = visit.age - last.age
+    else:
+        raise SightcastError(
+            f"The next visit of patient {patient_id} has {visit.basis}, but the tests do not."
+        )
+    if gap < -1e-9:
+        raise SightcastError(
+            f"The next visit of patient {patient_id} ({moment(visit)}) is before the last test."
+        )
+    return series.years_at(last) + gap

@@ -1,0 +1,1 @@
+"""Contrast sensitivity from trial data."""

@@ -1,0 +1,67 @@
+"""How a test's trials relate to its curve: the psychometric function and the frequency grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.inference.arrays import Array
+from engine.measurements import ContrastTest
+
+FDA_FREQUENCIES = (1.0, 1.5, 3.0, 6.0, 12.0, 18.0)
+DEFAULT_SLOPE = 2.74
+DEFAULT_LAPSE = 0.02
+MOST_FREQUENCIES = 12
+
+_REACH = 2.0  # trials count up to an octave beyond the outer frequencies
+
+
+@dataclass(frozen=True)
+class Protocol:
+    frequencies_cpd: tuple[float, ...]
+    alternatives: int
+    slope: float = DEFAULT_SLOPE
+    lapse: float = DEFAULT_LAPSE
+
+    @classmethod
+    def of_tests(cls, tests: Sequence[ContrastTest]) -> "Protocol":
+        """The frequencies that were shown or, for an adaptive test, the FDA's six."""
+        shown = sorted({trial.frequency_cpd for test in tests for trial in test.trials})
+        frequencies = tuple(shown) if len(shown) <= MOST_FREQUENCIES else FDA_FREQUENCIES
+        return cls(frequencies, tests[0].alternatives)
+
+    def p_correct(self, contrast: Array, log_cs: Array) -> Array:
+        """The Weibull psychometric function."""
+        guess = 1 / self.alternatives
+        seen = -np.expm1(-(contrast**self.slope) * 10 ** (self.slope * log_cs))
+        return guess + (1 - guess - self.lapse) * seen
+
+    def trials_of(self, test: ContrastTest) -> tuple[Array, Array, Array]:
+        """Frequency, contrast and correctness of the trials within reach of the grid."""
+        frequency, contrast, correct = np.array(test.trials, dtype=float).T
+        low, high = self.frequencies_cpd[0] / _REACH, self.frequencies_cpd[-1] * _REACH
+        within = (low <= frequency) & (frequency <= high)
+        return frequency[within], contrast[within], correct[within].astype(bool)
+
+    def nearest(self, frequency_cpd: Array) -> Array:
+        """The index of the closest grid frequency, on a log scale."""
+        distance = np.log(frequency_cpd)[:, None] - np.log(self.frequencies_cpd)
+        return np.abs(distance).argmin(axis=1)
+
+    def trial_counts(self, test: ContrastTest) -> Array:
+        nearest = self.nearest(self.trials_of(test)[0])
+        return np.bincount(nearest, minlength=len(self.frequencies_cpd))
+
+    def interpolation(self, frequency_cpd: Array) -> Array:
+        """Weights that turn log CS on the grid into log CS at any frequency.
+
+        A natural cubic spline in log frequency, continued as a straight line beyond the grid.
+        """
+        from scipy.interpolate import CubicSpline
+
+        grid, wanted = np.log(self.frequencies_cpd), np.log(frequency_cpd)
+        if len(grid) == 1:
+            return np.ones((len(wanted), 1))
+        spline = CubicSpline(grid, np.eye(len(grid)), bc_type="natural")
+        inside = np.clip(wanted, grid[0], grid[-1])
+        return np.round(spline(inside) + spline(inside, 1) * (wanted - inside)[:, None], 10)

@@ -1,0 +1,65 @@
+"""A simulated observer taking the adaptive letter test (qCSF), for the demo and for validation."""
+
+from functools import cache
+
+import numpy as np
+
+from engine.contrast.protocol import FDA_FREQUENCIES, Protocol
+from engine.inference.arrays import Array
+from engine.measurements import LETTER_ALTERNATIVES, Trial
+
+LETTER_TEST = Protocol(FDA_FREQUENCIES, LETTER_ALTERNATIVES)
+
+_FREQUENCIES_CPD = np.round(np.geomspace(1, 24, 19), 2)
+_CONTRASTS = np.round(np.geomspace(0.002, 1, 28), 5)
+_LETTER_MULTIPLES = (4, 2, 1)
+_CANDIDATES = 8192
+_SAMPLED_FOR_CHOICE = 100
+
+
+def truncated_log_parabola(parameters: Array, frequency_cpd: Array) -> Array:
+    """log CS from rows of log10 peak gain, peak frequency, width in octaves and truncation."""
+    gain, peak, width, truncation = parameters.T[:, :, None]
+    from_peak = np.log10(frequency_cpd) - peak
+    parabola = gain - np.log10(2) * (from_peak / (10**width * np.log10(2) / 2)) ** 2
+    return np.where(from_peak < 0, np.maximum(parabola, gain - 10**truncation), parabola)
+
+
+def take_letter_test(
+    log_cs: Array, rng: np.random.Generator, trials: int = 25
+) -> tuple[Trial, ...]:
+    """Three letters a trial, for an observer with `log_cs` at the FDA's frequencies.
+
+    Each stimulus is drawn from the tenth with the most expected information about the test's own
+    four-parameter curve.
+    """
+    truth = LETTER_TEST.interpolation(_FREQUENCIES_CPD) @ log_cs
+    candidates, p_candidates = _candidates()
+    log_weight = np.zeros(len(candidates))
+    responses = []
+    for _ in range(trials):
+        weight = np.exp(log_weight - log_weight.max())
+        p = p_candidates[rng.choice(len(weight), _SAMPLED_FOR_CHOICE, p=weight / weight.sum())]
+        gain = (_entropy(p.mean(axis=0)) - _entropy(p).mean(axis=0)).ravel()
+        best = rng.choice(np.argsort(gain)[-len(gain) // 10 :])
+        f, c = np.unravel_index(best, p.shape[1:])
+        for multiple in _LETTER_MULTIPLES:
+            contrast = np.minimum(1.0, multiple * _CONTRASTS[c])
+            correct = bool(rng.random() < LETTER_TEST.p_correct(contrast, truth[f]))
+            p_correct = LETTER_TEST.p_correct(contrast, candidates[:, f])
+            log_weight += np.log(p_correct if correct else 1 - p_correct)
+            responses.append(Trial(float(_FREQUENCIES_CPD[f]), float(contrast), correct))
+    return tuple(sorted(responses))
+
+
+@cache
+def _candidates() -> tuple[Array, Array]:
+    """Curves spread evenly over the test's ranges, and their chance of each stimulus."""
+    low, high = np.log10([[2, 0.2, 1, 0.02], [2000, 20, 9, 2]])
+    parameters = np.random.default_rng(0).uniform(low, high, (_CANDIDATES, 4))
+    curves = truncated_log_parabola(parameters, _FREQUENCIES_CPD)
+    return curves, LETTER_TEST.p_correct(_CONTRASTS, curves[:, :, None]).astype(np.float32)
+
+
+def _entropy(p: Array) -> Array:
+    return -p * np.log(p) - (1 - p) * np.log1p(-p)

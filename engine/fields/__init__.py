@@ -1,0 +1,1 @@
+"""Visual fields: rates of change, verdicts and forecasts."""

@@ -1,0 +1,63 @@
+"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from engine.errors import SightcastError
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    temporary = path.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        with temporary.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            temporary.unlink()
+        raise SightcastError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def private_folder(path: Path) -> Path:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SightcastError(f"Cannot create the folder {path}: {error.strerror}.") from error
+    return path
+
+
+@contextmanager
+def scratch_folder(root: Path) -> Iterator[Path]:
+    """A folder for one run's working files, under `root` rather than the system's temporary one.
+
+    Its lock ends with the process, which is how the next run tells leftovers from live work.
+    """
+    sweep_scratch(private_folder(root))
+    folder = root / uuid.uuid4().hex
+    lock = folder.with_suffix(".lock")
+    try:
+        with FileLock(lock):
+            try:
+                yield private_folder(folder)
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def sweep_scratch(root: Path) -> None:
+    """Removes the scratch folders of processes that have died."""
+    for folder in (path for path in root.glob("*") if path.is_dir()):
+        lock = folder.with_suffix(".lock")
+        with suppress(Timeout):
+            with FileLock(lock, blocking=False):
+                shutil.rmtree(folder, ignore_errors=True)
+            lock.unlink(missing_ok=True)

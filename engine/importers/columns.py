@@ -1,0 +1,86 @@
+"""The headings that clinics give to the columns we read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.measurements import fold
+
+# Spellings after `_squeeze`. Those behind a bar are vague: they count only where no better
+# heading is present, so that a row number called "id" never hides "Patient ID".
+_HEADINGS = {
+    "patient": "patientid patid ptid mrn subjectid participantid hospitalnumber patientnumber "
+    "patientno medicalrecordnumber | patient subject participant observer || id",
+    "eye": "eye laterality eyetested testedeye | side",
+    "date": "testdate examdate examinationdate dateoftest dateofexam visitdate studydate "
+    "testdatetime | date datetime",
+    "time": "testtime examtime timeofday | time",
+    "years": "years yearsfrombaseline timefrombaseline followupyears yearssincebaseline timeyears",
+    "age": "age ageattest ageyears",
+    "name": "name patientname fullname",
+    "first_name": "firstname givenname forename",
+    "last_name": "lastname surname familyname",
+    "birth_date": "birthdate dateofbirth dob birthday",
+    "sex": "sex | gender",
+    "diagnosis": "diagnosis dx",
+    "md": "md meandeviation mddb | mtd meantotaldeviation",
+    "psd": "psd patternstandarddeviation psddb",
+    "iop": "iop intraocularpressure iopmmhg",
+    "false_positives": "falsepositives falsepositive falsepos falsepositiverate falseposerrors "
+    "fp fpr fprate",
+    "false_negatives": "falsenegatives falsenegative falseneg falsenegativerate falsenegerrors "
+    "fn fnr fnrate",
+    "fixation_losses": "fixationlosses fixationloss fixationlossrate fl",
+    "pattern": "pattern testpattern | program programme",
+    "size": "stimulussize | size",
+    "device": "device perimeter instrument",
+    "strategy": "strategy teststrategy",
+    "frequency": "frequency spatialfrequency spatialfreq sf sfcpd frequencycpd freq cpd",
+    "contrast": "contrast logcontrast log10contrast contrastlog",
+    "correct": "correct iscorrect responsecorrect",
+    "alternatives": "alternatives nalternatives choices",
+    "protocol": "protocol",
+    "condition": "condition",
+    "test": "test testid testnumber testno | session || visit",
+}
+_SPELLINGS = {
+    spelling: (name, vagueness)
+    for name, text in _HEADINGS.items()
+    for vagueness, group in enumerate(re.split(r"\|+", text))
+    for spelling in group.split()
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    index: int
+    heading: str
+    vague: int
+
+    @property
+    def in_percent(self) -> bool:
+        return bool(re.search(r"%|percent|pct", self.heading, re.IGNORECASE))
+
+    @property
+    def in_log(self) -> bool:
+        return "log" in self.heading.casefold()
+
+    @property
+    def unit(self) -> str:
+        """Whatever the heading has in brackets."""
+        return "".join(re.findall(r"[(\[](.*?)[)\]]", self.heading)).strip().casefold()
+
+
+def recognise(headings: Sequence[str]) -> list[Column]:
+    found = []
+    for index, heading in enumerate(headings):
+        whole = _squeeze(heading[:100])
+        bare = _squeeze(re.sub(r"[(\[].*?[)\]]", "", heading[:100]))
+        if match := _SPELLINGS.get(whole) or _SPELLINGS.get(bare):
+            found.append(Column(match[0], index, heading, match[1]))
+    return found
+
+
+def _squeeze(heading: str) -> str:
+    return re.sub(r"[^a-z0-9]|percent|pct", "", fold(heading))

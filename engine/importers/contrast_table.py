@@ -1,0 +1,144 @@
+"""The tidy table of contrast trials: one row for each letter or response."""
+
+import datetime as dt
+import itertools
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from engine.errors import AmbiguousError, Question
+from engine.importers import cells
+from engine.importers.cells import BadValueError
+from engine.importers.identity import check_comparable
+from engine.importers.reading import Imported, Reading, refuse
+from engine.importers.rows import RowReader, check_born
+from engine.importers.table import Row
+from engine.measurements import (
+    LETTER_ALTERNATIVES,
+    LETTERS,
+    ContrastTest,
+    Kind,
+    SeriesKey,
+    Trial,
+    When,
+    fold,
+)
+
+_LETTER_NAMES = {"letter", "letters", "letter test", "qcsf", "quick csf"}
+_FEWEST_TRIALS_IN_A_TEST = 10
+_LONGEST_PAUSE = dt.timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class _Response:
+    row: Row
+    when: When
+    trial: Trial
+
+
+def read_contrast(reader: RowReader, alternatives: int = LETTER_ALTERNATIVES) -> Reading:
+    """`alternatives` applies where the table has no such column."""
+    reader.require("patient", "eye", "frequency", "contrast", "correct", ("date", "test", "years"))
+    contrast = partial(_contrast, unit=_contrast_unit(reader))
+    groups: dict[tuple[str, ContrastTest], list[_Response]] = defaultdict(list)
+    for row in reader.table.rows:
+        with reader.checking(row):
+            patient = reader.patient(row)
+            when = reader.when(row, timed=False)
+            check_born(when, reader.people[patient].birth_date)
+            trial = Trial(
+                reader.required(row, "frequency", cells.FREQUENCY),
+                reader.required(row, "contrast", contrast),
+                reader.required(row, "correct", cells.truth),
+            )
+            groups[patient, _test_without_trials(reader, row, when, alternatives)].append(
+                _Response(row, when, trial)
+            )
+    tests = []
+    first_of_series: dict[tuple[str, SeriesKey], ContrastTest] = {}
+    for (patient, outline), responses in groups.items():
+        with reader.checking(responses[0].row):
+            first = first_of_series.setdefault((patient, SeriesKey.of(outline)), outline)
+            check_comparable(outline, first)
+        for sitting in [responses] if outline.label else _sittings(responses):
+            times = [response.when.time for response in sitting if response.when.time]
+            ages = [response.when.age for response in sitting if response.when.age is not None]
+            when = replace(outline.when, time=min(times, default=None), age=min(ages, default=None))
+            test = replace(outline, when=when, trials=tuple(sorted(r.trial for r in sitting)))
+            source = reader.table.source_of(response.row for response in sitting)
+            tests.append(Imported(patient, test, sitting[0].row.line, source))
+    refuse(reader.problems)
+    return Reading(Kind.CONTRAST, reader.people, tests, reader.notes)
+
+
+def protocol_of(name: str, alternatives: int) -> str:
+    if alternatives == LETTER_ALTERNATIVES and (not name or fold(name) in _LETTER_NAMES):
+        return LETTERS
+    return name.casefold() or f"{alternatives}-choice"
+
+
+def _test_without_trials(
+    reader: RowReader, row: Row, when: When, alternatives: int
+) -> ContrastTest:
+    # The number of alternatives sets the guessing rate, so a bad one cannot be left out.
+    if reader.has("alternatives"):
+        alternatives = reader.required(row, "alternatives", cells.alternatives)
+    read_label = reader.optional if when.basis in ("date", "years") else reader.required
+    return ContrastTest(
+        eye=reader.eye(row),
+        when=When(date=when.date) if when.date else When(years=when.years),
+        trials=(),
+        protocol=protocol_of(reader.optional(row, "protocol", cells.text) or "", alternatives),
+        alternatives=alternatives,
+        condition=reader.optional(row, "condition", cells.text) or "",
+        label=(read_label(row, "test", cells.text) or "").removesuffix(".0"),
+    )
+
+
+def _sittings(responses: list[_Response]) -> list[list[_Response]]:
+    """Splits a day's trials by clock time, whether that is the test's time or each trial's."""
+
+    def clock(response: _Response) -> dt.datetime:
+        return dt.datetime.combine(dt.date.min, response.when.time or dt.time())
+
+    per_trial = min(Counter(map(clock, responses)).values()) < _FEWEST_TRIALS_IN_A_TEST
+    pause = _LONGEST_PAUSE if per_trial else dt.timedelta()
+    ordered = sorted(responses, key=clock)
+    sittings = [[ordered[0]]]
+    for earlier, response in itertools.pairwise(ordered):
+        if clock(response) - clock(earlier) > pause:
+            sittings.append([])
+        sittings[-1].append(response)
+    return sittings
+
+
+def _contrast_unit(reader: RowReader) -> str:
+    """The unit of cells that do not state their own."""
+    column = reader.table.columns["contrast"]
+    if column.in_percent or column.in_log:
+        return "percent" if column.in_percent else "log"
+    if reader.answers.contrast_unit:
+        return reader.answers.contrast_unit
+    for row in reader.table.rows:
+        with suppress(BadValueError):
+            if not 0 <= cells.number(row["contrast"]) <= 1:
+                raise AmbiguousError(
+                    Question(
+                        f"Line {row.line} has a contrast of {row['contrast']}, outside 0 to 1, "
+                        "and the file does not state a unit.",
+                        "contrast_unit",
+                        {"percent": "all are percentages", "log": "all are log10 of a fraction"},
+                    )
+                )
+    return "fraction"
+
+
+def _contrast(cell: str, unit: str) -> float:
+    if cell.endswith("%") or (unit == "percent" and "log" not in cell.casefold()):
+        value = cells.PERCENT(cell) / 100
+    elif unit == "log" or "log" in cell.casefold():
+        value = 10 ** cells.Quantity(-5, 0, "log")(cell)
+    else:
+        value = cells.CONTRAST(cell)
+    return float(f"{value:.10g}")  # so that 2% and 0.02 are the same number

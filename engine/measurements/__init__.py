@@ -1,0 +1,38 @@
+"""The plain objects that every part shares: patients, tests, events and series of tests."""
+
+from engine.measurements.basics import DAYS_PER_YEAR, Eye, Kind, Person, When, fold, natural_order
+from engine.measurements.series import Entry, Event, EventKind, Series, SeriesKey, group_series
+from engine.measurements.tests import (
+    HIGHEST_PLAUSIBLE_MD,
+    LETTER_ALTERNATIVES,
+    LETTERS,
+    STANDARD_PATTERN,
+    ContrastTest,
+    FieldTest,
+    Test,
+    Trial,
+)
+
+__all__ = [
+    "DAYS_PER_YEAR",
+    "HIGHEST_PLAUSIBLE_MD",
+    "LETTERS",
+    "LETTER_ALTERNATIVES",
+    "STANDARD_PATTERN",
+    "ContrastTest",
+    "Entry",
+    "Event",
+    "EventKind",
+    "Eye",
+    "FieldTest",
+    "Kind",
+    "Person",
+    "Series",
+    "SeriesKey",
+    "Test",
+    "Trial",
+    "When",
+    "fold",
+    "group_series",
+    "natural_order",
+]

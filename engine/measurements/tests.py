@@ -1,0 +1,79 @@
+"""One test of each kind, as every importer returns it and every analysis takes it."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, TypeAlias
+
+from engine.measurements.basics import Eye, Kind, When, natural_order
+
+STANDARD_PATTERN = "24-2"
+HIGHEST_PLAUSIBLE_MD = 5.0
+UNRELIABLE_FALSE_POSITIVES = 0.15
+
+LETTERS = "letters"
+LETTER_ALTERNATIVES = 10
+
+
+@dataclass(frozen=True)
+class FieldTest:
+    kind: ClassVar[Kind] = Kind.FIELDS
+    condition: ClassVar[str] = ""
+    label: ClassVar[str] = ""
+
+    eye: Eye
+    when: When
+    md: float  # dB; loss is negative
+    protocol: str = STANDARD_PATTERN  # pattern, with size and device where they are not the usual
+    psd: float | None = None  # dB
+    iop: float | None = None  # mmHg
+    false_positives: float | None = None  # fractions, like the next two
+    false_negatives: float | None = None
+    fixation_losses: float | None = None
+    strategy: str | None = None
+
+    @property
+    def basis(self) -> str | None:
+        return self.when.basis
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        return (self.when.position, str(self.when.time or ""), self.md, repr(self))
+
+    @property
+    def default_exclusion(self) -> str | None:
+        """Why the test is left out unless someone decides otherwise."""
+        if self.false_positives is not None and self.false_positives >= UNRELIABLE_FALSE_POSITIVES:
+            return f"{self.false_positives:.0%} false positives"
+        return None
+
+
+class Trial(NamedTuple):
+    frequency_cpd: float
+    contrast: float  # a fraction
+    correct: bool
+
+
+@dataclass(frozen=True)
+class ContrastTest:
+    kind: ClassVar[Kind] = Kind.CONTRAST
+    default_exclusion: ClassVar[None] = None
+
+    eye: Eye
+    when: When
+    trials: tuple[Trial, ...]  # sorted, so that the order of a file's rows changes nothing
+    protocol: str = LETTERS
+    alternatives: int = LETTER_ALTERNATIVES
+    condition: str = ""
+    label: str = ""  # the file's `test` column
+
+    @property
+    def basis(self) -> str:
+        """Age describes the observer here and does not order the tests."""
+        return self.when.basis if self.when.basis in ("date", "years") else "test"
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        position = 0.0 if self.basis == "test" else self.when.position
+        return (position, str(self.when.time or ""), natural_order(self.label), self.trials)
+
+
+Test: TypeAlias = FieldTest | ContrastTest

@@ -1,0 +1,1 @@
+"""Patients, their tests and events, and the index of results, in SQL."""

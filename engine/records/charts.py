@@ -1,0 +1,141 @@
+"""The index of results: which file holds each, whether it is current, and its headline numbers.
+
+A chart is one patient's tests of one kind. `Methods` names, for each kind, the models and priors
+in use today; a result computed under any other is stale.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import sqlalchemy as sa
+
+from engine.measurements import Kind
+from engine.records import content
+from engine.records.database import Connection
+from engine.records.schema import charts, patients
+from engine.summary import Headline
+
+Methods: TypeAlias = Mapping[Kind, str]
+
+
+class ChartKey(NamedTuple):
+    patient_key: int
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class ChartState:
+    revision: int
+    current: bool
+    file: str | None  # the last result written, current or not
+
+
+@dataclass(frozen=True)
+class Publication:
+    chart: ChartKey
+    revision: int
+    method: str
+    input_hash: str
+    file: str
+    failed: bool
+    headlines: tuple[Headline, ...]
+
+
+_ONE = (charts.c.patient_key == sa.bindparam("patient"), charts.c.kind == sa.bindparam("of_kind"))
+_SELECT = charts.select().where(*_ONE)
+_TOUCH = charts.update().where(*_ONE).values(revision=charts.c.revision + 1)
+_PUBLISH = charts.update().where(*_ONE, charts.c.revision == sa.bindparam("analysed"))
+
+
+def touch_existing(db: Connection, patient_key: int, kind: Kind) -> bool:
+    """Makes a chart's result stale. Returns whether there is such a chart."""
+    return bool(db.execute(_TOUCH, {"patient": patient_key, "of_kind": kind}).rowcount)
+
+
+def touch(db: Connection, patient_key: int, kind: Kind) -> None:
+    if not touch_existing(db, patient_key, kind):
+        db.execute(charts.insert(), {"patient_key": patient_key, "kind": kind, "revision": 1})
+
+
+def state(db: Connection, chart: ChartKey, methods: Methods) -> ChartState | None:
+    row = db.execute(_SELECT, {"patient": chart.patient_key, "of_kind": chart.kind}).first()
+    if row is None:
+        return None
+    current = row.analysed_revision == row.revision and row.method == methods[chart.kind]
+    return ChartState(row.revision, current, row.file)
+
+
+def publish(db: Connection, result: Publication) -> bool:
+    """Makes a result the current one, unless its tests changed while it was being computed."""
+    values = {
+        "patient": result.chart.patient_key,
+        "of_kind": result.chart.kind,
+        "analysed": result.revision,
+        "analysed_revision": result.revision,
+        "method": result.method,
+        "input_hash": result.input_hash,
+        "file": result.file,
+        "failed": result.failed,
+        "concern": max(headline.concern for headline in result.headlines),
+        "headlines": content.dumps(result.headlines, tuple[Headline, ...]),
+    }
+    return bool(db.execute(_PUBLISH, values).rowcount)
+
+
+def withdraw(db: Connection, chart: ChartKey, file: str) -> None:
+    """Marks a result whose file turned out to be missing or damaged."""
+    db.execute(
+        charts.update()
+        .filter_by(patient_key=chart.patient_key, kind=chart.kind, file=file)
+        .values(analysed_revision=None)
+    )
+
+
+def withdraw_failed(db: Connection) -> None:
+    db.execute(charts.update().where(charts.c.failed).values(analysed_revision=None))
+
+
+def stale(db: Connection, methods: Methods, patient_key: int | None = None) -> list[ChartKey]:
+    """Fields first, since they take no time."""
+    query = sa.select(charts.c.patient_key, charts.c.kind).where(~_is_current(methods))
+    if patient_key is not None:
+        query = query.where(charts.c.patient_key == patient_key)
+    rows = db.execute(query.order_by(charts.c.kind != Kind.FIELDS, charts.c.patient_key))
+    return [ChartKey(row.patient_key, Kind(row.kind)) for row in rows]
+
+
+def of_kind(db: Connection, kind: Kind) -> list[ChartKey]:
+    """In the order of the patient list."""
+    query = sa.select(patients.c.key).join(charts).where(charts.c.kind == kind)
+    return [ChartKey(key, kind) for key in db.scalars(query.order_by(patients.c.sort_text, "key"))]
+
+
+def headlines(
+    db: Connection, patient_keys: Sequence[int], methods: Methods
+) -> dict[int, dict[Kind, tuple[Headline, ...] | None]]:
+    """Each patient's charts, with None for a stale one."""
+    query = sa.select(charts, _is_current(methods).label("current"))
+    found: dict[int, dict[Kind, tuple[Headline, ...] | None]] = defaultdict(dict)
+    for row in db.execute(query.where(charts.c.patient_key.in_(patient_keys))):
+        found[row.patient_key][Kind(row.kind)] = (
+            content.loads(row.headlines, tuple[Headline, ...]) if row.current else None
+        )
+    return found
+
+
+def change_stamp(db: Connection) -> tuple[int | None, ...]:
+    """Differs whenever a patient, a test or a result has changed, whichever process did it."""
+    total = sa.func.sum
+    people = sa.select(sa.func.count(), sa.func.max(patients.c.key), total(patients.c.revision))
+    results = sa.select(total(charts.c.revision), total(charts.c.analysed_revision))
+    return (*db.execute(people).one(), *db.execute(results).one())
+
+
+def _is_current(methods: Methods) -> sa.ColumnElement[bool]:
+    method = sa.case({str(kind): name for kind, name in methods.items()}, value=charts.c.kind)
+    return sa.and_(
+        charts.c.analysed_revision.is_not_distinct_from(charts.c.revision),
+        charts.c.method.is_not_distinct_from(method),
+    )

@@ -1,0 +1,133 @@
+"""What a clinician reads about one eye. The screen, the PDF and the export share these words."""
+
+import datetime as dt
+from dataclasses import dataclass
+from enum import IntEnum
+
+from engine.measurements import DAYS_PER_YEAR, Person, When
+
+
+class Concern(IntEnum):
+    """How much attention a verdict asks for; lists sort by it."""
+
+    NONE = 0  # nothing found
+    UNKNOWN = 1  # nothing can be said
+    WATCH = 2
+    ALERT = 3
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    value: str
+    details: tuple[str, ...] = ()
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Remark:
+    label: str
+    text: str
+    concern: Concern = Concern.NONE
+
+
+@dataclass(frozen=True)
+class Summary:
+    verdict: str
+    sentence: str
+    concern: Concern
+    figures: tuple[Figure, ...] = ()
+    shares: tuple[tuple[str, float], ...] = ()  # named probabilities that sum to one
+    remarks: tuple[Remark, ...] = ()
+    table: tuple[tuple[str, ...], ...] = ()  # rows of cells; the first row and column are headings
+
+
+@dataclass(frozen=True)
+class Headline:
+    """What lists show of one series, without opening its result file."""
+
+    eye: str
+    verdict: str
+    concern: Concern
+    value: float | None = None  # the rate in dB/y, or AULCSF
+
+
+FAILED = "Analysis failed"
+UPDATING = Summary(
+    "Not yet analysed", "The result will appear here when it is up to date.", Concern.UNKNOWN
+)
+
+
+def failed(reason: str) -> Summary:
+    return Summary(FAILED, f"{reason} No estimate is shown.", Concern.WATCH)
+
+
+def signed(value: float, decimals: int = 1) -> str:
+    text = f"{value:+.{decimals}f}"
+    return text[1:] if float(text) == 0 else text.replace("-", "−")
+
+
+def plain(value: float, decimals: int = 2) -> str:
+    return signed(value, decimals).removeprefix("+")
+
+
+def span(low: float, high: float, decimals: int = 1) -> str:
+    return f"{signed(low, decimals)} to {signed(high, decimals)}"
+
+
+def chance(probability: float) -> str:
+    """A model is never certain, so neither 0% nor 100% is written."""
+    if probability > 0.99:
+        return ">99%"
+    return "<1%" if probability < 0.01 else f"{probability:.0%}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(years: float) -> str:
+    if years >= 1.95:
+        return f"{years:.1f}".removesuffix(".0") + " years"
+    if years >= 0.15:
+        return count(round(years * 12), "month")
+    return count(max(1, round(years * DAYS_PER_YEAR)), "day")
+
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def month(date: dt.date) -> str:
+    return f"{_MONTHS[date.month - 1]} {date.year}"
+
+
+def day(date: dt.date) -> str:
+    """The month is spelled, so that the date reads one way in every country."""
+    return f"{date.day} {month(date)}"
+
+
+def moment(when: When) -> str:
+    if when.date:
+        return day(when.date) + (f" {when.time:%H:%M}" if when.time else "")
+    if when.basis is None:
+        return ""
+    return f"{'year' if when.basis == 'years' else 'age'} {plain(when.position)}"
+
+
+def roughly(when: When) -> str:
+    if when.date:
+        return month(when.date)
+    return f"{'year' if when.basis == 'years' else 'age'} {plain(when.position, 1)}"
+
+
+def display_name(person: Person) -> str:
+    return person.name or f"Patient {person.patient_id}"
+
+
+def identifiers(person: Person, today: dt.date) -> list[str]:
+    """The ID, birth date and sex, with a missing birth date stated rather than left out."""
+    born = "Birth date not recorded"
+    if birth := person.birth_date:
+        age = today.year - birth.year - ((today.month, today.day) < (birth.month, birth.day))
+        born = f"Born {day(birth)} (age {age})"
+    return [f"ID {person.patient_id}", born, *filter(None, [person.sex])]

@@ -1,0 +1,57 @@
+"""Long work as generators, so that one thread can interleave several jobs and cancel any.
+
+A task yields its progress whenever it can be interrupted, and returns its result. Closing the
+generator cancels it: its `finally` blocks stop whatever Stan processes it started.
+"""
+
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+POLL_SECONDS = 0.01
+
+
+@dataclass(frozen=True)
+class Progress:
+    label: str  # never holds patient data
+    fraction: float
+    waiting: bool = False  # another process is doing the work, so the driver may sleep
+
+
+Task: TypeAlias = Generator[Progress, None, T]
+
+
+def run(task: Task[T], on_progress: Callable[[Progress], None] | None = None) -> T:
+    """Drives a task to its end on this thread."""
+    with closing(task):
+        while True:
+            try:
+                progress = next(task)
+            except StopIteration as finished:
+                return finished.value
+            if on_progress:
+                on_progress(progress)
+            if progress.waiting:
+                time.sleep(POLL_SECONDS)
+
+
+def part(task: Task[T], index: int, count: int, label: str | None = None) -> Task[T]:
+    """Reports a task as one of `count` equal parts of a larger one."""
+    with closing(task):
+        while True:
+            try:
+                progress = next(task)
+            except StopIteration as finished:
+                return finished.value
+            fraction = (index + progress.fraction) / count
+            yield replace(progress, fraction=fraction, label=label or progress.label)
+
+
+def at_once(work: Callable[[], T]) -> Task[T]:
+    """Quick work, where a task is expected."""
+    yield from ()
+    return work()

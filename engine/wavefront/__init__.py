@@ -1,0 +1,1 @@
+"""Zernike aberrations. Sightcast does not read or analyse them yet."""

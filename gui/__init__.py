@@ -1,0 +1,1 @@
+"""Everything in Sightcast that uses Qt."""

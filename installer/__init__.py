@@ -1,0 +1,1 @@
+"""Build-time code: compiling the Stan programs into the wheel."""
