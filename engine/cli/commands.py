@@ -9,7 +9,9 @@ from engine.cli import estimate, priors, records
 from engine.cli.common import new_app, say
 from engine.errors import SightcastError
 
-app = new_app("Sightcast: visual fields and contrast sensitivity. With no command, opens the window.")
+app = new_app(
+    "Sightcast: visual fields and contrast sensitivity. With no command, opens the window."
+)
 app.command("import")(records.import_files)
 app.command()(records.analyse)
 app.command()(records.export)

@@ -13,7 +13,9 @@ from engine.measurements import LETTER_ALTERNATIVES, Kind
 
 def estimate(
     file: Annotated[Path, typer.Argument(help="A table of visual fields or contrast trials.")],
-    prior: Annotated[Path | None, typer.Option(help="A prior, in place of the shipped one.")] = None,
+    prior: Annotated[
+        Path | None, typer.Option(help="A prior, in place of the shipped one.")
+    ] = None,
     visits: Annotated[Path | None, typer.Option(help="A table of each eye's next visit.")] = None,
     method: Annotated[
         Literal["hierarchical", "independent"], typer.Option(help="For contrast trials.")

@@ -74,7 +74,9 @@ def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
         input_hash=result.input_hash,
         file=write_result(clinic, chart, result),
         failed=any(outcome.failure for outcome in outcomes),
-        headlines=tuple(_headline(chart.kind, *pair) for pair in zip(series, outcomes, strict=True)),
+        headlines=tuple(
+            _headline(chart.kind, *pair) for pair in zip(series, outcomes, strict=True)
+        ),
     )
     _publish(clinic, publication, replacing=state.file)
     return not publication.failed

@@ -53,7 +53,9 @@ class _Simulation:
         norms = Norms.of(letter_prior(), "")
         found = []
         for when, loss in zip(self._visits(len(losses), 1), losses, strict=True):
-            truth = self.rng.multivariate_normal(norms.expected(self.age) - loss, norms.test_cov / 4)
+            truth = self.rng.multivariate_normal(
+                norms.expected(self.age) - loss, norms.test_cov / 4
+            )
             found.append(ContrastTest(eye, when, take_letter_test(truth, self.rng)))
         return found
 

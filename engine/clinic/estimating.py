@@ -56,7 +56,9 @@ def estimate(
             visit = (visits or {}).get((patient_id, series.key.eye))
             next_years = _years_to(visit, series, patient_id) if visit else None
             task = at_once(partial(fields.analyse, series, own, next_years))
-        outcome = yield from part(outcome_of(task, series, own), index, len(everything), "Analysing")
+        outcome = yield from part(
+            outcome_of(task, series, own), index, len(everything), "Analysing"
+        )
         views.append((patient_id, EyeView(reading.kind, series, outcome)))
     return views
 

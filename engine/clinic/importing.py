@@ -40,6 +40,7 @@ class FileReport:
     patient_keys: list[int] = field(default_factory=list)
     refusal: str | None = None
     question: Question | None = None
+    answers: Answers = field(default_factory=Answers)  # those given so far
 
     def __str__(self) -> str:
         if self.refusal:
@@ -68,7 +69,7 @@ def import_paths(clinic: Clinic, paths: Sequence[Path], answers: Answers) -> Tas
                 reports.append(_Import(db, path, reading, answers).store())
         except SightcastError as error:
             question = error.question if isinstance(error, AmbiguousError) else None
-            reports.append(FileReport(path, refusal=str(error), question=question))
+            reports.append(FileReport(path, refusal=str(error), question=question, answers=answers))
     return reports
 
 

@@ -58,5 +58,6 @@ def write_result(clinic: Clinic, chart: ChartKey, result: ChartResult[Any]) -> s
 
 
 def read_result(clinic: Clinic, chart: ChartKey, name: str) -> store.Stored[ChartResult[Any]]:
-    content_type = ChartResult[ANALYSTS[chart.kind].result_type]  # type: ignore[name-defined]
-    return store.load(clinic.results_folder(chart.patient_key) / name, "result", content_type)
+    path = clinic.results_folder(chart.patient_key) / name
+    generic: Any = ChartResult
+    return store.load(path, "result", generic[ANALYSTS[chart.kind].result_type])

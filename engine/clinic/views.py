@@ -73,6 +73,14 @@ class ChartView:
     def stale(self) -> bool:
         return self.analysed_at is None
 
+    @property
+    def signature(self) -> object:
+        """Equal for two views that would look the same."""
+        return [
+            (eye.series, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
+            for eye in self.eyes
+        ]
+
     @cached_property
     def sheets(self) -> list[Sheet]:
         """The most worrying first, then the most tested."""
@@ -116,6 +124,11 @@ def list_patients(clinic: Clinic, text: str, limit: int, offset: int = 0) -> lis
 def count_patients(clinic: Clinic, text: str = "") -> int:
     with clinic.db.reading() as db:
         return patients.count(db, text)
+
+
+def row_of_patient(clinic: Clinic, text: str, key: int | None) -> int | None:
+    with clinic.db.reading() as db:
+        return patients.place_in_search(db, text, key) if key else None
 
 
 def get_patient(clinic: Clinic, key: int) -> Patient | None:

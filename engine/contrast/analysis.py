@@ -70,9 +70,7 @@ def analyse(
 ) -> Task[ContrastResult]:
     """Hierarchical under a prior; independent without one, or when `pooled` is false."""
     tests = series.used
-    protocol = (
-        protocol_of(prior) if prior else Protocol.of_tests(tests or [series.entries[0].test])
-    )
+    protocol = protocol_of(prior) if prior else Protocol.of_tests(tests or [series.entries[0].test])
     norms = Norms.of(prior, series.key.condition) if prior else None
     diagnostics = None
     if tests and prior and norms and pooled:

@@ -86,7 +86,7 @@ def letter_prior() -> Prior:
         protocol=LETTERS,
         name="Letter test, published norms",
         population=Population(
-            "Means of 334 healthy eyes, median age 61 "
+            "Means of 334 eyes, median age 61 "
             "(Choi 2024, doi:10.3928/23258160-20240124-01); spreads assumed"
         ),
         draws={

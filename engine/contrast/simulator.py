@@ -55,7 +55,7 @@ def take_letter_test(
 @cache
 def _candidates() -> tuple[Array, Array]:
     """Curves spread evenly over the test's ranges, and their chance of each stimulus."""
-    low, high = np.log10([[2, 0.2, 1, 0.02], [2000, 20, 9, 2]])
+    low, high = np.log10([[2, 0.2, 1, 0.02], [2000.0, 20, 9, 2]])
     parameters = np.random.default_rng(0).uniform(low, high, (_CANDIDATES, 4))
     curves = truncated_log_parabola(parameters, _FREQUENCIES_CPD)
     return curves, LETTER_TEST.p_correct(_CONTRASTS, curves[:, :, None]).astype(np.float32)

@@ -39,6 +39,14 @@ def is_estimated(result: ContrastResult, curve: Curve, index: int) -> bool:
     return result.method == "hierarchical" or curve.trials[index] > 0
 
 
+def point_in_words(result: ContrastResult, curve: Curve, index: int) -> str:
+    value, frequency = curve.log_cs[index], result.protocol.frequencies_cpd[index]
+    return (
+        f"{frequency:g} cpd: log CS {plain(value.mean)}\n"
+        f"95%: {plain(value.low)} to {plain(value.high)} · {count(curve.trials[index], 'response')}"
+    )
+
+
 def headline(series: Series[ContrastTest], result: ContrastResult) -> Headline:
     latest = result.curves[-1] if result.curves else None
     verdict, _, concern = _verdict(result, latest)
@@ -153,7 +161,10 @@ def _table(result: ContrastResult, curve: Curve) -> tuple[tuple[str, ...], ...]:
     def row(heading: str, field: str) -> tuple[str, ...]:
         values = [getattr(value, field) for value in curve.log_cs]
         cells = ["<0" if value < 0 else plain(value) for value in values]
-        return (heading, *(c if is_estimated(result, curve, i) else "–" for i, c in enumerate(cells)))
+        return (
+            heading,
+            *(c if is_estimated(result, curve, i) else "–" for i, c in enumerate(cells)),
+        )
 
     return (
         ("cpd", *(f"{frequency:.3g}" for frequency in result.protocol.frequencies_cpd)),

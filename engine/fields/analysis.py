@@ -75,7 +75,9 @@ def forecast(posterior: EyePosterior, years: Array | float) -> Array:
     return posterior.md(years, measured=True).quantiles(FORECAST_LEVELS)
 
 
-def analyse(series: Series[FieldTest], prior: Prior, next_years: float | None = None) -> FieldResult:
+def analyse(
+    series: Series[FieldTest], prior: Prior, next_years: float | None = None
+) -> FieldResult:
     years, md = observations(series)
     if not len(md):
         return FieldResult(Verdict.TOO_FEW, 0, 0.0, None)

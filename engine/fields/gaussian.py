@@ -47,7 +47,7 @@ def posterior(years: Array, md: Array, prior: Prior) -> EyePosterior:
     )
 
 
-def _sums(t: Array, y: Array) -> tuple[float, ...]:
+def _sums(t: Array, y: Array) -> tuple[Any, ...]:
     return len(t), t.sum(), t @ t, y.sum(), t @ y, y @ y
 
 

@@ -70,15 +70,18 @@ def _sentence(result: FieldResult, trend: Trend) -> str:
     return f"{evidence} cannot show a trend; it takes about six months."
 
 
-def _figures(series: Series[FieldTest], result: FieldResult, trend: Trend) -> tuple[Figure, ...]:
+def next_visit_figure(series: Series[FieldTest], trend: Trend) -> Figure:
     ahead = trend.next_visit
-    next_visit = Figure(
+    return Figure(
         f"Next test, {roughly(usual_next_visit(series))}",
         f"{signed(ahead.md)} dB",
         (f"50%: {span(ahead.low50, ahead.high50)}", f"95%: {span(ahead.low95, ahead.high95)}"),
         "The MD expected six months after the last test. Half of such tests fall in the 50% "
         "range, and 19 in 20 in the 95% range.",
     )
+
+
+def _figures(series: Series[FieldTest], result: FieldResult, trend: Trend) -> tuple[Figure, ...]:
     ols = "–" if trend.ols_rate is None else signed(trend.ols_rate, 2)
     rate = Figure(
         "Rate",
@@ -96,7 +99,7 @@ def _figures(series: Series[FieldTest], result: FieldResult, trend: Trend) -> tu
     if result.verdict is Verdict.TOO_FEW:  # the numbers would be the population's, not this eye's
         rate = Figure(rate.label, "–", ("needs more tests",), rate.meaning)
         worsening = Figure(worsening.label, "–", ("needs more tests",), worsening.meaning)
-    return rate, worsening, next_visit
+    return rate, worsening, next_visit_figure(series, trend)
 
 
 def _remarks(series: Series[FieldTest]) -> tuple[Remark, ...]:

@@ -45,7 +45,7 @@ def settle_order(cells: Iterable[tuple[int, str]], answer: DateOrder | None) -> 
     for line, cell, readings in seen:
         ways = {order: date for order, date in readings.items() if order in possible}
         if len(set(ways.values())) > 1:
-            choices = {
+            choices: dict[str, str] = {
                 order: f"{_ORDER_NAMES[order]}: {date.day} {calendar.month_name[date.month]} "
                 f"{date.year}"
                 for order, date in ways.items()

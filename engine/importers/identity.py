@@ -3,7 +3,7 @@
 import re
 from dataclasses import fields, replace
 from enum import Enum, auto
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from engine.errors import AmbiguousError, Question
 from engine.importers.cells import BadValueError
@@ -44,14 +44,14 @@ def match(first: Test, second: Test) -> Match:
 
 def completed(known: R, new: R) -> R:
     """`known`, with whatever it lacks taken from `new`."""
-    changes = {}
+    changes: dict[str, Any] = {}
     for field in fields(known):
         value, offered = getattr(known, field.name), getattr(new, field.name)
         if isinstance(value, When):
             changes[field.name] = completed(value, offered)
         elif value is None or value == "":
             changes[field.name] = offered
-    return replace(known, **changes)  # type: ignore[return-value, type-var]
+    return replace(known, **changes)
 
 
 def merge_person(known: Person, new: Person, line: int, answers: Answers) -> Person:

@@ -1,4 +1,4 @@
-"""Finds the table in a CSV, TSV or XLSX file, and gives its cells as text under our column names."""
+"""Finds the table in a CSV, TSV or XLSX file, and gives its cells under our column names."""
 
 import csv
 import datetime as dt

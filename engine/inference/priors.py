@@ -26,7 +26,7 @@ class Population:
         if not self.eyes:
             return self.description
         size = f"{count(self.eyes, 'eye')} of {count(self.patients, 'patient')}"
-        return f"{self.description} ({size})"
+        return f"{self.description}: {size}"
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Job:
     data: Mapping[str, Any]
     variables: Sequence[str]  # those to keep and to check
     seed: int
-    sampling: Sampling = Sampling()  # noqa: RUF009  (frozen)
+    sampling: Sampling = Sampling()
     inits: Sequence[Mapping[str, Any]] = ()  # one for each chain
     folder: Path = resources.PROGRAMS
 

@@ -10,7 +10,7 @@ import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_origin
+from typing import Any, Generic, TypeVar
 
 import cattrs
 import h5py
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 _ARRAY = "$dataset"
 _converter = cattrs.Converter(detailed_validation=False)
-_converter.register_structure_hook_func(lambda t: get_origin(t) is np.ndarray, lambda v, _: v)
+_converter.register_structure_hook_func(lambda hint: hint == Array, lambda v, _: v)
 
 
 @dataclass(frozen=True)

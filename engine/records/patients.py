@@ -62,11 +62,14 @@ def search(
     db: Connection, text: str = "", limit: int | None = None, offset: int = 0
 ) -> list[Patient]:
     """Patients whose ID, name, birth date or diagnosis hold every word; an exact ID comes first."""
-    order: list[Any] = [patients.c.sort_text, patients.c.key]
-    if text.strip():
-        order.insert(0, patients.c.patient_id != text.strip())
-    query = patients.select().where(*_matching(text)).order_by(*order).limit(limit).offset(offset)
-    return [_patient(row) for row in db.execute(query)]
+    query = patients.select().where(*_matching(text)).order_by(*_order(text))
+    return [_patient(row) for row in db.execute(query.limit(limit).offset(offset))]
+
+
+def place_in_search(db: Connection, text: str, key: int) -> int | None:
+    place = sa.func.row_number().over(order_by=_order(text)).label("place")
+    ranked = sa.select(patients.c.key, place).where(*_matching(text)).subquery()
+    return db.scalar(sa.select(ranked.c.place - 1).where(ranked.c.key == key))
 
 
 def count(db: Connection, text: str = "") -> int:
@@ -77,6 +80,11 @@ def count(db: Connection, text: str = "") -> int:
 def _matching(text: str) -> Sequence[sa.ColumnElement[bool]]:
     words = fold(text).replace(",", " ").split()[:20]
     return [patients.c.search_text.contains(word[:200], autoescape=True) for word in words]
+
+
+def _order(text: str) -> list[sa.ColumnElement[Any]]:
+    exact_first = [patients.c.patient_id != text.strip()] if text.strip() else []
+    return [*exact_first, patients.c.sort_text, patients.c.key]
 
 
 def _require_free(db: Connection, patient_id: str) -> None:

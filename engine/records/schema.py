@@ -30,7 +30,7 @@ def _text(name: str) -> sa.Column[str]:
 
 def _stamp() -> sa.Column[object]:
     """In UTC."""
-    return sa.Column("recorded_at", sa.DateTime, nullable=False, default=sa.func.now())  # type: ignore[arg-type]
+    return sa.Column("recorded_at", sa.DateTime, nullable=False, default=sa.func.now())
 
 
 # Keys are never reused, so work in flight for a deleted row cannot land on a new one.

@@ -15,7 +15,11 @@ def _column(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
 
 def _owner(name: str, table: str, **options: Any) -> sa.Column[Any]:
     return sa.Column(
-        name, sa.Integer, sa.ForeignKey(f"{table}.key", ondelete="CASCADE"), nullable=False, **options
+        name,
+        sa.Integer,
+        sa.ForeignKey(f"{table}.key", ondelete="CASCADE"),
+        nullable=False,
+        **options,
     )
 
 

@@ -1,0 +1,66 @@
+"""Tests and their provenance in words, for lists, read-outs and the report."""
+
+import datetime as dt
+
+from engine.clinic.views import Sheet
+from engine.contrast.wording import name_of, title_of
+from engine.measurements import ContrastTest, Entry, FieldTest, Test
+from engine.records.tests import Change
+from engine.summary import count, day, moment, plain, signed
+
+
+def time_of(test: Test) -> str:
+    text = name_of(test) if isinstance(test, ContrastTest) else moment(test.when)
+    return text[:1].upper() + text[1:]
+
+
+def task_of(test: Test) -> str:
+    if isinstance(test, FieldTest):
+        return f"Field {test.protocol} {test.strategy or ''}".strip()
+    return f"Contrast: {title_of(test.protocol, test.condition)}"
+
+
+def value_of(test: Test) -> str:
+    if isinstance(test, FieldTest):
+        return f"MD {signed(test.md, 2)} dB"
+    return count(len(test.trials), "response")
+
+
+def details_of(test: Test) -> str:
+    if isinstance(test, ContrastTest):
+        return f"{sum(trial.correct for trial in test.trials):,} correct"
+    parts = [] if test.psd is None else [f"PSD {plain(test.psd)} dB"]
+    if test.iop is not None:
+        parts.append(f"IOP {test.iop:g} mmHg")
+    rates = {"FP": test.false_positives, "FN": test.false_negatives, "FL": test.fixation_losses}
+    parts += [f"{name} {rate:.0%}" for name, rate in rates.items() if rate is not None]
+    return " · ".join(parts)
+
+
+def status_of(entry: Entry[Test]) -> str:
+    status = "Used" if entry.used else f"Excluded: {entry.exclusion}"
+    return status + (" (corrected)" if entry.corrected else "")
+
+
+def change_in_words(change: Change) -> str:
+    at = change.at.replace(tzinfo=dt.UTC).astimezone()
+    if version := change.version:
+        test = version.test
+        values = filter(None, [time_of(test), test.eye, value_of(test), details_of(test)])
+        what = f"{version.origin}\n{' · '.join(values)}"
+    else:
+        what = f"Excluded: {change.exclusion}" if change.exclusion else "Put back in use"
+    return f"{day(at.date())} {at:%H:%M} – {what}"
+
+
+def provenance_of(sheet: Sheet) -> list[str]:
+    """The priors behind a sheet's results, each with its population."""
+    lines = []
+    for outcome in (view.outcome for view in sheet.present if view.outcome):
+        prior = outcome.prior
+        lines.append(
+            f"Prior: {prior.name}. {prior.population}"
+            if prior
+            else "No population prior: each frequency is estimated on its own"
+        )
+    return list(dict.fromkeys(lines))

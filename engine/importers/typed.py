@@ -1,0 +1,138 @@
+"""Tests and patients typed into a form. They pass the same checks as a file's rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from engine.errors import AmbiguousError, SightcastError
+from engine.importers.columns import Column
+from engine.importers.contrast_table import read_contrast
+from engine.importers.field_table import read_fields
+from engine.importers.reading import Answers, refuse
+from engine.importers.rows import RowReader
+from engine.importers.table import Row, Table
+from engine.measurements import ContrastTest, FieldTest, Person, Test, When
+
+LABELS = {
+    "patient": "Patient ID",
+    "name": "Name",
+    "birth_date": "Birth date",
+    "sex": "Sex",
+    "diagnosis": "Diagnosis",
+    "eye": "Eye",
+    "date": "Date",
+    "time": "Time",
+    "years": "Years from baseline",
+    "age": "Age",
+    "md": "MD (dB)",
+    "psd": "PSD (dB)",
+    "iop": "IOP (mmHg)",
+    "false_positives": "False positives (%)",
+    "false_negatives": "False negatives (%)",
+    "fixation_losses": "Fixation losses (%)",
+    "pattern": "Pattern",
+    "strategy": "Strategy",
+    "test": "Test number",
+    "protocol": "Protocol",
+    "alternatives": "Alternatives",
+    "condition": "Condition",
+    "frequency": "Frequency (cpd)",
+    "contrast": "Contrast",
+    "correct": "Correct",
+}
+TRIAL_COLUMNS = ("frequency", "contrast", "correct")
+
+Form = Mapping[str, str]
+
+_ANSWERS = Answers(md_loss="negative", contrast_unit="fraction")
+
+
+def typed_person(form: Form, notes: str) -> Person:
+    reader = _reader([form])
+    with reader.checking(row := reader.table.rows[0]):
+        reader.patient(row)
+    _refuse_faults(reader)
+    return replace(next(iter(reader.people.values())), notes=notes.strip())
+
+
+def typed_when(form: Form) -> When:
+    reader = _reader([form], filled=[_time_column(form)])
+    with reader.checking(row := reader.table.rows[0]):
+        when = reader.when(row)
+    _refuse_faults(reader)
+    return when
+
+
+def typed_field_test(form: Form) -> Test:
+    reader = _reader([{**form, "patient": "-"}], filled=["eye", _time_column(form), "md"])
+    try:
+        return read_fields(reader).tests[0].test
+    finally:
+        _refuse_faults(reader)
+
+
+def typed_contrast_test(form: Form, trials: Sequence[Sequence[str]]) -> Test:
+    rows = [
+        {**form, "patient": "-", **dict(zip(TRIAL_COLUMNS, trial, strict=True))} for trial in trials
+    ]
+    if not rows:
+        raise SightcastError("Enter at least one response.")
+    reader = _reader(rows, filled=["eye", _time_column(form), "alternatives"])
+    try:
+        return read_contrast(reader).tests[0].test
+    finally:
+        _refuse_faults(reader)
+
+
+def form_of(test: Test) -> dict[str, str]:
+    """The text that, typed in, would give this test."""
+    values: dict[str, object] = {"eye": test.eye, **vars(test.when)}
+    if isinstance(test, FieldTest):
+        values |= {"md": test.md, "psd": test.psd, "iop": test.iop}
+        values |= {"pattern": test.protocol, "strategy": test.strategy}
+        for name in ("false_positives", "false_negatives", "fixation_losses"):
+            values[name] = None if (rate := getattr(test, name)) is None else 100 * rate
+    else:
+        values |= {"protocol": test.protocol, "alternatives": test.alternatives}
+        values |= {"condition": test.condition, "test": test.label}
+    return {name: _text(value) for name, value in values.items() if value not in (None, "")}
+
+
+def trials_of(test: ContrastTest) -> list[tuple[str, str, str]]:
+    return [(_text(f), _text(c), "1" if correct else "0") for f, c, correct in test.trials]
+
+
+def _text(value: object) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _time_column(form: Form) -> str:
+    return next(name for name in ("date", "years", "test", "age") if name in form)
+
+
+def _reader(forms: Sequence[Form], filled: Sequence[str] = ()) -> RowReader:
+    for name in filled:
+        if not forms[0][name].strip():
+            raise SightcastError(f"{LABELS[name]} is needed.")
+    names = list(forms[0])
+    columns = {name: Column(name, index, LABELS[name], 0) for index, name in enumerate(names)}
+    rows = [
+        Row(line, {name: text.strip() for name, text in form.items()}, list(form.values()))
+        for line, form in enumerate(forms, start=1)
+    ]
+    try:
+        return RowReader(Table(names, columns, rows), _ANSWERS)
+    except AmbiguousError as error:
+        raise SightcastError(
+            "That date reads in more than one way. Write it like 2024-03-31 or 31 Mar 2024."
+        ) from error
+
+
+def _refuse_faults(reader: RowReader) -> None:
+    """In a form, a bad optional value is put right rather than dropped."""
+    dropped = [note.replace(", and was left out", "") for note in reader.notes if "left" in note]
+    faults = []
+    for fault in reader.problems + dropped:
+        line, _, text = fault.removeprefix("Line ").partition(": ")
+        of_trial = text.startswith(tuple(LABELS[name] for name in TRIAL_COLUMNS))
+        faults.append(f"Row {line}: {text}" if of_trial else text[:1].upper() + text[1:])
+    refuse(list(dict.fromkeys(faults)))

@@ -1,0 +1,87 @@
+"""Dialogs that only tell: errors, long text, progress, and the About box."""
+
+import traceback
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
+
+from engine import DISCLAIMER, __version__
+from engine.errors import SightcastError
+from engine.tasks import Progress
+from gui.dialogs.form import Dialog
+from gui.empty_state import logo
+from gui.widgets import STRETCH, button, column, label, row
+
+
+class Message(Dialog):
+    def __init__(self, parent: QWidget, title: str, text: str = "", width: int = 440) -> None:
+        super().__init__(parent, title, text, width)
+        close = button("Close", self.accept, "primary")
+        self.buttons.addWidget(close)
+        close.setDefault(True)
+
+
+def show_text(parent: QWidget, title: str, subject: str, text: str) -> None:
+    dialog = Message(parent, title, subject, width=640)
+    box = QPlainTextEdit(text, readOnly=True)
+    box.setFixedHeight(min(340, 50 + box.fontMetrics().lineSpacing() * (text.count("\n") + 3)))
+    dialog.body.addWidget(box)
+    dialog.open()
+
+
+def explain(error: BaseException) -> str:
+    """An unexpected error's own message may quote patient data, so only its place is given."""
+    if isinstance(error, SightcastError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}."
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    place = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return f"Sightcast met an unexpected {type(error).__name__} ({place})."
+
+
+def show_error(parent: QWidget, error: BaseException) -> None:
+    text = explain(error)
+    if not any(m.isVisible() and m.subject.text() == text for m in parent.findChildren(Message)):
+        Message(parent, "That did not work", text).open()
+
+
+def show_about(parent: QWidget, clinic_folder: Path) -> None:
+    dialog = Message(parent, f"Sightcast {__version__}", width=520)
+    lines = (
+        label("Bayesian analysis of visual fields and contrast sensitivity.", wrap=True),
+        label(DISCLAIMER, bold=True, wrap=True),
+        label(
+            "Open source under the BSD 3-Clause licence. Built with Stan and Qt. The field prior "
+            "is fitted to the University of Washington's UWHVF data set.",
+            role="muted",
+            wrap=True,
+        ),
+        label(f"This clinic is stored in {clinic_folder}", role="muted", wrap=True),
+    )
+    dialog.body.addLayout(row(column(logo(56), STRETCH), column(*lines), spacing=16))
+    dialog.open()
+
+
+def progress_bar() -> QProgressBar:
+    return QProgressBar(textVisible=False, maximum=1000)
+
+
+class ProgressDialog(Dialog):
+    """Cancelling only asks. The dialog stays until the work has really stopped."""
+
+    cancelled = Signal()
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent, title)
+        self._bar = progress_bar()
+        self.body.addWidget(self._bar)
+        self.buttons.addWidget(button("Cancel", self.reject))
+
+    def show_progress(self, progress: Progress) -> None:
+        self._bar.setValue(round(1000 * progress.fraction))
+
+    def reject(self) -> None:
+        self.title.setText("Stopping…")
+        self.cancelled.emit()

@@ -1,0 +1,165 @@
+"""Typing in, correcting and excluding a test."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Sequence
+
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+
+from engine.importers import typed
+from engine.measurements import (
+    LETTER_ALTERNATIVES,
+    LETTERS,
+    STANDARD_PATTERN,
+    ContrastTest,
+    Eye,
+    Kind,
+    Test,
+)
+from gui.dialogs.form import FormDialog
+from gui.widgets import label
+
+EYES = {str(eye): eye.label for eye in Eye}
+
+_CARRIED_OVER = ("pattern", "strategy", "protocol", "alternatives", "condition")
+
+
+class _TestForm(FormDialog):
+    """Corrects `test`, or takes a new one with the settings of `like`. No eye is preselected."""
+
+    noun: str
+    least_width = 480
+
+    def __init__(
+        self,
+        parent: QWidget,
+        subject: str,
+        save: Callable[[Test], object],
+        *,
+        test: Test | None = None,
+        like: Test | None = None,
+    ) -> None:
+        super().__init__(
+            parent, f"{'Correct' if test else 'New'} {self.noun}", subject, width=self.least_width
+        )
+        self._save = save
+        example = test or like
+        basis = str(example.basis) if example else "date"
+        self.initial = typed.form_of(example) if example else {}
+        if test is None:
+            self.initial = {k: v for k, v in self.initial.items() if k in _CARRIED_OVER}
+            if basis == "date":
+                self.initial["date"] = str(dt.date.today())
+        self.add_choice("eye", EYES, self.initial.get("eye", ""))
+        self.add(basis, "2024-03-31 or 31 Mar 2024" if basis == "date" else "Required")
+        if basis == "date":
+            self.add("time", "Optional, such as 14:30")
+        self.add_own_inputs(test)
+
+    def add(self, name: str, hint: str = "") -> None:
+        self.add_text(name, self.initial.get(name, ""), hint)
+
+    def add_own_inputs(self, test: Test | None) -> None:
+        raise NotImplementedError
+
+    def values(self) -> dict[str, str]:
+        """With those of a corrected test that the form does not show."""
+        return self.initial | super().values()
+
+
+class FieldForm(_TestForm):
+    noun = "visual field test"
+
+    def add_own_inputs(self, test: Test | None) -> None:
+        self.add("md", "Required; loss is negative")
+        for name in ("psd", "iop", "false_positives", "false_negatives"):
+            self.add(name)
+        self.add("fixation_losses", "A percentage, or 2/15")
+        pattern = self.initial.get("pattern", STANDARD_PATTERN)
+        self.add_choice("pattern", ["24-2", "30-2", "10-2", "24-2 size V"], pattern, free=True)
+        strategies = ["SITA Standard", "SITA Fast", "SITA Faster", "Full Threshold"]
+        self.add_choice("strategy", strategies, self.initial.get("strategy", ""), free=True)
+
+    def save(self) -> None:
+        self._save(typed.typed_field_test(self.values()))
+
+
+class TrialGrid(QTableWidget):
+    """Always ends in an empty row, and takes rows pasted from a spreadsheet."""
+
+    def __init__(self, trials: Sequence[Sequence[str]]) -> None:
+        super().__init__(1, len(typed.TRIAL_COLUMNS))
+        self.setHorizontalHeaderLabels(
+            ["Frequency (cpd)", "Contrast (0 to 1, or %)", "Correct (1 or 0)"]
+        )
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().setDefaultSectionSize(24)
+        self.setMinimumHeight(170)
+        self.cellChanged.connect(self._grow)
+        self.put(trials, 0)
+
+    def put(self, rows: Sequence[Sequence[str]], first: int) -> None:
+        self.setRowCount(max(self.rowCount(), first + len(rows) + 1))
+        for index, cells in enumerate(rows, start=first):
+            for place, text in enumerate(cells[: self.columnCount()]):
+                self.setItem(index, place, QTableWidgetItem(text))
+
+    def trials(self) -> list[list[str]]:
+        def text(index: int, place: int) -> str:
+            return item.text().strip() if (item := self.item(index, place)) else ""
+
+        rows = [[text(i, p) for p in range(self.columnCount())] for i in range(self.rowCount())]
+        return [cells for cells in rows if any(cells)]
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Paste):
+            lines = QGuiApplication.clipboard().text().splitlines()
+            rows = [re.split(r"[\t;]" if re.search(r"[\t;]", s) else r"[, ]+", s) for s in lines]
+            self.put(rows, max(0, self.currentRow()))
+        elif event.matches(QKeySequence.StandardKey.Delete):
+            for item in self.selectedItems():
+                item.setText("")
+        else:
+            super().keyPressEvent(event)
+
+    def _grow(self, index: int) -> None:
+        if index == self.rowCount() - 1:
+            self.insertRow(self.rowCount())
+
+
+class ContrastForm(_TestForm):
+    noun = "contrast test"
+    least_width = 580
+
+    def add_own_inputs(self, test: Test | None) -> None:
+        self.initial.setdefault("alternatives", str(LETTER_ALTERNATIVES))
+        if self.initial.get("protocol") in (LETTERS, f"{self.initial['alternatives']}-choice"):
+            del self.initial["protocol"]
+        self.add("alternatives", "10 for letters")
+        self.add("protocol", "Optional; follows from the alternatives")
+        self.add("condition", "Optional, such as glare")
+        self.grid = TrialGrid(typed.trials_of(test) if isinstance(test, ContrastTest) else [])
+        advice = "One row for each letter or response. You can paste rows from a spreadsheet."
+        self.add_below(label(advice, 12, role="muted", wrap=True))
+        self.add_below(self.grid)
+
+    def save(self) -> None:
+        self.save_button.setFocus()  # commits a cell that is still being typed
+        self._save(typed.typed_contrast_test(self.values(), self.grid.trials()))
+
+
+FORMS: dict[Kind, type[_TestForm]] = {Kind.FIELDS: FieldForm, Kind.CONTRAST: ContrastForm}
+
+
+class ExclusionForm(FormDialog):
+    def __init__(self, parent: QWidget, subject: str, save: Callable[[str], object]) -> None:
+        super().__init__(parent, "Exclude this test?", subject, action="Exclude", width=520)
+        self._save = save
+        reasons = ["Unreliable", "Learning effect", "Lid or lens artefact", "Wrong patient or eye"]
+        self.add_choice("reason", reasons, free=True, title="Reason")
+        advice = "It stays in the record and on the plot, and you can use it again at any time."
+        self.add_below(label(advice, 12, role="muted", wrap=True))
+
+    def save(self) -> None:
+        self._save(self.values()["reason"])

@@ -1,0 +1,88 @@
+"""The edits that can be made to the open patient, each through its form."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.clinic import editing
+from engine.clinic.describing import change_in_words, task_of, time_of, value_of
+from engine.clinic.folder import Clinic
+from engine.measurements import Entry, Kind, Person, Test
+from engine.records.patients import Patient
+from engine.summary import display_name
+from gui.dialogs.form import FormDialog
+from gui.dialogs.messages import show_text
+from gui.dialogs.patient_forms import DeleteForm, PatientForm
+from gui.dialogs.test_forms import FORMS, ExclusionForm
+
+
+class Editor(QObject):
+    """Each form is bound to the patient who was open when it appeared, and names them."""
+
+    edited = Signal(object)  # the key of the patient to show next, or None
+
+    def __init__(self, clinic: Clinic, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._clinic, self._parent = clinic, parent
+        self.patient: Patient | None = None
+        self.latest: dict[Kind, Test] = {}  # a new test starts from these settings
+
+    def new_patient(self) -> None:
+        def save(person: Person) -> None:
+            self.edited.emit(editing.add_patient(self._clinic, person).key)
+
+        PatientForm(self._parent, None, save).open()
+
+    def edit_patient(self) -> None:
+        if patient := self.patient:
+            save = partial(editing.update_patient, self._clinic, patient)
+            self._open(PatientForm(self._parent, patient.person, save), patient.key)
+
+    def delete_patient(self) -> None:
+        if patient := self.patient:
+            delete = partial(editing.delete_patient, self._clinic, patient)
+            self._open(DeleteForm(self._parent, patient.person, delete), None)
+
+    def add_test(self, kind: Kind) -> None:
+        if patient := self.patient:
+            save: Callable[[Test], None] = partial(editing.add_test, self._clinic, patient.key)
+            form = FORMS[kind](self._parent, _named(patient), save, like=self.latest.get(kind))
+            self._open(form, patient.key)
+
+    def correct_test(self, entry: Entry[Test]) -> None:
+        if patient := self.patient:
+            save = partial(editing.correct_test, self._clinic, patient.key, entry.key)
+            form = FORMS[entry.test.kind](self._parent, _named(patient), save, test=entry.test)
+            self._open(form, patient.key)
+
+    def toggle_test(self, entry: Entry[Test]) -> None:
+        if not (patient := self.patient):
+            return
+        if entry.used:
+            save = partial(editing.exclude_test, self._clinic, entry.key)
+            subject = f"{_named(patient)}\n{_described(entry.test)}"
+            self._open(ExclusionForm(self._parent, subject, save), patient.key)
+        else:
+            editing.include_test(self._clinic, entry.key)
+            self.edited.emit(patient.key)
+
+    def show_history(self, entry: Entry[Test]) -> None:
+        changes = editing.history_of(self._clinic, entry.key, entry.test.kind)
+        text = "\n\n".join(map(change_in_words, changes))
+        if source := next((c.version.source for c in changes if c.version), ""):
+            text += f"\n\nAs imported:\n{source}"
+        show_text(self._parent, "History of this test", _described(entry.test), text)
+
+    def _open(self, form: FormDialog, patient_key: int | None) -> None:
+        form.accepted.connect(lambda: self.edited.emit(patient_key))
+        form.open()
+
+
+def _named(patient: Patient) -> str:
+    return f"{display_name(patient.person)} · ID {patient.person.patient_id}"
+
+
+def _described(test: Test) -> str:
+    return " · ".join([test.eye.label, time_of(test), task_of(test), value_of(test)])

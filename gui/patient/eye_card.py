@@ -1,0 +1,144 @@
+"""One eye's result: its verdict, plot and figures."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
+
+from engine.clinic.views import Sheet
+from engine.measurements import Eye, Kind
+from engine.summary import Concern, Figure, Remark, Summary
+from gui.figures.kinds import FIGURES
+from gui.figures.marks import CHIP_HEIGHT, chip_width, paint_chip
+from gui.figures.view import FigureView
+from gui.theme import Theme
+from gui.widgets import (
+    STRETCH,
+    OneLine,
+    Slot,
+    column,
+    frame,
+    grid_layout,
+    holder,
+    label,
+    row,
+    tooltip,
+)
+
+
+class VerdictChip(QLabel):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme, self._concern = theme, Concern.NONE
+
+    def show_verdict(self, verdict: str, concern: Concern) -> None:
+        self._concern = concern
+        self.setText(verdict)
+        self.setFixedSize(round(chip_width(verdict)), CHIP_HEIGHT)
+        self.update()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            box = QRectF(self.rect())
+            paint_chip(painter, box, self.text(), self._concern, self._theme.colours)
+
+
+class EyeCard(QFrame):
+    def __init__(self, kind: Kind, theme: Theme) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._theme = theme
+        self.title = label(size=15, bold=True)
+        self.chip = VerdictChip(theme)
+        self.sentence = label(wrap=True)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        # Always two lines, so that the two eyes' plots stay level.
+        self.sentence.setFixedHeight(2 * self.sentence.fontMetrics().lineSpacing() + 2)
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.figure = FIGURES[kind]()
+        self.plot = FigureView(self.figure)
+        self.details = Slot()
+        self._absent = label("No tests of this eye", role="muted")
+        self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = column(
+            row(self.title, STRETCH, self.chip),
+            self.sentence,
+            self.plot,
+            self._absent,
+            self.details,
+            spacing=6,
+            margins=(16, 12, 16, 12),
+        )
+        layout.setStretchFactor(self.plot, 1)
+        layout.setStretchFactor(self._absent, 1)
+        self.setLayout(layout)
+
+    def show_eye(self, sheet: Sheet, eye: Eye) -> None:
+        view = sheet.eyes[eye]
+        self.title.setText(eye.label)
+        self._absent.setVisible(view is None)
+        for widget in (self.chip, self.sentence, self.plot):
+            widget.setVisible(view is not None)
+        summary = view.summary if view else Summary("", "", Concern.NONE)
+        self.chip.show_verdict(summary.verdict, summary.concern)
+        self.sentence.setText(summary.sentence)
+        self.sentence.setToolTip(tooltip(summary.sentence) if len(summary.sentence) > 130 else "")
+        self.details.put(self._details(summary))
+        if view:
+            self.figure.draw(view, sheet, self._theme.colours)
+
+    def _details(self, summary: Summary) -> QLayout:
+        parts: list[QWidget | QLayout] = []
+        if summary.figures:
+            parts += [frame("rule"), figure_row(summary.figures)]
+        if summary.table:
+            parts += [frame("rule"), _table(summary.table)]
+        if summary.remarks:
+            parts += [frame("rule"), self._remarks(summary.remarks)]
+        return column(*parts, STRETCH, spacing=7)
+
+    def _remarks(self, remarks: Sequence[Remark]) -> QLayout:
+        grid = grid_layout(10, 3)
+        grid.setColumnStretch(1, 1)
+        for index, remark in enumerate(remarks):
+            text = OneLine(12, bold=remark.concern >= Concern.WATCH)
+            text.show_text(remark.text)
+            if remark.concern >= Concern.WATCH:
+                text.setStyleSheet(f"OneLine {{ color: {self._theme.colours.of(remark.concern)} }}")
+            grid.addWidget(label(remark.label, 12, role="muted"), index, 0)
+            grid.addWidget(text, index, 1)
+        return grid
+
+
+def figure_row(figures: Sequence[Figure]) -> QLayout:
+    layout = row(spacing=8)
+    for figure in figures:
+        lines = []
+        for text, line in (
+            (figure.label, OneLine(12, role="muted")),
+            (figure.value, OneLine(19, bold=True)),
+            *((detail, OneLine(12, role="muted")) for detail in figure.details),
+        ):
+            line.setText(text)
+            lines.append(line)
+        tile = holder(column(*lines, STRETCH, spacing=1))
+        tile.setToolTip(tooltip(figure.meaning))
+        layout.addWidget(tile, 1)
+    return layout
+
+
+def _table(rows: Sequence[Sequence[str]]) -> QLayout:
+    grid = grid_layout(4, 2)
+    for index, cells in enumerate(rows):
+        for place, text in enumerate(cells):
+            main = index == 1 and place > 0
+            cell = label(
+                text, 12 if len(cells) < 10 else 10, bold=main, role="" if main else "muted"
+            )
+            if place:
+                cell.setAlignment(Qt.AlignmentFlag.AlignRight)
+                grid.setColumnStretch(place, 1)
+            grid.addWidget(cell, index, place)
+    return grid

@@ -1,0 +1,71 @@
+"""The tab that lists every test, and the patient's notes."""
+
+from collections.abc import Iterable
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from engine.clinic.describing import details_of, status_of, task_of, time_of, value_of
+from engine.clinic.views import ChartView
+from engine.measurements import Entry, Test
+from engine.records.patients import Patient
+from gui.patient.editor import Editor
+from gui.theme import Theme
+from gui.widgets import STRETCH, ListTable, button, column, label, row
+
+
+class RecordTab(QWidget):
+    def __init__(self, editor: Editor, theme: Theme) -> None:
+        super().__init__()
+        self._editor, self._theme = editor, theme
+        self.entries: list[Entry[Test]] = []
+        self.table = ListTable(["When", "Eye", "Test", "Result", "Details", "Status"])
+        self.table.setAccessibleName("Tests")
+        self.correct = button("Correct…", lambda: editor.correct_test(self._selected()))
+        self.toggle = button("Exclude…", lambda: editor.toggle_test(self._selected()))
+        self.history = button("History", lambda: editor.show_history(self._selected()))
+        self._notes = QPlainTextEdit(readOnly=True)
+        self._notes.setPlaceholderText("No notes. Edit the patient to add some.")
+        self._notes.setFixedHeight(72)
+        self.setLayout(
+            column(
+                row(
+                    label("Tests", 15, bold=True), STRETCH, self.correct, self.toggle, self.history
+                ),
+                self.table,
+                label("Notes", 15, bold=True),
+                self._notes,
+                margins=(14, 8, 14, 14),
+            )
+        )
+        self.table.itemSelectionChanged.connect(self._offer_actions)
+        self.table.activated.connect(self.correct.click)
+
+    def show_record(self, patient: Patient, charts: Iterable[ChartView]) -> None:
+        selected = None if self.table.selected_row() is None else self._selected().key
+        entries = [entry for chart in charts for eye in chart.eyes for entry in eye.series.entries]
+        self.entries = sorted(entries, key=lambda e: (e.test.order[:2], e.test.label), reverse=True)
+        self.table.set_rows([_cells(entry) for entry in self.entries])
+        for index, entry in enumerate(self.entries):
+            for place in range(0 if entry.used else self.table.columnCount()):
+                if item := self.table.item(index, place):
+                    item.setForeground(QColor(self._theme.colours.muted))
+            if entry.key == selected:
+                self.table.selectRow(index)
+        self._notes.setPlainText(patient.person.notes)
+        self._offer_actions()
+
+    def _selected(self) -> Entry[Test]:
+        return self.entries[self.table.selected_row() or 0]
+
+    def _offer_actions(self) -> None:
+        chosen = self.table.selected_row() is not None
+        for action in (self.correct, self.toggle, self.history):
+            action.setEnabled(chosen)
+        self.toggle.setText("Use again" if chosen and not self._selected().used else "Exclude…")
+
+
+def _cells(entry: Entry[Test]) -> list[str]:
+    test = entry.test
+    words = [task_of(test), value_of(test), details_of(test), status_of(entry)]
+    return [time_of(test), test.eye, *words]

@@ -1,0 +1,82 @@
+"""The tab for one kind of test: the right and left eye side by side."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, Signal
+from PySide6.QtWidgets import QComboBox, QStackedWidget
+
+from engine.clinic.describing import provenance_of
+from engine.clinic.views import ChartView, Sheet
+from engine.measurements import Kind
+from gui.empty_state import empty_state
+from gui.patient.eye_card import EyeCard
+from gui.theme import Theme
+from gui.widgets import STRETCH, OneLine, button, column, holder, row
+
+
+class ResultsTab(QStackedWidget):
+    test_clicked = Signal(int, QPoint)
+
+    def __init__(
+        self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self.chart: ChartView | None = None
+        self._chosen = False
+        self.cards = (EyeCard(kind, theme), EyeCard(kind, theme))
+        self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.setProperty("role", "small")
+        self.chooser.setAccessibleName("Series")
+        self.chooser.setMaximumWidth(280)
+        self.chooser.activated.connect(self._draw)
+        self._provenance = OneLine(12, role="muted")
+        self.footer = row(self.chooser, self._provenance, STRETCH)
+        layout = column(
+            row(*self.cards, spacing=12), self.footer, spacing=6, margins=(14, 8, 14, 6)
+        )
+        layout.setStretch(0, 1)
+        self._results = holder(layout)
+        self._empty = empty_state(
+            f"No {kind.label.lower().removesuffix('s')} tests yet",
+            "Import a table of this patient's tests, or type one in.",
+            button("Import…", load, "primary"),
+            button("Type in a test…", type_in),
+        )
+        self.addWidget(self._results)
+        self.addWidget(self._empty)
+        for card in self.cards:
+            card.plot.test_clicked.connect(self.test_clicked)
+        theme.changed.connect(self._draw)
+
+    @property
+    def sheet(self) -> Sheet | None:
+        return self.chart.sheets[self.chooser.currentIndex()] if self.chart else None
+
+    def show_chart(self, chart: ChartView | None) -> None:
+        same_patient = chart and self.chart and chart.patient.key == self.chart.patient.key
+        # Until the results are in, the order of the sheets is provisional.
+        keep = same_patient and self.chart and (self._chosen or not self.chart.stale)
+        title = self.chooser.currentData() if keep else None
+        self._chosen = bool(keep)
+        self.chart = chart
+        self.chooser.clear()
+        for index, sheet in enumerate(chart.sheets if chart else ()):
+            self.chooser.addItem(f"{sheet.title} ({index + 1} of {len(chart.sheets)})", sheet.title)  # type: ignore[union-attr]
+        self.chooser.setCurrentIndex(max(0, self.chooser.findData(title)))
+        self.chooser.setVisible(self.chooser.count() > 1)
+        self._draw()
+
+    def _draw(self) -> None:
+        sheet = self.sheet
+        self.setCurrentWidget(self._results if sheet else self._empty)
+        if sheet is None:
+            return
+        self.cards[1].setVisible(len(sheet.eyes) > 1)
+        for card, eye in zip(self.cards, sheet.eyes, strict=False):
+            card.details.setMinimumHeight(0)
+            card.show_eye(sheet, eye)
+        height = max(card.details.sizeHint().height() for card in self.cards[: len(sheet.eyes)])
+        for card in self.cards:
+            card.details.setMinimumHeight(height)
+        named = [] if self.chooser.count() > 1 else [sheet.title]
+        self._provenance.show_text(" · ".join([*named, *provenance_of(sheet)]))

@@ -1,0 +1,162 @@
+"""The patient report: one page for each kind of test, and for each further protocol."""
+
+import datetime as dt
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QRectF
+
+from engine import DISCLAIMER, __version__
+from engine.clinic.describing import provenance_of, time_of, value_of
+from engine.clinic.views import ChartView, EyeView, Sheet
+from engine.measurements import Eye
+from engine.summary import Concern, Summary, day, display_name, identifiers
+from gui.figures.kinds import FIGURES
+from gui.figures.marks import chip_width, paint_chip
+from gui.report.sheet import RIGHT, Column, Paper, pdf_pages
+from gui.theme import PRINT
+
+_PLOT_HEIGHT = 300
+_MOST_EXCLUSIONS_LISTED = 8
+
+
+def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = None) -> None:
+    pages = [(chart, sheet) for chart in charts for sheet in chart.sheets]
+    with pdf_pages(path, "Sightcast report", paper) as new_page:
+        for number, (chart, sheet) in enumerate(pages, start=1):
+            page = new_page()
+            _header(page, chart, sheet)
+            ids = {v.outcome.prior.id for v in sheet.present if v.outcome and v.outcome.prior}
+            notes = [f"{line}." for line in provenance_of(sheet)]
+            notes[-1] += f" Prior ID {', '.join(sorted(ids))}." if ids else ""
+            footer(page, notes, f"Page {number} of {len(pages)}")
+            _eyes(page, sheet)
+
+
+def footer(page: Column, notes: Sequence[str], place: str) -> None:
+    """Writes at the foot of the page, and leaves the rest of it to be filled."""
+    top = page.y
+    height = sum(page.height_of(note, 9) for note in notes) + 2 * page.height_of("x", 9) + 16
+    page.y = page.bottom - height
+    page.rule()
+    for note in notes:
+        page.text(note, 9, colour=PRINT.muted)
+    page.take(3)
+    page.text(DISCLAIMER, 9, bold=True)
+    left, right = page.split(3, 1)
+    now = dt.datetime.now()
+    left.text(f"Sightcast {__version__} · {day(now.date())} {now:%H:%M}", 9, colour=PRINT.muted)
+    right.text(place, 9, colour=PRINT.muted, align=RIGHT)
+    page.y, page.bottom = top, page.bottom - height - 4
+
+
+def _header(page: Column, chart: ChartView, sheet: Sheet) -> None:
+    person = chart.patient.person
+    who, what = page.split(2, 1, gap=16)
+    name = display_name(person)
+    who.text(name, 20 if len(name) < 60 else 13, bold=True)
+    who.take(2)
+    who.text("  ·  ".join(identifiers(person, dt.date.today())), 12)
+    if person.diagnosis:
+        who.text(person.diagnosis, 11, colour=PRINT.muted, one_line=True)
+    what.take(5)
+    what.text(chart.kind.label, 15, bold=True, colour=PRINT.accent, align=RIGHT)
+    what.take(2)
+    what.text(sheet.title, 11, colour=PRINT.muted, align=RIGHT, one_line=True)
+    if chart.patient.simulated:
+        what.text("SIMULATED PATIENT", 11, bold=True, colour=PRINT.watch, align=RIGHT)
+    page.below(who, what)
+    page.rule(10, PRINT.text, 1.2)
+
+
+def _eyes(page: Column, sheet: Sheet) -> None:
+    """Section by section, so that the two eyes stay level."""
+    columns = page.split(*[1] * len(sheet.eyes), gap=26)
+    present = []
+    for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
+        _verdict(column, eye, view)
+        if view:
+            present.append((column, view))
+
+    def plot(column: Column, view: EyeView) -> None:
+        figure = FIGURES[sheet.kind](text_size=10)
+        column.figure(figure, partial(figure.draw, view, sheet, PRINT), _PLOT_HEIGHT)
+
+    for section in (plot, lambda column, view: _details(column, view.summary), _tests):
+        page.below(*columns, gap=6)
+        for column, view in present:
+            column.y = page.y
+            section(column, view)
+
+
+def _verdict(column: Column, eye: Eye, view: EyeView | None) -> None:
+    column.text(eye.label, 14, bold=True)
+    column.take(5)
+    if view is None:
+        column.text("No tests of this eye.", 11, colour=PRINT.muted)
+        return
+    summary = view.summary
+    box = QRectF(column.take(22))
+    box.setWidth(chip_width(summary.verdict, 12))
+    paint_chip(column.painter, box, summary.verdict, summary.concern, PRINT, 12)
+    column.take(5)
+    column.text(summary.sentence, 12)
+
+
+def _details(column: Column, summary: Summary) -> None:
+    if summary.figures:
+        column.rule()
+        tiles = column.split(*[1] * len(summary.figures), gap=4)
+        for tile, figure in zip(tiles, summary.figures, strict=True):
+            tile.text(figure.label, 9, colour=PRINT.muted, one_line=True)
+            tile.text(figure.value, 16, bold=True, one_line=True)
+            for detail in figure.details:
+                tile.text(detail, 9, colour=PRINT.muted)
+        column.below(*tiles)
+    if summary.table:
+        column.rule()
+    for index, row in enumerate(summary.table):
+        heading, *cells = column.split(2, *[1] * (len(row) - 1))
+        size = 10 if len(row) < 10 else 7
+        heading.text(row[0], size, colour=PRINT.muted)
+        for cell, text in zip(cells, row[1:], strict=True):
+            cell.text(text, size, bold=index == 1, align=RIGHT)
+        column.below(heading, gap=1)
+    if summary.remarks:
+        column.rule()
+    for remark in summary.remarks:
+        heading, words = column.split(1, 3.6, gap=4)
+        heading.text(remark.label, 10, colour=PRINT.muted)
+        words.text(remark.text, 10, bold=remark.concern >= Concern.WATCH)
+        column.below(heading, words, gap=2)
+
+
+def _tests(column: Column, view: EyeView) -> None:
+    """Where the page cannot hold every test, the earliest are counted instead of listed."""
+    excluded = [entry for entry in view.series.entries if not entry.used]
+    column.rule()
+    column.text(f"Tests excluded: {len(excluded) or 'none'}", 11, bold=True)
+    if earlier := excluded[:-_MOST_EXCLUSIONS_LISTED]:
+        column.text(f"{len(earlier)} up to {time_of(earlier[-1].test)}, then:", 10)
+    for entry in excluded[-_MOST_EXCLUSIONS_LISTED:]:
+        column.text(
+            f"{time_of(entry.test)}, {value_of(entry.test)}: {entry.exclusion}", 10, one_line=True
+        )
+    column.take(6)
+    used = view.series.used
+    column.text(f"Tests used: {len(used) or 'none'}", 11, bold=True)
+    line = column.height_of("x", 10)
+    room = 2 * max(0, int((column.bottom - column.y) / line) - 1)
+    if earliest := used[: max(0, len(used) - room)]:
+        first, last = time_of(earliest[0]), time_of(earliest[-1])
+        column.text(f"{len(earliest)} from {first} to {last}, then:", 10, one_line=True)
+    listed = used[len(earliest) :]
+    rows = math.ceil(len(listed) / 2)
+    for index, half in enumerate(column.split(1, 1, gap=14)):
+        for test in listed[index * rows : (index + 1) * rows]:
+            when, value = half.split(1.15, 1)
+            when.text(time_of(test), 10, colour=PRINT.muted, one_line=True)
+            value.text(value_of(test), 10, align=RIGHT, one_line=True)
+            half.below(when)

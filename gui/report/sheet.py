@@ -1,0 +1,142 @@
+"""Writing on a PDF page: text that flows down a column, and figures as vectors."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import pyqtgraph as pg
+from PySide6.QtCore import (
+    QBuffer,
+    QCoreApplication,
+    QEvent,
+    QLocale,
+    QMarginsF,
+    QPointF,
+    QRectF,
+    Qt,
+)
+from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QPen
+
+from engine import __version__
+from engine.files import write_atomically
+from gui.figures.base import Figure
+from gui.theme import PRINT, font
+
+Paper = Literal["a4", "letter"]
+
+LEFT, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+
+_MARGIN = 44
+
+
+def usual_paper() -> Paper:
+    country = QLocale.Country
+    on_letter = QLocale.system().territory() in (
+        country.UnitedStates,
+        country.Canada,
+        country.Mexico,
+    )
+    return "letter" if on_letter else "a4"
+
+
+class Column:
+    """A strip of the page, filled from the top. Lengths are in pixels at 96 to the inch."""
+
+    def __init__(self, painter: QPainter, box: QRectF) -> None:
+        self.painter = painter
+        self.left, self.width, self.y, self.bottom = (
+            box.left(),
+            box.width(),
+            box.top(),
+            box.bottom(),
+        )
+
+    def split(self, *shares: float, gap: float = 0) -> list["Column"]:
+        room, left, parts = self.width - gap * (len(shares) - 1), self.left, []
+        for share in shares:
+            box = QRectF(left, self.y, room * share / sum(shares), self.bottom - self.y)
+            parts.append(Column(self.painter, box))
+            left = box.right() + gap
+        return parts
+
+    def below(self, *parts: "Column", gap: float = 0) -> None:
+        self.y = max(part.y for part in parts) + gap
+
+    def take(self, height: float) -> QRectF:
+        self.y += height
+        return QRectF(self.left, self.y - height, self.width, height)
+
+    def height_of(self, text: str, size: int, *, bold: bool = False) -> float:
+        self.painter.setFont(font(size, bold=bold))
+        room = QRectF(0, 0, self.width, 10_000)
+        return self.painter.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+
+    def text(
+        self,
+        text: str,
+        size: int = 10,
+        *,
+        bold: bool = False,
+        colour: str = PRINT.text,
+        align: Qt.AlignmentFlag = LEFT,
+        one_line: bool = False,
+    ) -> None:
+        self.painter.setFont(font(size, bold=bold))
+        if one_line:
+            metrics = self.painter.fontMetrics()
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, round(self.width))
+        box = self.take(self.height_of("x" if one_line else text, size, bold=bold))
+        self.painter.setPen(QColor(colour))
+        flow = Qt.TextFlag.TextDontClip if one_line else Qt.TextFlag.TextWordWrap
+        self.painter.drawText(box, align | flow, text)
+
+    def rule(self, space: float = 6, colour: str = PRINT.border, weight: float = 0.6) -> None:
+        y = self.take(2 * space).center().y()
+        self.painter.setPen(QPen(QColor(colour), weight))
+        self.painter.drawLine(QPointF(self.left, y), QPointF(self.left + self.width, y))
+
+    def figure(self, figure: Figure, draw: Callable[[], object], height: int) -> None:
+        box = self.take(height)
+        view = pg.GraphicsView(background=None)  # axes draw no ticks outside a view
+        view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        view.setCentralItem(figure)
+        view.resize(round(box.width()), height)
+        draw()
+        view.show()
+        for _ in range(3):  # once for each level of nested layout
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        for item in view.scene().items():
+            if hasattr(item, "setExportMode"):
+                item.setExportMode(True, {"antialias": True, "painter": self.painter})
+        self.painter.save()
+        view.render(self.painter, box, view.viewport().rect())
+        self.painter.restore()
+        view.close()
+
+
+@contextmanager
+def pdf_pages(path: Path, title: str, paper: Paper | None) -> Iterator[Callable[[], Column]]:
+    """Yields a function that starts the next page. The file appears only once it is whole."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    sizes = {"a4": QPageSize.PageSizeId.A4, "letter": QPageSize.PageSizeId.Letter}
+    writer.setPageSize(QPageSize(sizes[paper or usual_paper()]))
+    writer.setPageMargins(QMarginsF())
+    writer.setResolution(96)
+    writer.setTitle(title)
+    writer.setCreator(f"Sightcast {__version__}")
+    box = QRectF(0, 0, writer.width(), writer.height()) - QMarginsF(*[_MARGIN] * 4)
+    started = False
+
+    def new_page() -> Column:
+        nonlocal started
+        if started:
+            writer.newPage()
+        started = True
+        return Column(painter, box)
+
+    with QPainter(writer) as painter:
+        yield new_page
+    write_atomically(path, bytes(buffer.data().data()))

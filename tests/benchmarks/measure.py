@@ -1,0 +1,52 @@
+"""Timing and memory for the benchmarks."""
+
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from installer.compile_stan import compile_programs
+
+
+@dataclass
+class Cost:
+    seconds: float = 0.0
+    core_seconds: float = 0.0
+    peak_mb: float = 0.0  # this process and its children together
+
+
+@contextmanager
+def measured():
+    cost, me, done = Cost(), psutil.Process(), threading.Event()
+
+    def watch():
+        while True:
+            with suppress(psutil.Error):
+                total = sum(p.memory_info().rss for p in [me, *me.children(recursive=True)])
+                cost.peak_mb = max(cost.peak_mb, total / 1e6)
+            if done.wait(0.25):
+                return
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    start, cpu = time.perf_counter(), sum(me.cpu_times()[:4])
+    try:
+        yield cost
+    finally:
+        cost.seconds = time.perf_counter() - start
+        cost.core_seconds = sum(me.cpu_times()[:4]) - cpu
+        done.set()
+        watcher.join()
+
+
+def reference_programs(folder):
+    """Compiles the programs that ours are measured against."""
+    compile_programs(Path(__file__).with_name("stan"), folder / "bin")
+    return folder / "bin"
+
+
+def show(name, value):
+    print(f"{name:<68}{value}", flush=True)

@@ -1,0 +1,63 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from engine.clinic.folder import Clinic
+from engine.errors import SightcastError
+from engine.measurements import Person
+from engine.records import patients, schema
+
+
+def test_the_migrations_build_the_schema_that_the_code_uses(clinic):
+    with clinic.db.reading() as db:
+        context = MigrationContext.configure(db)
+        assert compare_metadata(context, schema.metadata) == []
+        assert context.get_current_revision() == schema.REVISION
+
+
+def test_a_clinic_from_a_newer_version_is_refused(clinic):
+    with closing(sqlite3.connect(clinic.folder / "records.sqlite")) as db, db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(SightcastError, match="newer Sightcast"):
+        Clinic(clinic.folder)
+
+
+def test_a_file_that_is_no_database_is_refused_and_left_alone(write):
+    file = write("not a database" * 100, "records.sqlite")
+    with pytest.raises(SightcastError, match="database could not be used"):
+        Clinic(file.parent)
+    assert file.read_text() == "not a database" * 100
+
+
+def test_a_clinic_is_private_to_its_owner(clinic):
+    assert not any(
+        path.stat().st_mode & 0o077 for path in [clinic.folder, *clinic.folder.iterdir()]
+    )
+
+
+def test_search_ignores_case_and_accents_and_takes_text_literally(clinic):
+    people = [Person("10"), Person("9"), Person("x%", "Zoë Müller"), Person("1", "Bob 10")]
+    with clinic.db.writing() as db:
+        keys = [patients.add(db, person).key for person in people]
+
+        def ids(text):
+            return [patient.person.patient_id for patient in patients.search(db, text)]
+
+        assert ids("") == ["1", "x%", "9", "10"]
+        assert ids("MULLER, zoe") == ids("%") == ["x%"]
+        assert ids("10") == ["10", "1"]
+        assert ids("' OR 1=1 --") == ids("_") == []
+        assert patients.place_in_search(db, "", keys[1]) == 2
+
+
+def test_ids_are_unique_and_an_edit_never_overwrites_a_newer_one(clinic):
+    with clinic.db.writing() as db:
+        first = patients.add(db, Person("1"))
+        with pytest.raises(SightcastError, match="already has the ID 1"):
+            patients.add(db, Person("1"))
+        patients.update(db, first, Person("1", "New"))
+        with pytest.raises(SightcastError, match="changed elsewhere"):
+            patients.update(db, first, Person("1", "Older"))

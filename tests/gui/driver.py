@@ -1,0 +1,79 @@
+"""Works the window as a user does: by menus, forms, clicks and drops."""
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QAction, QDropEvent
+from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLabel, QLineEdit, QPlainTextEdit
+
+from gui.dialogs.messages import Message
+
+PATIENCE_MS = 90_000
+
+
+class Driver:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window, self.page = qtbot, window, window.page
+
+    def wait(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def dialog(self, kind=QDialog):
+        def visible():
+            return [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()]
+
+        self.wait(visible)
+        return visible()[-1]
+
+    def menu(self, text):
+        actions = self.window.findChildren(QAction)
+        next(a for a in actions if a.text().replace("&", "").startswith(text)).trigger()
+
+    def click(self, widget):
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+
+    def fill(self, **values):
+        form = self.dialog()
+        for name, value in values.items():
+            widget = form.inputs[name]
+            if isinstance(widget, QComboBox) and not widget.isEditable():
+                widget.setCurrentIndex(widget.findData(value))
+            else:
+                (widget.setEditText if isinstance(widget, QComboBox) else widget.setText)(value)
+        self.click(form.save_button)
+        return form
+
+    def choose_file(self, path):
+        dialog = self.dialog(QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *buttons))
+
+    def dismiss(self):
+        """Closes a message, and returns what it said."""
+        message = self.dialog(Message)
+        said = self.text_of(message)
+        message.accept()
+        return said
+
+    def load(self, *paths):
+        self.drop(*paths)
+        self.dismiss()
+        self.settle()
+
+    def settle(self):
+        self.wait(lambda: not self.page.stale)
+
+    def text_of(self, widget):
+        labels = [
+            label.text() for label in widget.findChildren(QLabel) if label.isVisibleTo(widget)
+        ]
+        return "\n".join(
+            labels + [box.toPlainText() for box in widget.findChildren(QPlainTextEdit)]
+        )
+
+    def cards(self):
+        return [self.text_of(card) for card in self.page.tabs.currentWidget().cards]

@@ -1,0 +1,71 @@
+import pytest
+
+from engine.clinic.analysis import stale_charts
+from engine.clinic.views import find_patient
+from engine.errors import SightcastError
+from engine.inference import stan
+from engine.tasks import at_once
+from gui.engine_thread import Job
+from tests.engine.inference.test_stan import ENDLESS
+from tests.support import FIELDS, letter_table, stan_processes, store
+
+
+@pytest.fixture
+def busy(user, clinic, write):
+    """A clinic with a queue of contrast fits, the first of them under way."""
+    for index in range(12):
+        store(clinic, write(letter_table(f"C{index}", seed=index)))
+    user.wait(stan_processes)
+    return user
+
+
+def test_the_open_patient_goes_first(busy, clinic):
+    busy.window.open_patient(find_patient(clinic, "C11").key)
+    busy.settle()
+    assert len(stale_charts(clinic)) > 5
+
+
+def test_cancel_stops_stan_but_an_opened_patient_is_still_analysed(busy, clinic):
+    status = busy.window.status
+    busy.wait(lambda: status.action.text() == "Cancel")
+    busy.click(status.action)
+    busy.wait(lambda: status.action.text() == "Resume")
+    assert not stan_processes()
+    waiting = len(stale_charts(clinic))
+    busy.window.open_patient(find_patient(clinic, "C11").key)
+    busy.settle()
+    busy.wait(lambda: status.action.text() == "Resume")
+    assert len(stale_charts(clinic)) == waiting - 1
+    busy.click(status.action)
+    busy.wait(lambda: len(stale_charts(clinic)) < waiting - 1)
+
+
+def test_closing_in_mid_fit_leaves_no_process_and_no_working_file(busy, clinic):
+    busy.window.close()
+    assert not stan_processes()
+    assert not list(clinic.scratch.iterdir())
+    assert stale_charts(clinic)
+
+
+def test_a_patient_is_analysed_beside_a_long_fit(user, clinic, write):
+    ended = []
+    job = Job(
+        stan.sample(ENDLESS, clinic.scratch, ""), ended.append, on_end=lambda: ended.append(0)
+    )
+    user.window.engine.submit(job)
+    user.load(write(FIELDS))
+    assert "Progressing" in user.cards()[0]
+    assert len(stan_processes()) == 4
+    user.window.engine.cancel(job)
+    user.wait(lambda: ended == [0])
+    assert not stan_processes()
+
+
+def test_a_failing_job_reaches_the_user_and_the_thread_lives_on(user, write):
+    def fail():
+        raise SightcastError("<i>No</i> room.")
+
+    user.window.engine.submit(Job(at_once(fail), print))
+    assert "<i>No</i> room." in user.dismiss()
+    user.load(write(FIELDS))
+    assert "Progressing" in user.cards()[0]

@@ -1,0 +1,51 @@
+import pytest
+from pypdf import PdfReader
+
+from engine import DISCLAIMER, __version__
+from engine.clinic import editing
+from engine.clinic.views import find_patient, report_views
+from engine.errors import SightcastError
+from engine.measurements import Kind
+from engine.tasks import run
+from gui.report.document import write_report
+from tests.support import FIELDS, chart_of, store, words
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+
+def report(clinic, path, paper="a4"):
+    views = run(report_views(clinic, find_patient(clinic, "A1").key, list(Kind)))
+    write_report(views, path, paper)
+    return PdfReader(path)
+
+
+@pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("letter", (612, 792))])
+def test_one_vector_page_holds_all_that_a_reader_needs(clinic, write, tmp_path, paper, size):
+    store(clinic, write(FIELDS.replace("Simulated Åsa", "<b>Åsa</b>")))
+    editing.exclude_test(clinic, chart_of(clinic).eyes[1].series.entries[2].key, "Lid <droop>")
+    pdf = report(clinic, tmp_path / "report.pdf", paper)
+    (page,) = pdf.pages
+    assert (page.mediabox.width, page.mediabox.height) == size
+    assert not page.images
+    for expected in (
+        *("<b>Åsa</b>", "ID A1", "Born 13 Feb 1950", "Right eye (OD)", "Left eye (OS)"),
+        *("Tests used: 10", "Tests used: 9", "15 Mar 2019, MD −1.70 dB: Lid <droop>"),
+        *("UWHVF", "3,345 eyes", f"Sightcast {__version__}", DISCLAIMER, "−30", "MD (dB)"),
+    ):
+        assert expected in words(page)
+    assert "Åsa" not in str(pdf.metadata)
+
+
+def test_a_long_series_still_fits_and_another_pattern_gets_its_own_page(clinic, write, tmp_path):
+    rows = "".join(f"A1,OD,{i / 10},-5,24-2\n" for i in range(200)) + "A1,OD,0,-5,10-2\n"
+    store(clinic, write("patient,eye,years,md,pattern\n" + rows))
+    first, second = map(words, report(clinic, tmp_path / "report.pdf").pages)
+    assert "Tests used: 200" in first
+    assert "from Year 0.00 to" in first
+    assert "Fitted to 24-2 tests, not to 10-2" in second
+
+
+def test_a_bad_path_is_an_error(clinic, write, tmp_path):
+    store(clinic, write(FIELDS))
+    with pytest.raises(SightcastError, match="Cannot write"):
+        report(clinic, tmp_path / "absent" / "report.pdf")

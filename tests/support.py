@@ -1,0 +1,110 @@
+"""Builders that several test modules, benchmarks and validation runs share."""
+
+import csv
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from engine.clinic.analysis import analyse_charts, stale_charts
+from engine.clinic.estimating import series_of
+from engine.clinic.importing import import_paths
+from engine.clinic.views import find_patient, view_chart
+from engine.contrast.simulator import take_letter_test
+from engine.importers.files import read_file, read_tests
+from engine.importers.reading import Answers
+from engine.measurements import ContrastTest, Entry, Eye, FieldTest, Kind, When, group_series
+from engine.records.charts import ChartKey
+from engine.tasks import run
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("SIGHTCAST_DATA", ROOT.parent / "shared" / "data"))
+UWHVF = DATA / "fields" / "uwhvf_series.csv"
+GRATINGS = DATA / "contrast" / "grating_trials.csv"
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public test data is not in {DATA}")
+
+TYPICAL_LOG_CS = np.array([1.32, 1.37, 1.38, 1.20, 0.69, 0.22])
+
+FIELDS = "patient,name,birth_date,eye,date,md\n" + "".join(
+    f"A1,Simulated Åsa,1950-02-13,{eye},{2018 + i // 2}-{3 + 6 * (i % 2):02}-15,{md:.2f}\n"
+    for i in range(10)
+    for eye, md in (("OD", -3 - i + 0.3 * (-1) ** i), ("OS", -2 + 0.3 * (-1) ** i))
+)
+
+
+def read(text, **answers):
+    return read_tests(text.encode() if isinstance(text, str) else text, Answers(**answers))
+
+
+def cohort(path):
+    return series_of(read_file(path, Answers()))
+
+
+def store(clinic, *paths, **answers):
+    return run(import_paths(clinic, paths, Answers(**answers)))[0]
+
+
+def analyse(clinic):
+    return run(analyse_charts(clinic, stale_charts(clinic)))
+
+
+def chart_of(clinic, patient_id="A1", kind=Kind.FIELDS):
+    return view_chart(clinic, ChartKey(find_patient(clinic, patient_id).key, kind))
+
+
+def field_series(md, years=None, excluded=(), events=()):
+    years = np.arange(len(md)) / 2 if years is None else years
+    entries = [
+        Entry(FieldTest(Eye.OD, When(years=float(t)), float(y)), "bad" if i in excluded else None)
+        for i, (t, y) in enumerate(zip(years, md, strict=True))
+    ]
+    return group_series(entries, events)[0]
+
+
+def letter_series(truths, rng, trials=25):
+    entries = [
+        Entry(ContrastTest(Eye.OD, When(years=float(i)), take_letter_test(truth, rng, trials)))
+        for i, truth in enumerate(truths)
+    ]
+    return group_series(entries)[0]
+
+
+def letter_table(patient="A1", losses=(0.0,), eye="OD", seed=0):
+    rng = np.random.default_rng(seed)
+    return "patient,eye,date,frequency,contrast,correct\n" + "".join(
+        f"{patient},{eye},{2010 + i}-05-20,{frequency},{contrast},{int(correct)}\n"
+        for i, loss in enumerate(losses)
+        for frequency, contrast, correct in take_letter_test(TYPICAL_LOG_CS - loss, rng)
+    )
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def sightcast(*arguments, check=True):
+    """Runs the real command line, with no display."""
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    done = subprocess.run(
+        [sys.executable, ROOT / "main.py", *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={name: value for name, value in os.environ.items() if name not in hidden},
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == 0 or not check, done.stderr
+    return done
+
+
+def stan_processes():
+    return psutil.Process().children()
+
+
+def words(pdf_page):
+    return " ".join(pdf_page.extract_text().split())
