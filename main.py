@@ -6,11 +6,18 @@ from typing import Annotated, Literal
 import typer
 
 from engine import __version__
+from engine.cli import common, population
 from engine.cli.commands import app, run_app
 from engine.cli.common import check_output, open_clinic, say, with_progress
 from engine.errors import SightcastError
 from engine.measurements import Kind
 from gui import desktop
+
+Pdf = Annotated[Path, typer.Option("--output", "-o", help="The PDF to write.")]
+Paper = Annotated[
+    Literal["a4", "letter"] | None,
+    typer.Option(case_sensitive=False, help="By default, the usual size in your region."),
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -64,12 +71,12 @@ def demo(context: typer.Context) -> None:
 def report(
     context: typer.Context,
     patient: Annotated[str, typer.Argument(help="The patient's ID.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The PDF to write.")],
+    output: Pdf,
     kind: Annotated[Kind | None, typer.Option(help="Only this kind of test.")] = None,
-    paper: Annotated[
-        Literal["a4", "letter"] | None,
-        typer.Option(case_sensitive=False, help="By default, the usual size in your region."),
-    ] = None,
+    outlook: Annotated[
+        str, typer.Option(help="How far the outlook runs: years after the last test, or a date.")
+    ] = "5",
+    paper: Paper = None,
 ) -> None:
     """Write a patient's report: one page for each kind of test."""
     from engine.clinic.views import find_patient, report_views
@@ -77,11 +84,37 @@ def report(
     check_output(output, ".pdf")
     clinic = open_clinic(context)
     key = find_patient(clinic, patient).key
-    views = with_progress(report_views(clinic, key, [kind] if kind else list(Kind)))
+    views = with_progress(
+        report_views(clinic, key, [kind] if kind else list(Kind), common.parse_horizon(outlook))
+    )
     desktop.start_qt(windows=False)
     from gui.report.document import write_report
 
     write_report(views, output, paper)
+    say(f"Wrote {output}.")
+
+
+@population.app.command("report")
+def population_report(
+    context: typer.Context,
+    output: Pdf,
+    file: population.Source = None,
+    prior: population.Priors = None,
+    protocol: common.ProtocolName = None,
+    date_order: common.DateOrder = None,
+    paper: Paper = None,
+) -> None:
+    """Write all of these analyses, with their charts, as a PDF."""
+    from engine.clinic.population import every_exhibit, report_subject
+
+    check_output(output, ".pdf")
+    inquiry = population.inquiry_of(context, file, prior, protocol, date_order)
+    exhibits = with_progress(every_exhibit(inquiry))
+    desktop.start_qt(windows=False)
+    from gui.report.exhibits import write_exhibits
+
+    subject = report_subject(inquiry.prior, inquiry.cohort.description)
+    write_exhibits("Population report", subject, exhibits, output, paper)
     say(f"Wrote {output}.")
 
 

@@ -63,8 +63,8 @@ def failed(reason: str) -> Summary:
 
 
 def signed(value: float, decimals: int = 1) -> str:
-    text = f"{value:+.{decimals}f}"
-    return text[1:] if float(text) == 0 else text.replace("-", "−")
+    text = f"{value:+,.{decimals}f}"
+    return text[1:] if round(value, decimals) == 0 else text.replace("-", "−")
 
 
 def plain(value: float, decimals: int = 2) -> str:

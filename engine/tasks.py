@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 POLL_SECONDS = 0.01
 
@@ -49,6 +50,10 @@ def part(task: Task[T], index: int, count: int, label: str | None = None) -> Tas
                 return finished.value
             fraction = (index + progress.fraction) / count
             yield replace(progress, fraction=fraction, label=label or progress.label)
+
+
+def then(first: Task[T], second: Callable[[T], Task[U]]) -> Task[U]:
+    return (yield from second((yield from first)))
 
 
 def at_once(work: Callable[[], T]) -> Task[T]:

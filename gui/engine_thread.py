@@ -33,6 +33,7 @@ class Job:
     on_result: Callable[[Any], object]
     on_progress: Callable[[Progress], object] = lambda _: None
     on_end: Callable[[], object] = lambda: None
+    on_error: Callable[[Exception], object] | None = None  # by default, `job_error` is emitted
 
 
 @dataclass(frozen=True)
@@ -200,7 +201,7 @@ class EngineThread(QThread):
             self._call_back.emit(partial(job.on_result, finished.value))
         except Exception as error:
             self._end(job)
-            self.job_error.emit(error)
+            self._call_back.emit(partial(job.on_error or self.job_error.emit, error))
         else:
             if report:
                 self._call_back.emit(partial(job.on_progress, progress))

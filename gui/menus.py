@@ -34,7 +34,7 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     patient = bar.addMenu("&Patient")
     _action(patient, "&Find", window.find_patient, "Ctrl+F")
     _action(patient, "Ne&xt", partial(window.patients.step, 1), "Ctrl+Down")
-    _action(patient, "Pre&vious", partial(window.patients.step, -1), "Ctrl+Up")
+    _action(patient, "&Previous", partial(window.patients.step, -1), "Ctrl+Up")
     patient.addSeparator()
     _action(patient, "&New patient…", editor.new_patient, "Ctrl+N")
     edits = [
@@ -47,6 +47,7 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         _action(
             patient, "New &contrast test…", partial(editor.add_test, Kind.CONTRAST), "Ctrl+Shift+T"
         ),
+        _action(patient, "New e&vent…", editor.add_event, "Ctrl+Shift+E"),
     ]
     window.page.add_menu.addActions(additions)
     patient.addSeparator()
@@ -58,6 +59,10 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         _action(view, tabs.tabText(i), partial(tabs.setCurrentIndex, i), f"Ctrl+{i + 1}")
         for i in range(tabs.count())
     ]
+    view.addSeparator()
+    for index in range(window.sections.count()):
+        show = partial(window.sections.setCurrentIndex, index)
+        _action(view, window.sections.tabText(index), show, f"Alt+{index + 1}")
     view.addSeparator()
     modes = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
     _choice(view.addMenu("&Appearance"), modes, window.theme.mode, window.set_appearance)

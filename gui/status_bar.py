@@ -22,6 +22,7 @@ class StatusBar(QStatusBar):
         self.action = button("", self._act, "link")
         self._fade = QTimer(self, singleShot=True, interval=8000)
         self._fade.timeout.connect(self.message.clear)
+        self.setFixedHeight(24)
         self.setContentsMargins(10, 0, 10, 0)
         self.addWidget(self.message, 1)
         for widget in (self.state, self._bar, self.action):

@@ -9,10 +9,13 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, QStandardPaths, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from engine.clinic.exporting import export_results
+from engine.clinic.exporting import as_csv, export_results
 from engine.clinic.folder import Clinic
 from engine.clinic.importing import FileReport, import_paths
 from engine.clinic.views import ChartView, report_views
+from engine.errors import SightcastError
+from engine.exhibits import Exhibit
+from engine.fields.outlook import Horizon
 from engine.files import write_atomically
 from engine.importers.reading import Answers, listed
 from engine.importers.table import SUFFIXES
@@ -23,6 +26,9 @@ from gui.dialogs.messages import ProgressDialog, show_text
 from gui.dialogs.question_form import QuestionForm
 from gui.engine_thread import EngineThread, Job
 from gui.report.document import write_report
+from gui.report.exhibits import write_exhibits
+
+TABLES = f"Tables (*{' *'.join(SUFFIXES)});;All files (*)"
 
 
 class Transfers(QObject):
@@ -37,9 +43,7 @@ class Transfers(QObject):
         self._folder: str | None = None
 
     def choose_files(self) -> None:
-        dialog = self._file_dialog(
-            "Import tests", f"Tables (*{' *'.join(SUFFIXES)});;All files (*)"
-        )
+        dialog = self._file_dialog("Import tests", TABLES)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.filesSelected.connect(lambda names: self.import_files([*map(Path, names)]))
         dialog.open()
@@ -47,13 +51,13 @@ class Transfers(QObject):
     def import_files(self, paths: Sequence[Path]) -> None:
         self.run("Importing", import_paths(self._clinic, paths, Answers()), self._settle)
 
-    def save_report(self, patient_key: int) -> None:
+    def save_report(self, patient_key: int, horizon: Horizon) -> None:
         def write(path: Path, views: list[ChartView]) -> None:
             write_report(views, path, self._settings.value("paper"))
             self.finished.emit(f"Saved {path.name}")
 
         def start(path: Path) -> None:
-            task = report_views(self._clinic, patient_key, list(Kind))
+            task = report_views(self._clinic, patient_key, list(Kind), horizon)
             self.run("Preparing the report", task, partial(write, path))
 
         self.ask_where("Save report", "report", "pdf", start)
@@ -63,6 +67,20 @@ class Transfers(QObject):
             self.run("Exporting", export_results(self._clinic, kind), partial(self.write_csv, path))
 
         self.ask_where("Export results", kind, "csv", start)
+
+    def save_table(self, exhibit: Exhibit | None) -> None:
+        if not exhibit or not exhibit.tables:
+            raise SightcastError("There is no table here to export.")
+        table = exhibit.tables[0]
+        text = as_csv(table.columns, table.rows)
+        self.ask_where("Export table", table.name, "csv", lambda path: self.write_csv(path, text))
+
+    def save_exhibits(self, title: str, subject: str, exhibits: Sequence[Exhibit]) -> None:
+        def write(path: Path) -> None:
+            write_exhibits(title, subject, exhibits, path, self._settings.value("paper"))
+            self.finished.emit(f"Saved {path.name}")
+
+        self.ask_where("Save report", title.split()[0].lower(), "pdf", write)
 
     def write_csv(self, path: Path, text: str) -> None:
         write_atomically(path, text.encode("utf-8-sig"))  # the mark tells Excel the encoding

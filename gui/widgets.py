@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
+    QComboBox,
     QFrame,
     QGridLayout,
     QHBoxLayout,
@@ -84,6 +85,15 @@ def button(text: str, on_click: Callable[[], object] | None = None, role: str = 
     if on_click:
         widget.clicked.connect(lambda: on_click())
     return widget
+
+
+def combo(name: str) -> QComboBox:
+    """A compact drop-down for toolbars. `name` is for screen readers."""
+    box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+    box.setProperty("role", "small")
+    box.setAccessibleName(name)
+    box.setMaximumWidth(280)
+    return box
 
 
 def frame(name: str, layout: QLayout | None = None) -> QFrame:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar
 
 from engine.clinic.folder import Clinic
 from engine.clinic.views import count_patients, list_patients
@@ -15,6 +15,7 @@ from gui.menus import build_menus
 from gui.patient.editor import Editor
 from gui.patient.page import PatientPage
 from gui.patient.patient_list import PatientList
+from gui.population.page import PopulationPage
 from gui.status_bar import StatusBar
 from gui.theme import Mode, Theme
 from gui.transfers import Transfers
@@ -30,6 +31,7 @@ class MainWindow(QMainWindow):
         self.transfers = Transfers(clinic, self.engine, settings, self)
         self.patients = PatientList(clinic, theme)
         self.page = PatientPage(clinic, theme, self.editor, self.transfers.choose_files)
+        self.population = PopulationPage(clinic, theme, self.engine, self.transfers)
         self.status = StatusBar(self.engine)
         self._lay_out()
         self._patient_actions = build_menus(self)
@@ -43,6 +45,8 @@ class MainWindow(QMainWindow):
         self.page.report_requested.connect(self.save_report)
         self.engine.chart_updated.connect(self._chart_updated)
         self.engine.records_changed.connect(self._records_changed)
+        self.population.prior_switched.connect(self._records_changed)
+        self.population.prior_switched.connect(self.engine.resume)
         self.engine.job_error.connect(self.show_error)
         self.patients.reload()
         first = [listing.patient for listing in list_patients(clinic, "", 1)]
@@ -51,16 +55,18 @@ class MainWindow(QMainWindow):
         self.engine.start()
 
     def open_patient(self, key: int | None) -> None:
+        self.sections.setCurrentIndex(0)
         self._show(key)
         self.engine.focus(self._open_key)
 
     def find_patient(self) -> None:
+        self.sections.setCurrentIndex(0)
         self.patients.search.setFocus()
         self.patients.search.selectAll()
 
     def save_report(self) -> None:
         if self.page.patient:
-            self.transfers.save_report(self.page.patient.key)
+            self.transfers.save_report(self.page.patient.key, self.page.horizon.horizon)
 
     def set_appearance(self, mode: Mode) -> None:
         self.settings.setValue("appearance", mode)
@@ -94,8 +100,6 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         load, create = self.transfers.choose_files, self.editor.new_patient
         actions = row(button("Import…", load), button("New patient…", create))
-        sidebar = frame("sidebar", column(self.patients, actions, margins=(10, 12, 10, 10)))
-        sidebar.setFixedWidth(264)
         self._welcome = empty_state(
             "Start with your patients' tests",
             "Drop a CSV or Excel table on this window, or choose one to import.\n"
@@ -111,7 +115,22 @@ class MainWindow(QMainWindow):
         self.content = QStackedWidget()
         for widget in (self._welcome, self._nobody, self.page):
             self.content.addWidget(widget)
-        self.setCentralWidget(holder(row(sidebar, self.content, spacing=0)))
+        self.sections = QTabBar(drawBase=False, usesScrollButtons=False)
+        sides, pages = QStackedWidget(), QStackedWidget()
+        for title, side, page in (
+            ("Patients", holder(column(self.patients, actions)), self.content),
+            ("Population", self.population.sidebar, self.population),
+        ):
+            self.sections.addTab(title)
+            sides.addWidget(side)
+            pages.addWidget(page)
+        for slot in (sides.setCurrentIndex, pages.setCurrentIndex, self._offer_actions):
+            self.sections.currentChanged.connect(slot)
+        sidebar = frame(
+            "sidebar", column(self.sections, sides, spacing=10, margins=(10, 2, 10, 10))
+        )
+        sidebar.setFixedWidth(272)
+        self.setCentralWidget(holder(row(sidebar, pages, spacing=0)))
         self.setMinimumWidth(1100)
         self.resize(1366, 740)
         if geometry := self.settings.value("geometry"):
@@ -124,14 +143,18 @@ class MainWindow(QMainWindow):
             self._show(None)  # rather nobody than half of the last patient
             raise
         self.patients.select(self._open_key)
-        for action in self._patient_actions:
-            action.setEnabled(self.page.patient is not None)
+        self._offer_actions()
         if self.page.patient:
             self.content.setCurrentWidget(self.page)
         else:
             self.content.setCurrentWidget(
                 self._nobody if count_patients(self.clinic) else self._welcome
             )
+
+    def _offer_actions(self) -> None:
+        """Only for a patient who is in view."""
+        for action in self._patient_actions:
+            action.setEnabled(self.page.patient is not None and self.sections.currentIndex() == 0)
 
     def _after_edit(self, key: int | None) -> None:
         self.open_patient(key)
@@ -149,5 +172,7 @@ class MainWindow(QMainWindow):
     def _records_changed(self) -> None:
         if self.engine.isRunning():
             self._show(self._open_key)
+            if self.population.isVisible():
+                self.population.reload()
             if not self._list_refresh.isActive():
                 self._list_refresh.start()

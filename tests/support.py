@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -108,3 +109,11 @@ def stan_processes():
 
 def words(pdf_page):
     return " ".join(pdf_page.extract_text().split())
+
+
+def print_table(rows):
+    """As Markdown, ready for the docs."""
+    rows = list(rows)
+    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    text = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+    print(re.sub(r"(?<= )-(?=\d)", "−", text), flush=True)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from engine.cli import estimate, priors, records
+from engine.cli import estimate, population, priors, records
 from engine.cli.common import new_app, say
 from engine.errors import SightcastError
 
@@ -17,6 +17,7 @@ app.command()(records.analyse)
 app.command()(records.export)
 app.command()(estimate.estimate)
 app.add_typer(priors.app, name="prior")
+app.add_typer(population.app, name="population")
 
 
 def run_app(application: typer.Typer) -> None:

@@ -14,6 +14,9 @@ from engine.tasks import Progress, Task, run
 
 if TYPE_CHECKING:
     from engine.clinic.folder import Clinic
+    from engine.exhibits import Exhibit, Table
+    from engine.fields.outlook import Horizon
+    from engine.inference.priors import Prior
 
 T = TypeVar("T")
 
@@ -36,6 +39,17 @@ SameDay = Annotated[
     Literal["keep", "skip"] | None, _answer("For a test that differs from one stored for that day.")
 ]
 OtherName = Annotated[Literal["same-patient"] | None, _answer("For a known ID under another name.")]
+
+
+Frequencies = Annotated[
+    str | None, typer.Option(help="For contrast: cycles per degree, such as 1,2,4,8.")
+]
+Slope = Annotated[
+    float | None, typer.Option(min=0.5, max=10, help="For contrast: the psychometric slope.")
+]
+ProtocolName = Annotated[
+    str | None, typer.Option(help="Which pattern or protocol, where the tests have several.")
+]
 
 
 def new_app(description: str) -> typer.Typer:
@@ -72,9 +86,52 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def print_table(csv_text: str) -> None:
+def print_csv(csv_text: str) -> None:
     sys.stdout.buffer.write(csv_text.encode())
     sys.stdout.buffer.flush()
+
+
+def print_table(table: "Table") -> None:
+    from engine.clinic.exporting import as_csv
+
+    print_csv(as_csv(table.columns, table.rows))
+
+
+def present(exhibit: "Exhibit", table_name: str | None = None) -> None:
+    """The words go to standard error, and one table to standard output."""
+    say("\n".join(exhibit.text))
+    if table := next((t for t in exhibit.tables if table_name in (None, t.name) and t.rows), None):
+        print_table(table)
+
+
+def find_prior(context: typer.Context, name: str) -> "Prior":
+    """A file needs no clinic."""
+    from engine.clinic.library import find
+    from engine.inference.priors import load_prior
+
+    return load_prior(Path(name)) if Path(name).exists() else find(open_clinic(context), name).prior
+
+
+def parse_frequencies(listed: str | None) -> tuple[float, ...]:
+    from engine.importers.cells import FREQUENCY, BadValueError
+
+    try:
+        return tuple(FREQUENCY(part) for part in (listed or "").replace(",", " ").split())
+    except BadValueError as error:
+        raise SightcastError(f"One of the frequencies “{listed}” {error}.") from error
+
+
+def parse_horizon(text: str) -> "Horizon":
+    from engine.fields.outlook import LONGEST_YEARS, Horizon
+    from engine.importers import cells, typed
+
+    try:
+        years = cells.number(text)
+    except cells.BadValueError:
+        return Horizon(date=typed.typed_future_date(text))
+    if not 0.5 <= years <= LONGEST_YEARS:
+        raise SightcastError(f"The outlook runs 0.5 to {LONGEST_YEARS} years, not {text}.")
+    return Horizon(years)
 
 
 def check_output(path: Path, suffix: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from engine.cli import common
-from engine.cli.common import print_table, say, with_progress
+from engine.cli.common import print_csv, say, with_progress
 from engine.errors import SightcastError
 from engine.measurements import LETTER_ALTERNATIVES, Kind
 
@@ -52,6 +52,6 @@ def estimate(
     )
     views = with_progress(task)
     rows = [row for patient_id, view in views for row in result_rows(patient_id, view)]
-    print_table(as_csv(result_columns(reading.kind), rows))
+    print_csv(as_csv(result_columns(reading.kind), rows))
     if failures := [view.summary.sentence for _, view in views if view.result is None]:
         raise SightcastError(f"{len(failures):,} of {len(views):,} series failed. {failures[0]}")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from engine.cli import common
-from engine.cli.common import open_clinic, print_table, say, with_progress
+from engine.cli.common import open_clinic, print_csv, say, with_progress
 from engine.errors import SightcastError
 from engine.measurements import Kind
 from engine.summary import count
@@ -55,4 +55,4 @@ def export(context: typer.Context, kind: Annotated[Kind, typer.Argument()]) -> N
     """Print every result of one kind as CSV, analysing first whatever is stale."""
     from engine.clinic.exporting import export_results
 
-    print_table(with_progress(export_results(open_clinic(context), kind)))
+    print_csv(with_progress(export_results(open_clinic(context), kind)))

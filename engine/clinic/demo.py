@@ -11,12 +11,28 @@ from engine.clinic.folder import Clinic, default_folder
 from engine.contrast.norms import Norms, letter_prior
 from engine.contrast.simulator import take_letter_test
 from engine.errors import SightcastError
-from engine.measurements import ContrastTest, Eye, FieldTest, Person, Test, When
-from engine.records import patients, tests
+from engine.fields.forecasts import LOWEST_MD
+from engine.fields.models.registry import model_of
+from engine.inference.priors import default_prior
+from engine.measurements import (
+    ContrastTest,
+    Entry,
+    Event,
+    EventKind,
+    Eye,
+    FieldTest,
+    Kind,
+    Person,
+    Series,
+    Test,
+    When,
+    group_series,
+)
+from engine.records import events, patients, tests
 from engine.records.database import Connection
 from engine.records.tests import Version
 
-FIRST_PATIENT = "DEMO-01"
+SIMULATED_EYES = "Simulated patients"
 
 
 @dataclass(frozen=True)
@@ -98,14 +114,45 @@ def _floor(sim: _Simulation) -> Sequence[Test]:
     return [*sim.fields(Eye.OD, 9, lambda t: -13, 1.2), *sim.fields(Eye.OS, 9, lambda t: -29, 0.7)]
 
 
+def _sudden(sim: _Simulation) -> Sequence[Test]:
+    return [
+        *sim.fields(Eye.OD, 8, lambda t: -3, 0.6),
+        *sim.fields(Eye.OS, 8, lambda t: -4 - 6.5 * (t > 3.2), 0.6),
+    ]
+
+
+def _early(sim: _Simulation) -> Sequence[Test]:
+    return [
+        *sim.fields(Eye.OD, 5, lambda t: -5 - 2 * t, 0.6, iop=24),
+        *sim.fields(Eye.OS, 5, lambda t: -2, 0.6),
+    ]
+
+
+def _operated(sim: _Simulation) -> Sequence[Test | Event]:
+    right = sim.fields(Eye.OD, 15, lambda t: -4 - 1.8 * min(t, 4.1), 0.7, iop=25)
+    right[9:] = [replace(test, iop=(test.iop or 0) - 13) for test in right[9:]]
+    left = sim.fields(Eye.OS, 15, lambda t: -3, 0.6)
+    left[11:] = [replace(test, strategy="SITA Faster") for test in left[11:]]
+    surgery = right[8].when.later_by(0.15)
+    return [
+        *right,
+        *left,
+        Event(EventKind.DROPS, Eye.OD, right[3].when.later_by(0.1), "Second drop added"),
+        Event(EventKind.SURGERY, Eye.OD, surgery, "Trabeculectomy", new_baseline=True),
+    ]
+
+
 _GLAUCOMA = "Primary open-angle glaucoma"
-_PATIENTS: Sequence[tuple[str, int, str, str, Callable[[_Simulation], Sequence[Test]]]] = (
+_PATIENTS: Sequence[tuple[str, int, str, str, Callable[[_Simulation], Sequence[Test | Event]]]] = (
     ("Fast loss", 68, _GLAUCOMA, "The right eye truly loses 1.7 dB a year.", _fast),
     ("Stable", 59, _GLAUCOMA, "Neither eye truly changes.", _stable),
     ("Noisy tests", 77, _GLAUCOMA, "Neither eye truly changes; one test is unreliable.", _noisy),
     ("Too few tests", 52, "Glaucoma suspect", "Neither eye truly changes.", _too_few),
     ("Contrast loss", 71, "Cataract, right eye", "The right eye loses contrast.", _contrast_loss),
     ("At the floor", 83, _GLAUCOMA, "The left field is too damaged to follow by MD.", _floor),
+    ("Sudden drop", 64, _GLAUCOMA, "The left eye truly lost 6.5 dB since the last visit.", _sudden),
+    ("Early fast loss", 61, _GLAUCOMA, "The right eye truly loses 2 dB a year.", _early),
+    ("After surgery", 73, _GLAUCOMA, "Surgery truly halted the right eye's loss.", _operated),
 )
 
 
@@ -122,6 +169,28 @@ def open_demo(folder: Path | None = None) -> Clinic:
     return clinic
 
 
+def is_demo(clinic: Clinic) -> bool:
+    with clinic.db.reading() as db:
+        return any(patient.simulated for patient in patients.search(db, "DEMO-", limit=20))
+
+
+def simulated_cohort(eyes: int = 300) -> list[tuple[str, Series[FieldTest]]]:
+    """Eyes drawn from the shipped prior, enough to try the Population page on. Those that lose
+    faster are given a higher IOP."""
+    rng, prior = np.random.default_rng(0), default_prior(Kind.FIELDS)
+    cohort = []
+    for index in range(eyes):
+        years = np.r_[0, rng.uniform(0.4, 1.1, rng.integers(4, 11)).cumsum()]
+        eye = model_of(prior).simulate(years, prior, rng)
+        age, iop = rng.normal(66, 10), rng.normal(16 - 4 * max(eye.rate_db_per_year, -2), 3)
+        entries = [
+            Entry(FieldTest(Eye.OD, When(years=t, age=age + t), md, iop=round(iop)))
+            for t, md in zip(years.tolist(), eye.md.clip(LOWEST_MD, 5).tolist(), strict=True)
+        ]
+        cohort.append((f"SIMULATED-{index + 1}", group_series(entries)[0]))
+    return cohort
+
+
 def _fill(db: Connection) -> None:
     for number, (lesson, age, diagnosis, truth, simulate) in enumerate(_PATIENTS, start=1):
         person = Person(
@@ -133,5 +202,8 @@ def _fill(db: Connection) -> None:
             notes=f"Simulated patient. {truth}",
         )
         key = patients.add(db, person, simulated=True).key
-        for test in simulate(_Simulation(np.random.default_rng(number), age)):
-            tests.add(db, key, [Version(test, "Simulated")])
+        for item in simulate(_Simulation(np.random.default_rng(number), age)):
+            if isinstance(item, Event):
+                events.add(db, key, item)
+            else:
+                tests.add(db, key, [Version(item, "Simulated")])

@@ -4,7 +4,7 @@ import datetime as dt
 
 from engine.clinic.views import Sheet
 from engine.contrast.wording import name_of, title_of
-from engine.measurements import ContrastTest, Entry, FieldTest, Test
+from engine.measurements import ContrastTest, Entry, Event, FieldTest, Test
 from engine.records.tests import Change
 from engine.summary import count, day, moment, plain, signed
 
@@ -40,6 +40,12 @@ def details_of(test: Test) -> str:
 def status_of(entry: Entry[Test]) -> str:
     status = "Used" if entry.used else f"Excluded: {entry.exclusion}"
     return status + (" (corrected)" if entry.corrected else "")
+
+
+def event_in_words(event: Event) -> str:
+    when = moment(event.when)
+    text = f"{when[:1].upper()}{when[1:]}: {event.kind}{', new baseline' * event.new_baseline}"
+    return f"{text}. {event.note}" if event.note else text
 
 
 def change_in_words(change: Change) -> str:

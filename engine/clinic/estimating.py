@@ -59,7 +59,7 @@ def estimate(
         outcome = yield from part(
             outcome_of(task, series, own), index, len(everything), "Analysing"
         )
-        views.append((patient_id, EyeView(reading.kind, series, outcome)))
+        views.append((patient_id, EyeView(reading.kind, series, outcome, own)))
     return views
 
 

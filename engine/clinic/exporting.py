@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from engine.clinic.folder import Clinic
 from engine.clinic.kinds import ANALYSTS
@@ -40,7 +40,7 @@ def result_rows(patient_id: str, view: EyeView) -> list[dict[str, object]]:
     return [{**shared, **row} for row in rows]
 
 
-def as_csv(columns: Sequence[str], rows: Iterable[dict[str, object]]) -> str:
+def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)

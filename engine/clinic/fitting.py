@@ -1,19 +1,30 @@
-"""Fits a population prior to many patients' series."""
+"""Fits a population prior to the series of a file or of the clinic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+from engine.clinic import library
+from engine.clinic.folder import Clinic
+from engine.clinic.results import read_series
+from engine.clinic.views import all_charts
 from engine.contrast import norms
 from engine.contrast import population as contrast_population
 from engine.contrast.protocol import MOST_FREQUENCIES, Protocol
 from engine.errors import SightcastError
-from engine.fields import population as field_population
-from engine.fields.analysis import observations
+from engine.fields.models.registry import MODELS
+from engine.fields.population import fitting as field_fitting
+from engine.fields.population.cohort import Cohort, members_of
 from engine.inference.priors import Population, Prior
 from engine.measurements import ContrastTest, Kind, Series
-from engine.tasks import Task
+from engine.records import patients
+from engine.tasks import Progress, Task
+
+Everyone: TypeAlias = Sequence[tuple[str, Series[Any]]]  # each series with its patient's ID
+
+CLINIC_EYES = "This clinic's patients"
+FILE_EYES = "Patients of an imported table"
 
 
 @dataclass(frozen=True)
@@ -21,37 +32,71 @@ class PriorRequest:
     """A prior holds these words, so they must not name a patient."""
 
     name: str | None = None
-    population: str = "A clinic's own patients"
+    population: str = FILE_EYES
     model: str | None = None
     frequencies_cpd: tuple[float, ...] = ()
     slope: float | None = None
+    protocol: str | None = None
 
 
-def fit_prior(
-    kind: Kind, cohort: Sequence[tuple[str, Series[Any]]], request: PriorRequest, scratch: Path
-) -> Task[Prior]:
-    cohort = [(patient, series) for patient, series in cohort if series.used]
-    protocols = sorted({series.key.protocol for _, series in cohort})
-    if len(protocols) != 1:
-        found = ", ".join(protocols) or "no usable tests"
-        raise SightcastError(f"A prior describes one protocol, and there are: {found}.")
-    models = field_population.MODELS if kind is Kind.FIELDS else (norms.MODEL,)
-    model = request.model or models[0]
-    if model not in models:
+def clinic_series(clinic: Clinic, kind: Kind) -> Task[Everyone]:
+    keys, found = all_charts(clinic, kind), []
+    for index, chart in enumerate(keys):
+        yield Progress("Reading the records", index / len(keys))
+        with clinic.db.reading() as db:
+            if patient := patients.get(db, chart.patient_key):
+                found += [(patient.person.patient_id, s) for s in read_series(db, patient, kind)]
+    return found
+
+
+def fit_prior(kind: Kind, everyone: Everyone, request: PriorRequest, scratch: Path) -> Task[Prior]:
+    everyone = [pair for pair in everyone if pair[1].used]
+    protocols = sorted({series.key.protocol for _, series in everyone})
+    protocol = request.protocol or (protocols[0] if len(protocols) == 1 else None)
+    if protocol is None or protocol not in protocols:
+        raise SightcastError(
+            f"A prior describes one protocol. Choose with --protocol from: {', '.join(protocols)}."
+            if protocols
+            else "There are no such tests in use to fit a prior to."
+        )
+    models = list(MODELS) if kind is Kind.FIELDS else [norms.MODEL]
+    model = models[0] if request.model in (None, "default") else request.model
+    if model is None or model not in models:
         raise SightcastError(f"The model for {kind} must be {' or '.join(models)}, not {model}.")
-    eyes: dict[object, list[Any]] = {}
-    for patient, series in cohort:
-        eyes.setdefault((patient, series.key.eye), []).extend(series.used)
-    patients = len({patient for patient, _ in cohort})
-    population = Population(request.population, patients, len(eyes), sum(map(len, eyes.values())))
-    name = request.name or f"{protocols[0]}, {model}"
-    if kind is Kind.CONTRAST:
-        protocol = _protocol([test for tests in eyes.values() for test in tests], request)
-        return contrast_population.fit_prior([*eyes.values()], protocol, name, population, scratch)
-    if request.frequencies_cpd or request.slope:
-        raise SightcastError("Frequencies and slope are for contrast trials, not visual fields.")
-    observed = [observations(series) for _, series in cohort]
-    return field_population.fit_prior(observed, model, protocols[0], name, population, scratch)
+    name = request.name or f"{protocol}, {model}"
+    if kind is Kind.FIELDS:
+        if request.frequencies_cpd or request.slope:
+            raise SightcastError("Frequencies and slope are for contrast trials, not for fields.")
+        cohort = Cohort.of(everyone, request.population, protocol)
+        return field_fitting.fit_prior(cohort, model, name, scratch)
+    eyes: dict[tuple[str, str], list[ContrastTest]] = {}
+    for patient, series in everyone:
+        if series.key.protocol == protocol:
+            eyes.setdefault((patient, series.key.eye), []).extend(series.used)
+    tests = [test for own in eyes.values() for test in own]
+    population = Population(
+        request.population, len({key[0] for key in eyes}), len(eyes), len(tests)
+    )
+    return contrast_population.fit_prior(
+        [*eyes.values()], _protocol(tests, request), name, population, scratch
+    )
+
+
+def fit_and_keep(clinic: Clinic, request: PriorRequest, cohort: Cohort) -> Task[Prior]:
+    everyone = [(member.patient_id, member.series) for member in cohort.members]
+    request = replace(request, population=request.population or cohort.description)
+    prior = yield from fit_prior(Kind.FIELDS, everyone, request, clinic.scratch)
+    return (yield from keep_fitted(clinic, prior, cohort))
+
+
+def keep_fitted(clinic: Clinic, prior: Prior, fitted_to: Cohort | None) -> Task[Prior]:
+    """Adds a prior to the library, noting whether it has seen any of the clinic's own eyes."""
+    saw_clinic = False
+    if fitted_to and (everyone := (yield from clinic_series(clinic, Kind.FIELDS))):
+        ours = {member.signature for member in members_of(everyone)}
+        saw_clinic = any(len(m.tests) > 2 and m.signature in ours for m in fitted_to.members)
+    library.keep(clinic, prior, saw_clinic=saw_clinic)
+    return prior
 
 
 def _protocol(tests: list[ContrastTest], request: PriorRequest) -> Protocol:

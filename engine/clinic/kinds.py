@@ -9,6 +9,7 @@ from engine.contrast import analysis as contrast
 from engine.contrast import wording as contrast_wording
 from engine.fields import analysis as fields
 from engine.fields import wording as field_wording
+from engine.fields.outlook import outlook
 from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Kind, Series
 from engine.summary import Headline, Summary
@@ -21,7 +22,8 @@ class Analyst:
     result_type: type
     analyse: Callable[[Series[Any], Prior | None, Path], Task[Any]]
     headline: Callable[[Series[Any], Any], Headline]
-    summarise: Callable[[Series[Any], Any], Summary]
+    look_ahead: Callable[..., Any]  # from series, result, prior and horizon: what is not stored
+    summarise: Callable[[Series[Any], Any, Any], Summary]
     rows: Callable[[Series[Any], Any], list[dict[str, object]]]
     columns: tuple[str, ...]
     series_columns: tuple[str, ...]  # the export's names for protocol and condition
@@ -40,6 +42,7 @@ ANALYSTS = {
         fields.FieldResult,
         _analyse_fields,
         field_wording.headline,
+        outlook,
         field_wording.summarise,
         field_wording.rows,
         field_wording.COLUMNS,
@@ -50,7 +53,8 @@ ANALYSTS = {
         contrast.ContrastResult,
         contrast.analyse,
         contrast_wording.headline,
-        contrast_wording.summarise,
+        lambda *_: None,
+        lambda series, result, _: contrast_wording.summarise(series, result),
         contrast_wording.rows,
         contrast_wording.COLUMNS,
         contrast_wording.SERIES_COLUMNS,

@@ -1,6 +1,7 @@
 """The clinic's priors, and which of them applies to a series."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,12 +10,15 @@ from typing import Any
 from engine.clinic.folder import Clinic
 from engine.clinic.kinds import ANALYSTS
 from engine.contrast.analysis import applies_to
-from engine.errors import DamagedFileError
-from engine.inference.priors import Prior, default_prior, load_prior, save_prior
+from engine.errors import DamagedFileError, SightcastError
+from engine.fields.models.registry import model_of
+from engine.inference.priors import SHIPPED, Prior, default_prior, load_prior, save_prior, shipped
 from engine.measurements import STANDARD_PATTERN, Kind, Series
 from engine.records import priors
 from engine.records.charts import Methods
 from engine.records.database import Connection
+
+FEWEST_EYES_FOR_USE = 100
 
 
 @dataclass(frozen=True)
@@ -51,15 +55,94 @@ class ActivePriors:
         return prior
 
 
-def keep(clinic: Clinic, prior: Prior) -> None:
+@dataclass(frozen=True)
+class Shelved:
+    prior: Prior
+    shipped: bool
+    active: bool
+    saw_clinic: bool = False
+
+    @property
+    def status(self) -> str:
+        return "In use" if self.active else obstacle(self.prior) or "Available"
+
+
+def shelf(clinic: Clinic) -> list[Shelved]:
+    """The shipped priors, then the clinic's own. One whose file is lost is left out."""
+    with clinic.db.reading() as db:
+        kept, chosen = priors.kept(db), priors.chosen(db)
+    found = [shipped(name) for name in SHIPPED]
+    shipped_ids = {prior.id for prior in found}
+    for prior_id in kept:
+        with suppress(DamagedFileError):
+            found += [] if prior_id in shipped_ids else [_kept(clinic.priors_folder, prior_id)]
+
+    def is_active(prior: Prior) -> bool:
+        return prior.id == chosen.get((prior.kind, prior.protocol), default_prior(prior.kind).id)
+
+    return [
+        Shelved(prior, prior.id in shipped_ids, is_active(prior), kept.get(prior.id, False))
+        for prior in found
+    ]
+
+
+def shipped_shelf() -> list[Shelved]:
+    """The library as it is without a clinic."""
+    found = [shipped(name) for name in SHIPPED]
+    return [Shelved(prior, True, prior is default_prior(prior.kind)) for prior in found]
+
+
+def find(clinic: Clinic, name: str) -> Shelved:
+    """By its ID in the library, or by the path of its file."""
+    on_shelf = {item.prior.id: item for item in shelf(clinic)}
+    if name in on_shelf:
+        return on_shelf[name]
+    if not Path(name).exists():
+        raise SightcastError(f"{name} is neither a file nor an ID from `sightcast prior list`.")
+    prior = load_prior(Path(name))
+    return on_shelf.get(prior.id) or Shelved(prior, shipped=False, active=False)
+
+
+def obstacle(prior: Prior) -> str | None:
+    """Why a prior may not be used for patients."""
+    if prior.diagnostics and not prior.diagnostics.converged:
+        return "Did not converge"
+    if prior.kind is Kind.FIELDS and prior.population.informative_eyes < FEWEST_EYES_FOR_USE:
+        return "Too few eyes"
+    return None
+
+
+def require_usable(prior: Prior) -> None:
+    prior.require_convergence()
+    if prior.kind is Kind.FIELDS:
+        model_of(prior)
+    if obstacle(prior):
+        raise SightcastError(
+            f"A prior for patients needs at least {FEWEST_EYES_FOR_USE} eyes with three or more "
+            f"tests, and “{prior.name}” has {prior.population.informative_eyes}."
+        )
+
+
+def keep(clinic: Clinic, prior: Prior, *, saw_clinic: bool = False) -> None:
     save_prior(clinic.priors_folder / f"{prior.id}.h5", prior)
     with clinic.db.writing() as db:
-        priors.keep(db, prior.id)
+        priors.keep(db, prior.id, saw_clinic)
+
+
+def remove(clinic: Clinic, item: Shelved) -> None:
+    with clinic.db.writing() as db:
+        if item.shipped or item.prior.id in priors.chosen(db).values():
+            raise SightcastError("A prior that ships with Sightcast, or is in use, stays.")
+        priors.discard(db, item.prior.id)
+    (clinic.priors_folder / f"{item.prior.id}.h5").unlink(missing_ok=True)
 
 
 def activate(clinic: Clinic, prior: Prior) -> None:
-    """Uses a prior for its protocol from now on, which makes that kind's results stale."""
-    prior.require_convergence()
+    """Uses a prior for its protocol from now on, which makes that kind's results stale.
+
+    Even a shipped prior is copied in, so that the clinic's choice outlives later releases.
+    """
+    require_usable(prior)
     is_default = prior.id == default_prior(prior.kind).id
     if not is_default:
         keep(clinic, prior)

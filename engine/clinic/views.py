@@ -13,8 +13,10 @@ from engine.clinic.library import ActivePriors
 from engine.clinic.results import Outcome, input_hash, read_result, read_series
 from engine.contrast.wording import title_of
 from engine.errors import DamagedFileError, SightcastError
-from engine.measurements import Eye, Kind, Series
-from engine.records import charts, patients
+from engine.fields.outlook import USUAL_HORIZON, Horizon
+from engine.inference.priors import Prior
+from engine.measurements import Event, Eye, Kind, Series
+from engine.records import charts, events, patients
 from engine.records.charts import ChartKey
 from engine.records.patients import Patient
 from engine.summary import UPDATING, Concern, Headline, Remark, Summary, failed
@@ -26,10 +28,16 @@ class EyeView:
     kind: Kind
     series: Series[Any]
     outcome: Outcome[Any] | None  # None while the result is stale
+    prior: Prior | None = None
+    horizon: Horizon = USUAL_HORIZON
 
     @property
     def result(self) -> Any:
         return self.outcome.result if self.outcome else None
+
+    @cached_property
+    def outlook(self) -> Any:
+        return ANALYSTS[self.kind].look_ahead(self.series, self.result, self.prior, self.horizon)
 
     @cached_property
     def summary(self) -> Summary:
@@ -37,7 +45,7 @@ class EyeView:
             return UPDATING
         if self.outcome.failure:
             return failed(self.outcome.failure)
-        summary = ANALYSTS[self.kind].summarise(self.series, self.result)
+        summary = ANALYSTS[self.kind].summarise(self.series, self.result, self.outlook)
         prior = self.outcome.prior
         if prior and prior.protocol != self.series.key.protocol:
             text = f"Fitted to {prior.protocol} tests, not to {self.series.key.protocol}."
@@ -77,7 +85,7 @@ class ChartView:
     def signature(self) -> object:
         """Equal for two views that would look the same."""
         return [
-            (eye.series, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
+            (eye.series, eye.horizon, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
             for eye in self.eyes
         ]
 
@@ -149,39 +157,58 @@ def all_charts(clinic: Clinic, kind: Kind) -> list[ChartKey]:
         return charts.of_kind(db, kind)
 
 
+def inputs_stamp(clinic: Clinic) -> object:
+    with clinic.db.reading() as db:
+        return charts.inputs_stamp(db)
+
+
 def change_stamp(clinic: Clinic) -> object:
     with clinic.db.reading() as db:
-        return charts.change_stamp(db), ActivePriors.of(clinic, db).chosen
+        active = ActivePriors.of(clinic, db)
+        return charts.inputs_stamp(db), charts.results_stamp(db, active.methods), active.chosen
 
 
-def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
+def events_of(clinic: Clinic, patient_key: int) -> list[Event]:
+    with clinic.db.reading() as db:
+        return events.of_patient(db, patient_key)
+
+
+def view_chart(
+    clinic: Clinic, chart: ChartKey, horizon: Horizon = USUAL_HORIZON
+) -> ChartView | None:
     """None if there are no such tests. A result that is lost or damaged is marked for redoing."""
     with clinic.db.reading() as db:
-        methods = ActivePriors.of(clinic, db).methods
+        priors = ActivePriors.of(clinic, db)
+        methods = priors.methods
         patient = patients.get(db, chart.patient_key)
         state = charts.state(db, chart, methods)
         if patient is None or state is None:
             return None
         series = read_series(db, patient, chart.kind)
-    outcomes: Sequence[Outcome[Any] | None] = [None] * len(series)
+    eyes = [EyeView(chart.kind, one, None, horizon=horizon) for one in series]
     analysed_at = None
     if state.current and state.file:
         try:
             stored = read_result(clinic, chart, state.file)
             if stored.content.input_hash != input_hash(series, methods[chart.kind]):
                 raise DamagedFileError("The result belongs to other tests.")
-            outcomes, analysed_at = stored.content.outcomes, stored.created
+            eyes = [
+                replace(eye, outcome=outcome, prior=priors.for_series(chart.kind, eye.series))
+                for eye, outcome in zip(eyes, stored.content.outcomes, strict=True)
+            ]
+            analysed_at = stored.created
         except DamagedFileError:
             with clinic.db.writing() as db:
                 charts.withdraw(db, chart, state.file)
-    eyes = (EyeView(chart.kind, *pair) for pair in zip(series, outcomes, strict=True))
     return ChartView(patient, chart.kind, tuple(eyes), analysed_at)
 
 
-def current_view(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:
+def current_view(
+    clinic: Clinic, chart: ChartKey, horizon: Horizon = USUAL_HORIZON
+) -> Task[ChartView | None]:
     """The chart, analysed first if need be."""
     for _ in range(5):
-        view = view_chart(clinic, chart)
+        view = view_chart(clinic, chart, horizon)
         if view is None or not view.stale:
             return view
         yield from analyse_charts(clinic, [chart])
@@ -197,10 +224,12 @@ def withdraw_damaged(clinic: Clinic) -> Task[None]:
         view_chart(clinic, chart)
 
 
-def report_views(clinic: Clinic, patient_key: int, kinds: Sequence[Kind]) -> Task[list[ChartView]]:
+def report_views(
+    clinic: Clinic, patient_key: int, kinds: Sequence[Kind], horizon: Horizon = USUAL_HORIZON
+) -> Task[list[ChartView]]:
     views = []
     for kind in kinds:
-        if view := (yield from current_view(clinic, ChartKey(patient_key, kind))):
+        if view := (yield from current_view(clinic, ChartKey(patient_key, kind), horizon)):
             views.append(view)
     if not views:
         raise SightcastError("This patient has no such tests to report.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.contrast.protocol import FDA_FREQUENCIES, Protocol
 from engine.inference.arrays import Array
-from engine.inference.priors import Population, Prior
+from engine.inference.priors import Population, Prior, today
 from engine.measurements import LETTER_ALTERNATIVES, LETTERS, Kind
 
 MODEL = "hierarchical"
@@ -89,6 +89,7 @@ def letter_prior() -> Prior:
             "Means of 334 eyes, median age 61 "
             "(Choi 2024, doi:10.3928/23258160-20240124-01); spreads assumed"
         ),
+        fitted_on=today(),
         draws={
             "mu": mean[None, None, :, None],
             "individual_cov": (np.outer(individual_sd, individual_sd) * individual_correlation)[

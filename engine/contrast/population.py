@@ -14,7 +14,7 @@ from engine.errors import SightcastError
 from engine.inference import stan
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import describe
-from engine.inference.priors import Population, Prior
+from engine.inference.priors import Population, Prior, today
 from engine.measurements import ContrastTest, Kind
 from engine.tasks import Task
 
@@ -65,9 +65,10 @@ def fit_prior(
         protocol=tests[0].protocol,
         name=name,
         population=population,
+        fitted_on=today(),
         draws=fit.draws,
         settings=norms.settings(protocol, conditions),
-        parameters=describe(_scalars(fit.draws, protocol, conditions)),
+        parameters=describe(scalars(fit.draws, protocol, conditions)),
         diagnostics=fit.diagnostics,
         assumptions=(f"Psychometric slope {protocol.slope:g}, lapse rate {protocol.lapse:g}",),
     )
@@ -95,11 +96,9 @@ def _starting_points(
     ]
 
 
-def _scalars(
-    draws: dict[str, Array], protocol: Protocol, conditions: list[str]
-) -> dict[str, Array]:
+def scalars(draws: dict[str, Array], protocol: Protocol, conditions: list[str]) -> dict[str, Array]:
     names = [f"{frequency:g}" for frequency in protocol.frequencies_cpd]
-    scalars = {
+    found = {
         f"mu[{name}{f' {condition}' if condition else ''}]": draws["mu"][:, :, k, c]
         for c, condition in enumerate(conditions)
         for k, name in enumerate(names)
@@ -107,8 +106,8 @@ def _scalars(
     for level in ("individual", "test"):
         cov = draws[f"{level}_cov"]
         sd = np.sqrt(np.diagonal(cov, axis1=2, axis2=3))
-        scalars |= {f"{level}_sd[{name}]": sd[..., k] for k, name in enumerate(names)}
+        found |= {f"{level}_sd[{name}]": sd[..., k] for k, name in enumerate(names)}
         for i, j in itertools.combinations(range(len(names)), 2):
             correlation = cov[..., i, j] / (sd[..., i] * sd[..., j])
-            scalars[f"{level}_correlation[{names[i]} {names[j]}]"] = correlation
-    return scalars
+            found[f"{level}_correlation[{names[i]} {names[j]}]"] = correlation
+    return found

@@ -5,106 +5,175 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.fields import gaussian, least_squares
-from engine.fields.mixture import EyePosterior
-from engine.inference.arrays import Array
+from engine.fields import alerts, information
+from engine.fields.baselines import Period, periods
+from engine.fields.forecasts import Forecast
+from engine.fields.least_squares import fit_line
+from engine.fields.models.interface import EyePosterior, Observed
+from engine.fields.models.registry import posterior_of
 from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Series, When
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 
 FEWEST_TESTS = 3
 SHORTEST_FOLLOW_UP_YEARS = 0.45
 FLOOR_DB = -25.0
 NEXT_VISIT_YEARS = 0.5
-FORECAST_LEVELS = np.array([0.025, 0.25, 0.5, 0.75, 0.975])
+RATE_BAND_EDGES = (-0.5, -1.0, -2.0)
 
 
 class Verdict(StrEnum):
+    """In order of precedence, after too few tests."""
+
     TOO_FEW = "Too few tests"
+    SUDDEN = "Sudden worsening"
     PROGRESSING = "Progressing"
+    POSSIBLY_FAST = "Possible fast loss: retest soon"
     AT_FLOOR = "At the floor"
+    REPEAT = "Repeat the test"
     NO_CLEAR = "No clear progression"
 
 
 @dataclass(frozen=True)
-class Forecast:
-    """What a test would measure, in dB."""
+class Rate:
+    """In dB/y, with a 95% interval."""
 
-    low95: float
-    low50: float
-    md: float
-    high50: float
-    high95: float
+    mean: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, posterior: EyePosterior) -> "Rate":
+        return cls(posterior.rate.mean, *posterior.rate.quantiles([0.025, 0.975]).tolist())
 
 
 @dataclass(frozen=True)
 class Trend:
-    """Rates are in dB/y, and their interval is 95%."""
-
-    rate: float
-    rate_low: float
-    rate_high: float
+    rate: Rate
     ols_rate: float | None
     p_worsening: float
-    p_faster_than_1: float
+    p_faster_than: tuple[float, ...]  # each of `RATE_BAND_EDGES`
+    prior_share: float
+    noise_db: float
+    years_to_detect: tuple[float | None, ...]
     next_visit: Forecast
-    posterior: EyePosterior
+
+
+@dataclass(frozen=True)
+class Check:
+    """The latest test, used or not, against the forecast from the tests before it."""
+
+    md: float
+    expected: Forecast
+    excluded: bool
+
+
+@dataclass(frozen=True)
+class EarlierRate:
+    period: int  # its place in `periods`
+    tests: int
+    rate: Rate
 
 
 @dataclass(frozen=True)
 class FieldResult:
+    """Of the tests since the last new baseline, but for `earlier`."""
+
     verdict: Verdict
-    tests: int
-    follow_up_years: float
-    trend: Trend | None  # None when every test is excluded
-
-
-def observations(series: Series[FieldTest]) -> tuple[Array, Array]:
-    """Years since the series began, and MD, of the tests in use."""
-    years = np.array([series.years_at(test.when) for test in series.used])
-    return years, np.array([test.md for test in series.used])
+    tests: int = 0
+    follow_up_years: float = 0.0
+    trend: Trend | None = None  # None when no test is in use
+    latest: Check | None = None
+    at_floor: bool = False
+    drop: alerts.Drop | None = None
+    fast_ols_rate: float | None = None
+    excluded_shortfall_db: float | None = None  # of a test excluded since the last one used
+    earlier: tuple[EarlierRate, ...] = ()
 
 
 def usual_next_visit(series: Series[FieldTest]) -> When:
     return series.entries[-1].test.when.later_by(NEXT_VISIT_YEARS)
 
 
-def forecast(posterior: EyePosterior, years: Array | float) -> Array:
-    """The quantiles at `FORECAST_LEVELS`, along the last axis."""
-    return posterior.md(years, measured=True).quantiles(FORECAST_LEVELS)
-
-
 def analyse(
     series: Series[FieldTest], prior: Prior, next_years: float | None = None
 ) -> FieldResult:
-    years, md = observations(series)
-    if not len(md):
-        return FieldResult(Verdict.TOO_FEW, 0, 0.0, None)
+    *past, present = periods(series)
+    earlier = tuple(
+        EarlierRate(index, len(eye.md), Rate.of(posterior_of(eye, prior)))
+        for index, eye in enumerate(period.observed for period in past)
+        if _shows_a_trend(eye.plausible())
+    )
+    eye = present.observed
+    if not len(eye.md):
+        return FieldResult(Verdict.TOO_FEW, earlier=earlier)
     if next_years is None:
         next_years = series.years_at(usual_next_visit(series))
-    posterior = gaussian.posterior(years, md, prior)
-    rate = posterior.rate
-    low, high = rate.quantiles(np.array([0.025, 0.975])).tolist()
-    trend = Trend(
-        rate=float(rate.mean),
-        rate_low=low,
-        rate_high=high,
-        ols_rate=least_squares.slope(years, md),
-        p_worsening=float(rate.cdf(0)),
-        p_faster_than_1=float(rate.cdf(-1)),
-        next_visit=Forecast(*forecast(posterior, next_years).tolist()),
-        posterior=posterior,
+    posterior, plausible = posterior_of(eye, prior), eye.plausible()
+    trend = _trend(eye, posterior, prior, next_years)
+    enough = _shows_a_trend(plausible)
+    at_floor = bool(eye.md[-2:].mean() <= FLOOR_DB)
+    drop = alerts.sudden_drop(plausible, prior)
+    fast = alerts.fast_loss(plausible) if enough else None
+    shortfall = _excluded_shortfall(present, posterior)
+    findings = {
+        Verdict.TOO_FEW: len(plausible.md) < FEWEST_TESTS and not shortfall,
+        Verdict.SUDDEN: drop is not None,
+        Verdict.PROGRESSING: len(plausible.md) >= FEWEST_TESTS and trend.p_worsening > 0.95,
+        Verdict.POSSIBLY_FAST: fast is not None,
+        Verdict.AT_FLOOR: at_floor,
+        Verdict.REPEAT: shortfall is not None,
+        Verdict.NO_CLEAR: enough,
+    }
+    return FieldResult(
+        verdict=next((verdict for verdict, holds in findings.items() if holds), Verdict.TOO_FEW),
+        tests=len(eye.md),
+        follow_up_years=float(np.ptp(eye.years)),
+        trend=trend,
+        latest=_check_latest(present, posterior, prior),
+        at_floor=at_floor,
+        drop=drop,
+        fast_ols_rate=fast,
+        excluded_shortfall_db=shortfall,
+        earlier=earlier,
     )
-    follow_up = float(years[-1] - years[0])
-    return FieldResult(_verdict(md, follow_up, trend), len(md), follow_up, trend)
 
 
-def _verdict(md: Array, follow_up_years: float, trend: Trend) -> Verdict:
-    if len(md) < FEWEST_TESTS:
-        return Verdict.TOO_FEW
-    if trend.p_worsening > 0.95:
-        return Verdict.PROGRESSING
-    if md[-2:].mean() <= FLOOR_DB:
-        return Verdict.AT_FLOOR
-    return Verdict.NO_CLEAR if follow_up_years >= SHORTEST_FOLLOW_UP_YEARS else Verdict.TOO_FEW
+def _shows_a_trend(eye: Observed) -> bool:
+    return len(eye.md) >= FEWEST_TESTS and bool(np.ptp(eye.years) >= SHORTEST_FOLLOW_UP_YEARS)
+
+
+def _trend(eye: Observed, posterior: EyePosterior, prior: Prior, next_years: float) -> Trend:
+    line = fit_line(eye)
+    p_worsening, *p_faster_than = posterior.rate.cdf([0, *RATE_BAND_EDGES]).clip(0, 1).tolist()
+    return Trend(
+        rate=Rate.of(posterior),
+        ols_rate=line.slope if line else None,
+        p_worsening=p_worsening,
+        p_faster_than=tuple(p_faster_than),
+        prior_share=information.prior_share(eye.years, posterior, prior),
+        noise_db=posterior.noise_db,
+        years_to_detect=information.years_to_detect(posterior),
+        next_visit=Forecast.of(posterior.next_test(next_years), eye.md.min()),
+    )
+
+
+def _check_latest(period: Period, posterior: EyePosterior, prior: Prior) -> Check | None:
+    latest, eye = period.entries[-1], period.observed
+    if latest.used:
+        if len(eye.md) < 2:
+            return None
+        posterior = posterior_of(eye.first(len(eye.md) - 1), prior)
+    expected = Forecast.of(posterior.next_test(period.years[-1]), eye.md.min())
+    return Check(latest.test.md, expected, not latest.used)
+
+
+def _excluded_shortfall(period: Period, posterior: EyePosterior) -> float | None:
+    """An unreliable test may still be the first sign of real loss, until a good one follows it."""
+    for years, entry in zip(reversed(period.years), reversed(period.entries), strict=True):
+        if entry.used:
+            break
+        if below := alerts.shortfall(posterior.next_test(years), entry.test.md):
+            return below
+    return None

@@ -1,7 +1,20 @@
 """A field result in a clinician's words, and as a row for export."""
 
-from engine.fields.analysis import FEWEST_TESTS, FieldResult, Trend, Verdict, usual_next_visit
-from engine.measurements import HIGHEST_PLAUSIBLE_MD, FieldTest, Series
+import itertools
+from collections.abc import Sequence
+
+from engine.fields.analysis import (
+    FEWEST_TESTS,
+    Check,
+    FieldResult,
+    Trend,
+    Verdict,
+    usual_next_visit,
+)
+from engine.fields.baselines import periods
+from engine.fields.information import INTERVALS_MONTHS, LONGEST_WAIT_YEARS
+from engine.fields.outlook import STAGES_DB, Outlook
+from engine.measurements import HIGHEST_PLAUSIBLE_MD, Event, FieldTest, Series
 from engine.summary import (
     Concern,
     Figure,
@@ -17,57 +30,77 @@ from engine.summary import (
     span,
 )
 
+_DETECTION_COLUMNS = tuple(f"years_to_detect_{months}_monthly" for months in INTERVALS_MONTHS)
 COLUMNS = (
     *("tests", "rate", "rate_low", "rate_high", "ols_rate", "p_worsening", "p_faster_than_1"),
     *("verdict", "next_md", "next_low50", "next_high50", "next_low95", "next_high95"),
+    *("p_faster_than_0.5", "p_faster_than_2", "prior_share", "noise_db", "latest_test"),
+    *_DETECTION_COLUMNS,
+    *("excluded", "earlier_rate"),
 )
 SERIES_COLUMNS = ("pattern",)
 
+_BANDS = ("slower than −0.5", "to −1", "to −2", "faster")
 _CONCERNS = {
     Verdict.TOO_FEW: Concern.UNKNOWN,
+    Verdict.SUDDEN: Concern.ALERT,
     Verdict.PROGRESSING: Concern.ALERT,
+    Verdict.POSSIBLY_FAST: Concern.WATCH,
     Verdict.AT_FLOOR: Concern.WATCH,
+    Verdict.REPEAT: Concern.WATCH,
     Verdict.NO_CLEAR: Concern.NONE,
 }
+_AS_EXPECTED, _BAD, _GOOD = "As expected", "Unusually bad", "Unusually good"
 
 
 def headline(series: Series[FieldTest], result: FieldResult) -> Headline:
-    rate = result.trend.rate if result.trend else None
-    return Headline(series.key.eye, result.verdict, _CONCERNS[result.verdict], rate)
+    rate = result.trend.rate.mean if result.trend else None
+    return Headline(series.key.eye, result.verdict, _concern(result), rate)
 
 
-def summarise(series: Series[FieldTest], result: FieldResult) -> Summary:
-    concern = _CONCERNS[result.verdict]
-    if result.trend is None:
-        return Summary(result.verdict, "Every test of this eye is excluded.", concern)
+def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) -> Summary:
+    trend = result.trend
+    known = trend if result.verdict is not Verdict.TOO_FEW else None
+    remarks = [
+        _latest(result),
+        _outlook(result, outlook) if known else None,
+        _schedule(result, known) if known and not result.at_floor else None,
+        *_earlier(series, result),
+        _implausible(series),
+    ]
+    shares: tuple[tuple[str, float], ...] = ()
+    if known:
+        steps = itertools.pairwise((1, *known.p_faster_than, 0))
+        shares = tuple(zip(_BANDS, (slower - faster for slower, faster in steps), strict=True))
     return Summary(
         result.verdict,
-        _sentence(result, result.trend),
-        concern,
-        figures=_figures(series, result, result.trend),
-        remarks=_remarks(series),
+        _sentence(series, result),
+        _concern(result),
+        figures=(_rate(known), _worsening(known), next_visit_figure(series, trend))
+        if trend
+        else (),
+        shares=shares,
+        remarks=tuple(filter(None, remarks)),
     )
 
 
 def rows(series: Series[FieldTest], result: FieldResult) -> list[dict[str, object]]:
-    row: dict[str, object] = {"tests": result.tests, "verdict": result.verdict}
+    row: dict[str, object] = {
+        "tests": result.tests,
+        "excluded": len(series.entries) - len(series.used),
+        "verdict": result.verdict,
+        "latest_test": result.latest and _judgement(result.latest),
+        "earlier_rate": result.earlier[-1].rate.mean if result.earlier else None,
+    }
     if trend := result.trend:
         row |= {name: value for name, value in vars(trend).items() if name in COLUMNS}
+        row |= {"rate": trend.rate.mean, "rate_low": trend.rate.low, "rate_high": trend.rate.high}
         row |= {f"next_{name}": value for name, value in vars(trend.next_visit).items()}
+        row |= {
+            f"p_faster_than_{n}": p for n, p in zip((0.5, 1, 2), trend.p_faster_than, strict=True)
+        }
+        row.update(zip(_DETECTION_COLUMNS, trend.years_to_detect, strict=True))
     return [row]
-
-
-def _sentence(result: FieldResult, trend: Trend) -> str:
-    evidence = f"{count(result.tests, 'test')} over {duration(result.follow_up_years)}"
-    if result.verdict is Verdict.PROGRESSING:
-        return f"The field is worsening by about {-trend.rate:.1f} dB a year, on {evidence}."
-    if result.verdict is Verdict.AT_FLOOR:
-        return "The field is too damaged for MD to show further loss, so it may still be worsening."
-    if result.verdict is Verdict.NO_CLEAR:
-        return f"{evidence} do not show clear worsening."
-    if result.tests < FEWEST_TESTS:
-        return f"{count(result.tests, 'test')} cannot show a trend; it takes at least three."
-    return f"{evidence} cannot show a trend; it takes about six months."
 
 
 def next_visit_figure(series: Series[FieldTest], trend: Trend) -> Figure:
@@ -81,30 +114,151 @@ def next_visit_figure(series: Series[FieldTest], trend: Trend) -> Figure:
     )
 
 
-def _figures(series: Series[FieldTest], result: FieldResult, trend: Trend) -> tuple[Figure, ...]:
-    ols = "–" if trend.ols_rate is None else signed(trend.ols_rate, 2)
-    rate = Figure(
-        "Rate",
-        f"{signed(trend.rate, 2)} dB/y",
-        (f"95%: {span(trend.rate_low, trend.rate_high, 2)}", f"Least squares: {ols}"),
+def fan_in_words(series: Series[FieldTest], years: float, quantiles: Sequence[float]) -> str:
+    low95, low50, md, high50, high95 = quantiles
+    ranges = f"50%: {span(low50, high50)}\n95%: {span(low95, high95)}"
+    return f"A test in {roughly(series.start.later_by(years))}: {signed(md)} dB\n{ranges}"
+
+
+def shares_in_words(shares: Sequence[tuple[str, float]]) -> str:
+    names = ("slower than −0.5", "−0.5 to −1", "−1 to −2", "faster than −2")
+    lines = [f"{name} dB/y: {chance(p)}" for name, (_, p) in zip(names, shares, strict=True)]
+    return "\n".join(["The chance that the true rate is", *lines])
+
+
+def event_name(event: Event) -> str:
+    return f"{event.kind.lower().removeprefix('other ')} ({roughly(event.when)})"
+
+
+def _concern(result: FieldResult) -> Concern:
+    """Two tests give no trend, but a second that is far worse is still worth a look."""
+    if result.verdict is Verdict.TOO_FEW and result.latest and _judgement(result.latest) == _BAD:
+        return Concern.WATCH
+    return _CONCERNS[result.verdict]
+
+
+def _sentence(series: Series[FieldTest], result: FieldResult) -> str:
+    baseline = periods(series)[-1].after
+    since = f" since the {event_name(baseline)}" if baseline else ""
+    if result.trend is None:
+        return f"No test{since} is in use."
+    evidence = count(result.tests, "test")
+    evidence += since or (f" over {duration(result.follow_up_years)}" if result.tests > 2 else "")
+    floor = ", and is now at the floor of what MD can show" if result.at_floor else ""
+    match result.verdict:
+        case Verdict.SUDDEN if drop := result.drop:
+            fell = f"MD fell {drop.size_db:.0f} dB below its forecast"
+            when = roughly(series.start.later_by(drop.years))
+            if drop.tests == 1:
+                return f"{fell} in {when}: retest soon. The figures below may understate the loss."
+            return (
+                f"{fell} in {when} and has stayed down. A new baseline would follow it from there."
+            )
+        case Verdict.PROGRESSING:
+            rate = -result.trend.rate.mean
+            return f"The field is worsening by about {rate:.1f} dB a year, on {evidence}{floor}."
+        case Verdict.POSSIBLY_FAST if result.fast_ols_rate:
+            fall = f"The tests fall by {-result.fast_ols_rate:.1f} dB a year"
+            return f"{fall}, too briefly to be sure. The figures below may understate the loss."
+        case Verdict.AT_FLOOR:
+            return (
+                "The field is too damaged for MD to show further loss; it may still be worsening."
+            )
+        case Verdict.REPEAT:
+            below = f"{result.excluded_shortfall_db:.0f} dB worse than forecast"
+            return f"An excluded test was {below}, and no reliable test has followed it."
+        case Verdict.NO_CLEAR:
+            return f"{evidence} do not show clear worsening."
+    brief = result.tests >= FEWEST_TESTS and result.follow_up_years < 0.5
+    return f"{evidence} cannot show a trend; it takes " + (
+        "about six months." if brief else "three reliable ones."
+    )
+
+
+def _rate(trend: Trend | None) -> Figure:
+    meaning = (
         "The change in MD a year, from this eye's tests and what is known of similar eyes. "
-        "Least squares is the plain straight line, which noise can throw far off.",
+        "Least squares is the plain straight line, which noise can throw far off."
     )
-    worsening = Figure(
-        "Chance of worsening",
-        chance(trend.p_worsening),
-        (f"Faster than 1 dB/y: {chance(trend.p_faster_than_1)}",),
-        "The probability that the true rate is below zero. Above 95% counts as progressing.",
-    )
-    if result.verdict is Verdict.TOO_FEW:  # the numbers would be the population's, not this eye's
-        rate = Figure(rate.label, "–", ("needs more tests",), rate.meaning)
-        worsening = Figure(worsening.label, "–", ("needs more tests",), worsening.meaning)
-    return rate, worsening, next_visit_figure(series, trend)
+    if trend is None:
+        return Figure("Rate", "–", ("needs more tests",), meaning)
+    ols = "–" if trend.ols_rate is None else signed(trend.ols_rate, 2)
+    details = (f"95%: {span(trend.rate.low, trend.rate.high, 2)}", f"Least squares: {ols}")
+    return Figure("Rate", f"{signed(trend.rate.mean, 2)} dB/y", details, meaning)
 
 
-def _remarks(series: Series[FieldTest]) -> tuple[Remark, ...]:
-    return tuple(
-        Remark("Check", f"An MD of {signed(t.md)} dB ({moment(t.when)}) is implausibly high.")
-        for t in series.used
-        if t.md > HIGHEST_PLAUSIBLE_MD
-    )[:1]
+def _worsening(trend: Trend | None) -> Figure:
+    meaning = (
+        "The probability that the true rate is below zero; above 95% counts as progressing. "
+        "The prior's share is how much of the estimate still comes from other people's eyes. "
+        "It falls as tests accumulate."
+    )
+    if trend is None:
+        return Figure("Chance of worsening", "–", ("needs more tests",), meaning)
+    details = (
+        f"Faster than 1 dB/y: {chance(trend.p_faster_than[1])}",
+        f"Prior's share: {chance(trend.prior_share)}",
+    )
+    return Figure("Chance of worsening", chance(trend.p_worsening), details, meaning)
+
+
+def _judgement(check: Check) -> str:
+    if check.md < check.expected.low95:
+        return _BAD
+    return _GOOD if check.md > check.expected.high95 else _AS_EXPECTED
+
+
+def _latest(result: FieldResult) -> Remark | None:
+    if not (check := result.latest):
+        return None
+    judgement = _judgement(check)
+    label = "Last, excluded" if check.excluded else "Latest test"
+    numbers = f"{signed(check.md)} dB, forecast {span(check.expected.low95, check.expected.high95)}"
+    if result.excluded_shortfall_db:
+        return Remark(label, f"Repeat it: {numbers}", Concern.WATCH)
+    if judgement == _AS_EXPECTED:
+        return Remark(label, f"{judgement}: {numbers}")
+    return Remark(label, f"{judgement}, worth repeating: {numbers}", Concern.WATCH)
+
+
+def _outlook(result: FieldResult, outlook: Outlook) -> Remark:
+    label = f"By {roughly(outlook.until)}"
+    if result.drop:
+        return Remark(label, "No outlook while a sudden drop is unexplained")
+    if not outlook.p_below:
+        return Remark(label, f"Already past {signed(STAGES_DB[-1], 0)} dB")
+    chances = [f"{signed(stage, 0)} dB: {chance(p)}" for stage, p in outlook.p_below.items()]
+    return Remark(label, f"On this course, chance of passing {', '.join(chances)}")
+
+
+def _schedule(result: FieldResult, trend: Trend) -> Remark:
+    waits = [
+        f">{LONGEST_WAIT_YEARS}" if years is None else f"{years:.1f}".removesuffix(".0")
+        for years in trend.years_to_detect
+    ]
+    soon = result.verdict in (Verdict.SUDDEN, Verdict.POSSIBLY_FAST, Verdict.REPEAT)
+    months = " / ".join(map(str, INTERVALS_MONTHS))
+    return Remark(
+        "When to test",
+        f"{'Soon. ' * soon}Every {months} months shows 1 dB/y in {' / '.join(waits)} years",
+    )
+
+
+def _earlier(series: Series[FieldTest], result: FieldResult) -> list[Remark]:
+    every, remarks = periods(series), []
+    for earlier in reversed(result.earlier[-2:]):
+        rate, event = earlier.rate, every[earlier.period + 1].after
+        assert event is not None
+        text = (
+            f"{signed(rate.mean, 2)} dB/y ({span(rate.low, rate.high)}) before {event_name(event)}"
+        )
+        remarks.append(Remark("Earlier rate", text))
+    return remarks
+
+
+def _implausible(series: Series[FieldTest]) -> Remark | None:
+    for test in reversed(series.used):
+        if test.md > HIGHEST_PLAUSIBLE_MD:
+            text = f"An MD of {signed(test.md)} dB ({moment(test.when)}) is implausibly high"
+            return Remark("Check", text, Concern.WATCH)
+    return None

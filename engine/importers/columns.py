@@ -41,6 +41,11 @@ _HEADINGS = {
     "alternatives": "alternatives nalternatives choices",
     "protocol": "protocol",
     "condition": "condition",
+    "from": "from ratefrom | lower | low",
+    "to": "to rateto | upper | high",
+    "count": "count | eyes | n",
+    "cohort": "cohort",
+    "arm": "arm treatmentarm studyarm | treatment | group",
     "test": "test testid testnumber testno | session || visit",
 }
 _SPELLINGS = {

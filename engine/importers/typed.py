@@ -1,16 +1,27 @@
 """Tests and patients typed into a form. They pass the same checks as a file's rows."""
 
+import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from engine.errors import AmbiguousError, SightcastError
+from engine.importers import cells
 from engine.importers.columns import Column
 from engine.importers.contrast_table import read_contrast
 from engine.importers.field_table import read_fields
+from engine.importers.histograms import read_histograms
 from engine.importers.reading import Answers, refuse
 from engine.importers.rows import RowReader
 from engine.importers.table import Row, Table
-from engine.measurements import ContrastTest, FieldTest, Person, Test, When
+from engine.measurements import (
+    ContrastTest,
+    Event,
+    EventKind,
+    FieldTest,
+    Histogram,
+    Person,
+    Test,
+)
 
 LABELS = {
     "patient": "Patient ID",
@@ -38,6 +49,11 @@ LABELS = {
     "frequency": "Frequency (cpd)",
     "contrast": "Contrast",
     "correct": "Correct",
+    "event": "Event",
+    "note": "Note",
+    "from": "From",
+    "to": "To",
+    "count": "Eyes",
 }
 TRIAL_COLUMNS = ("frequency", "contrast", "correct")
 
@@ -54,12 +70,35 @@ def typed_person(form: Form, notes: str) -> Person:
     return replace(next(iter(reader.people.values())), notes=notes.strip())
 
 
-def typed_when(form: Form) -> When:
-    reader = _reader([form], filled=[_time_column(form)])
+def typed_event(form: Form, *, new_baseline: bool) -> Event:
+    reader = _reader([form], filled=["eye", _time_column(form)])
     with reader.checking(row := reader.table.rows[0]):
-        when = reader.when(row)
+        note = reader.optional(row, "note", cells.text) or ""
+        event = Event(
+            EventKind(form["event"]), reader.eye(row), reader.when(row), note, new_baseline
+        )
     _refuse_faults(reader)
-    return when
+    return event
+
+
+def typed_future_date(text: str) -> dt.date:
+    reader = _reader([{"date": text}], filled=["date"])
+    with reader.checking(row := reader.table.rows[0]):
+        date = reader.when(row, future=True).date
+    _refuse_faults(reader)
+    if date is None or date <= dt.date.today():
+        raise SightcastError("Give a date in the future.")
+    return date
+
+
+def typed_histograms(name: str, bins: Sequence[Sequence[str]]) -> list[Histogram]:
+    if not bins:
+        raise SightcastError("Enter the histogram's bins.")
+    table = _table([dict(zip(("from", "to", "count"), row, strict=True)) for row in bins])
+    try:
+        return read_histograms(table, name)
+    except SightcastError as error:
+        raise SightcastError(str(error).replace("Line ", "Row ")) from error
 
 
 def typed_field_test(form: Form) -> Test:
@@ -109,18 +148,22 @@ def _time_column(form: Form) -> str:
     return next(name for name in ("date", "years", "test", "age") if name in form)
 
 
-def _reader(forms: Sequence[Form], filled: Sequence[str] = ()) -> RowReader:
-    for name in filled:
-        if not forms[0][name].strip():
-            raise SightcastError(f"{LABELS[name]} is needed.")
+def _table(forms: Sequence[Form]) -> Table:
     names = list(forms[0])
     columns = {name: Column(name, index, LABELS[name], 0) for index, name in enumerate(names)}
     rows = [
         Row(line, {name: text.strip() for name, text in form.items()}, list(form.values()))
         for line, form in enumerate(forms, start=1)
     ]
+    return Table(names, columns, rows)
+
+
+def _reader(forms: Sequence[Form], filled: Sequence[str] = ()) -> RowReader:
+    for name in filled:
+        if not forms[0][name].strip():
+            raise SightcastError(f"{LABELS[name]} is needed.")
     try:
-        return RowReader(Table(names, columns, rows), _ANSWERS)
+        return RowReader(_table(forms), _ANSWERS)
     except AmbiguousError as error:
         raise SightcastError(
             "That date reads in more than one way. Write it like 2024-03-31 or 31 Mar 2024."

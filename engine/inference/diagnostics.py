@@ -11,6 +11,7 @@ from engine.inference.arrays import Array
 LARGEST_R_HAT = 1.02
 SMALLEST_ESS = 200
 LARGEST_DIVERGENT_SHARE = 0.0025
+PARETO_K_LIMIT = 0.7
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,13 @@ def describe(scalars: Mapping[str, Array]) -> tuple[Parameter, ...]:
         Parameter(name, float(value.mean()), float(value.std(ddof=1)), float(r), float(e))
         for (name, value), r, e in zip(scalars.items(), r_hat, ess, strict=True)
     )
+
+
+def psis_loo(log_likelihood: Array) -> Array:
+    """From shape (draw, unit), rows of each unit's elpd, Pareto k and effective parameters."""
+    from arviz_stats.base import array_stats
+
+    return np.array(array_stats.loo(log_likelihood[None], chain_axis=0, draw_axis=1))
 
 
 def _r_hat_and_ess(columns: Array) -> tuple[Array, Array]:

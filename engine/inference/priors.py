@@ -15,17 +15,24 @@ from engine.measurements import Kind
 from engine.summary import count
 
 
+def today() -> str:
+    return dt.date.today().isoformat()
+
+
 @dataclass(frozen=True)
 class Population:
     description: str
     patients: int = 0
     eyes: int = 0
     tests: int = 0
+    informative_eyes: int = 0  # those with enough tests to show a rate
+    digest: str = ""  # one hash of the whole cohort, to recognise it again
 
     def __str__(self) -> str:
         if not self.eyes:
             return self.description
-        size = f"{count(self.eyes, 'eye')} of {count(self.patients, 'patient')}"
+        size = count(self.eyes, "eye")
+        size += f" of {count(self.patients, 'patient')}" if self.patients else ""
         return f"{self.description}: {size}"
 
 
@@ -47,12 +54,12 @@ class Prior:
     protocol: str
     name: str
     population: Population
+    fitted_on: str  # an ISO date
     draws: dict[str, Array]  # each of shape (chain, draw, ...); never anything about one eye
     settings: dict[str, Any] = field(default_factory=dict)  # constants of the model
     parameters: tuple[Parameter, ...] = ()
     diagnostics: Diagnostics | None = None  # None where nothing was sampled
     assumptions: tuple[str, ...] = ()
-    fitted_on: str = field(default_factory=lambda: dt.date.today().isoformat())
 
     @cached_property
     def id(self) -> str:
@@ -82,10 +89,13 @@ def load_prior(path: Path) -> Prior:
     return store.load(path, "prior", Prior).content
 
 
+SHIPPED = ("fields_mixture", "fields_gaussian", "contrast_letters")
+
+
 @cache
 def shipped(name: str) -> Prior:
     return load_prior(resources.PRIORS / f"{name}.h5")
 
 
 def default_prior(kind: Kind) -> Prior:
-    return shipped({Kind.FIELDS: "fields_gaussian", Kind.CONTRAST: "contrast_letters"}[kind])
+    return shipped({Kind.FIELDS: "fields_mixture", Kind.CONTRAST: "contrast_letters"}[kind])

@@ -27,7 +27,8 @@ LARGEST_BYTES = 256 * 2**20
 T = TypeVar("T")
 
 _ARRAY = "$dataset"
-_converter = cattrs.Converter(detailed_validation=False)
+# Defaults are left out, so that a field added later changes no earlier checksum.
+_converter = cattrs.Converter(detailed_validation=False, omit_if_default=True)
 _converter.register_structure_hook_func(lambda hint: hint == Array, lambda v, _: v)
 
 

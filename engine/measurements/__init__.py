@@ -1,6 +1,7 @@
 """The plain objects that every part shares: patients, tests, events and series of tests."""
 
 from engine.measurements.basics import DAYS_PER_YEAR, Eye, Kind, Person, When, fold, natural_order
+from engine.measurements.histogram import RATE_LIMIT_DB_PER_YEAR, Histogram
 from engine.measurements.series import Entry, Event, EventKind, Series, SeriesKey, group_series
 from engine.measurements.tests import (
     HIGHEST_PLAUSIBLE_MD,
@@ -18,6 +19,7 @@ __all__ = [
     "HIGHEST_PLAUSIBLE_MD",
     "LETTERS",
     "LETTER_ALTERNATIVES",
+    "RATE_LIMIT_DB_PER_YEAR",
     "STANDARD_PATTERN",
     "ContrastTest",
     "Entry",
@@ -25,6 +27,7 @@ __all__ = [
     "EventKind",
     "Eye",
     "FieldTest",
+    "Histogram",
     "Kind",
     "Person",
     "Series",

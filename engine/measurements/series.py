@@ -34,6 +34,7 @@ class EventKind(StrEnum):
     LASER = "Laser"
     CATARACT = "Cataract"
     DROPS = "Change of drops"
+    OTHER = "Other event"
 
 
 @dataclass(frozen=True)

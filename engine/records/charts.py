@@ -125,12 +125,15 @@ def headlines(
     return found
 
 
-def change_stamp(db: Connection) -> tuple[int | None, ...]:
-    """Differs whenever a patient, a test or a result has changed, whichever process did it."""
+def inputs_stamp(db: Connection) -> tuple[int | None, ...]:
+    """Differs whenever a patient or a test has changed, whichever process did it."""
     total = sa.func.sum
     people = sa.select(sa.func.count(), sa.func.max(patients.c.key), total(patients.c.revision))
-    results = sa.select(total(charts.c.revision), total(charts.c.analysed_revision))
-    return (*db.execute(people).one(), *db.execute(results).one())
+    return (*db.execute(people).one(), db.scalar(sa.select(total(charts.c.revision))))
+
+
+def results_stamp(db: Connection, methods: Methods) -> int | None:
+    return db.scalar(sa.select(sa.func.count()).select_from(charts).where(_is_current(methods)))
 
 
 def _is_current(methods: Methods) -> sa.ColumnElement[bool]:

@@ -1,7 +1,5 @@
 """Which priors a clinic keeps, and which it has chosen in place of the shipped ones."""
 
-import sqlalchemy as sa
-
 from engine.measurements import Kind
 from engine.records.database import Connection
 from engine.records.schema import chosen_priors, priors
@@ -9,13 +7,17 @@ from engine.records.schema import chosen_priors, priors
 _CHOSEN = chosen_priors.select()
 
 
-def kept(db: Connection) -> list[str]:
-    return list(db.scalars(sa.select(priors.c.id).order_by(priors.c.recorded_at, priors.c.id)))
+def kept(db: Connection) -> dict[str, bool]:
+    """Each prior's ID, oldest first, and whether it was fitted to any of this clinic's eyes."""
+    rows = db.execute(priors.select().order_by(priors.c.recorded_at, priors.c.id))
+    return {row.id: row.saw_clinic for row in rows}
 
 
-def keep(db: Connection, prior_id: str) -> None:
+def keep(db: Connection, prior_id: str, saw_clinic: bool) -> None:
     if prior_id not in kept(db):
-        db.execute(priors.insert(), {"id": prior_id})
+        db.execute(priors.insert(), {"id": prior_id, "saw_clinic": saw_clinic})
+    elif saw_clinic:
+        db.execute(priors.update().filter_by(id=prior_id).values(saw_clinic=True))
 
 
 def discard(db: Connection, prior_id: str) -> None:

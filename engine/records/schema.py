@@ -117,7 +117,13 @@ charts = sa.Table(
 )
 
 # The clinic's own priors, and which prior it has chosen for each protocol.
-priors = sa.Table("priors", metadata, sa.Column("id", sa.Text, primary_key=True), _stamp())
+priors = sa.Table(
+    "priors",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("saw_clinic", sa.Boolean, nullable=False),  # fitted to some of this clinic's eyes
+    _stamp(),
+)
 
 chosen_priors = sa.Table(
     "chosen_priors",

@@ -1,6 +1,7 @@
 """Dialogs that only tell: errors, long text, progress, and the About box."""
 
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 from engine import DISCLAIMER, __version__
 from engine.errors import SightcastError
 from engine.tasks import Progress
-from gui.dialogs.form import Dialog
+from gui.dialogs.form import Dialog, FormDialog
 from gui.empty_state import logo
 from gui.widgets import STRETCH, button, column, label, row
 
@@ -62,6 +63,18 @@ def show_about(parent: QWidget, clinic_folder: Path) -> None:
     )
     dialog.body.addLayout(row(column(logo(56), STRETCH), column(*lines), spacing=16))
     dialog.open()
+
+
+class ConfirmForm(FormDialog):
+    def __init__(
+        self, parent: QWidget, title: str, text: str, remove: Callable[[], object]
+    ) -> None:
+        super().__init__(parent, title, text, action="Remove")
+        self._remove = remove
+        self.save_button.setProperty("role", "danger")
+
+    def save(self) -> None:
+        self._remove()
 
 
 def progress_bar() -> QProgressBar:

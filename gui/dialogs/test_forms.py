@@ -1,11 +1,9 @@
 """Typing in, correcting and excluding a test."""
 
 import datetime as dt
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.importers import typed
 from engine.measurements import (
@@ -18,6 +16,7 @@ from engine.measurements import (
     Test,
 )
 from gui.dialogs.form import FormDialog
+from gui.dialogs.grid import Grid
 from gui.widgets import label
 
 EYES = {str(eye): eye.label for eye in Eye}
@@ -85,49 +84,6 @@ class FieldForm(_TestForm):
         self._save(typed.typed_field_test(self.values()))
 
 
-class TrialGrid(QTableWidget):
-    """Always ends in an empty row, and takes rows pasted from a spreadsheet."""
-
-    def __init__(self, trials: Sequence[Sequence[str]]) -> None:
-        super().__init__(1, len(typed.TRIAL_COLUMNS))
-        self.setHorizontalHeaderLabels(
-            ["Frequency (cpd)", "Contrast (0 to 1, or %)", "Correct (1 or 0)"]
-        )
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().setDefaultSectionSize(24)
-        self.setMinimumHeight(170)
-        self.cellChanged.connect(self._grow)
-        self.put(trials, 0)
-
-    def put(self, rows: Sequence[Sequence[str]], first: int) -> None:
-        self.setRowCount(max(self.rowCount(), first + len(rows) + 1))
-        for index, cells in enumerate(rows, start=first):
-            for place, text in enumerate(cells[: self.columnCount()]):
-                self.setItem(index, place, QTableWidgetItem(text))
-
-    def trials(self) -> list[list[str]]:
-        def text(index: int, place: int) -> str:
-            return item.text().strip() if (item := self.item(index, place)) else ""
-
-        rows = [[text(i, p) for p in range(self.columnCount())] for i in range(self.rowCount())]
-        return [cells for cells in rows if any(cells)]
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Paste):
-            lines = QGuiApplication.clipboard().text().splitlines()
-            rows = [re.split(r"[\t;]" if re.search(r"[\t;]", s) else r"[, ]+", s) for s in lines]
-            self.put(rows, max(0, self.currentRow()))
-        elif event.matches(QKeySequence.StandardKey.Delete):
-            for item in self.selectedItems():
-                item.setText("")
-        else:
-            super().keyPressEvent(event)
-
-    def _grow(self, index: int) -> None:
-        if index == self.rowCount() - 1:
-            self.insertRow(self.rowCount())
-
-
 class ContrastForm(_TestForm):
     noun = "contrast test"
     least_width = 580
@@ -139,14 +95,15 @@ class ContrastForm(_TestForm):
         self.add("alternatives", "10 for letters")
         self.add("protocol", "Optional; follows from the alternatives")
         self.add("condition", "Optional, such as glare")
-        self.grid = TrialGrid(typed.trials_of(test) if isinstance(test, ContrastTest) else [])
+        headings = ["Frequency (cpd)", "Contrast (0 to 1, or %)", "Correct (1 or 0)"]
+        self.grid = Grid(headings, typed.trials_of(test) if isinstance(test, ContrastTest) else [])
         advice = "One row for each letter or response. You can paste rows from a spreadsheet."
         self.add_below(label(advice, 12, role="muted", wrap=True))
         self.add_below(self.grid)
 
     def save(self) -> None:
         self.save_button.setFocus()  # commits a cell that is still being typed
-        self._save(typed.typed_contrast_test(self.values(), self.grid.trials()))
+        self._save(typed.typed_contrast_test(self.values(), self.grid.rows()))
 
 
 FORMS: dict[Kind, type[_TestForm]] = {Kind.FIELDS: FieldForm, Kind.CONTRAST: ContrastForm}

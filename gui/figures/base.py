@@ -17,6 +17,8 @@ from gui.theme import Colours, font
 pg.setConfigOptions(antialias=True)
 
 Ticks = Sequence[tuple[float, str]]
+Axis = tuple[tuple[float, float], Ticks, str]  # range, ticks and title
+KeyShape = Literal["dot", "ring", "line", "dashes", "band"]
 
 _REACH_PIXELS = 12
 
@@ -36,7 +38,7 @@ class Readout:
 
 @dataclass(frozen=True)
 class KeyEntry:
-    shape: Literal["dot", "ring", "line", "dashes", "band"]
+    shape: KeyShape
     colour: QColor | str
     text: str
 
@@ -55,10 +57,10 @@ class Plot(pg.PlotItem):
     def set_axes(
         self,
         colours: Colours,
-        x: tuple[tuple[float, float], Ticks, str],
-        y: tuple[tuple[float, float], Ticks, str],
+        x: Axis,
+        y: Axis,
     ) -> None:
-        """Clears the plot. Each axis is given as its range, ticks and title."""
+        """Clears the plot."""
         self.clear()
         self.colours = colours
         self.setRange(xRange=x[0], yRange=y[0], padding=0)
@@ -76,7 +78,8 @@ class Plot(pg.PlotItem):
             )
             axis.label.setFont(font(self.text_size))
             axis.setLabel(html.escape(title), color=colours.muted)
-        self.getAxis("left").setWidth(4 * self.text_size + 2)
+        digits = max(3, *(len(text) for _, text in y[1]))
+        self.getAxis("left").setWidth((0.6 * digits + 2.3) * self.text_size)
         self.getAxis("bottom").setHeight((20 if x[1] else 3) + (14 if x[2] else 0))
         for value, _ in y[1]:
             self.line(x[0], [value, value], colours.grid, 1).setZValue(-20)

@@ -1,41 +1,43 @@
-"""MD over time: the tests, the trend and the forecast fan."""
+"""MD over time: the tests, events, trend and forecast fan, with IOP below on the same axis."""
 
 import datetime as dt
+import itertools
 
-from engine.clinic.describing import details_of, status_of, time_of, value_of
+from engine.clinic.describing import details_of, event_in_words, status_of, time_of, value_of
 from engine.clinic.views import EyeView, Sheet
 from engine.fields.analysis import usual_next_visit
-from engine.fields.course import course
-from engine.fields.wording import next_visit_figure
+from engine.fields.outlook import Outlook
+from engine.fields.wording import fan_in_words, next_visit_figure
 from engine.measurements import DAYS_PER_YEAR, When
-from gui.figures.base import Figure, KeyEntry, Readout, Ticks, round_ticks
+from gui.figures.base import Axis, Figure, KeyEntry, Readout, Ticks, round_ticks
 from gui.theme import Colours, tint
 
-# One scale for every patient, so that a steep line always means fast loss.
-_MD_RANGE_DB = (-32.0, 4.0)
+# One scale for every patient, so that the same loss always looks the same size.
+_MD_RANGE_DB = (-33.0, 4.0)
+_IOP_RANGE_MMHG = (5.0, 32.0)
 _SHORTEST_AXIS_YEARS = 5
-_FAN_YEARS = 2
+_IOP_HEIGHT = 44
 
 
 class FieldFigure(Figure):
+    def __init__(self, text_size: int = 11) -> None:
+        super().__init__(text_size)
+        self.iop_plot = self.add_plot(2)
+
     def draw(self, view: EyeView, sheet: Sheet, colours: Colours) -> None:
         tests = [entry.test for eye in sheet.present for entry in eye.series.entries]
-        basis = view.series.start.basis
-        times = [test.when.position for test in tests if test.when.basis == basis]
-        end = max(max(times) + _FAN_YEARS, min(times) + _SHORTEST_AXIS_YEARS)
-        x_range = (min(times) - 0.03 * (end - min(times)), end)
-        y_range = (
-            min(_MD_RANGE_DB[0], *(test.md - 1.5 for test in tests)),
-            max(_MD_RANGE_DB[1], *(test.md + 1.5 for test in tests)),
-        )
-        title = {"years": "Years from baseline", "age": "Age"}.get(str(basis), "")
-        ticks = _year_ticks(*x_range) if basis == "date" else round_ticks(*x_range, 9)
-        y_axis = (y_range, round_ticks(*y_range, 9), "MD (dB)")
-        self.plot.set_axes(colours, (x_range, ticks, title), y_axis)
+        time_axis = _time_axis(view, sheet)
+        low = min(_MD_RANGE_DB[0], *(test.md - 1.5 for test in tests))
+        high = max(_MD_RANGE_DB[1], *(test.md + 1.5 for test in tests))
+        pressures = [test.iop for test in tests if test.iop is not None]
+        md_axis = ((low, high), round_ticks(low, high, 5), "MD (dB)")
+        self.plot.set_axes(colours, (time_axis[0], [], "") if pressures else time_axis, md_axis)
         self.readouts = []
         key = self._draw_tests(view, colours)
+        self._draw_events(view, low, high, colours)
+        self._draw_iop(view, time_axis, pressures, colours)
         if view.result:
-            key += self._draw_course(view, colours)
+            key += self._draw_outlook(view, view.outlook, colours)
         self.key.set_entries(key, colours, self.text_size)
 
     def _draw_tests(self, view: EyeView, colours: Colours) -> list[KeyEntry]:
@@ -46,39 +48,101 @@ class FieldFigure(Figure):
         ):
             if tests := [entry.test for entry in view.series.entries if entry.used == used]:
                 x, y = [test.when.position for test in tests], [test.md for test in tests]
-                self.plot.points(x, y, colours.text, hollow=not used)
+                self.plot.points(x, y, colours.text, hollow=not used, size=6)
                 key.append(entry_in_key)
         for entry in view.series.entries:
             test = entry.test
-            lines = [f"{time_of(test)}: {value_of(test)}", details_of(test)]
+            lines = [f"{time_of(test)}: {value_of(test)}", details_of(test), test.strategy]
             text = "\n".join(filter(None, lines if entry.used else [*lines, status_of(entry)]))
             self.readouts.append(Readout(self.plot, test.when.position, test.md, text, entry.key))
         return key
 
-    def _draw_course(self, view: EyeView, colours: Colours) -> list[KeyEntry]:
-        series, start = view.series, view.series.start.position
-        until = series.years_at(series.entries[-1].test.when) + _FAN_YEARS
-        if (lines := course(series, view.result, until)) is None:
-            return []
-        key = []
-        if len(lines.trend_years):
-            self.plot.line(start + lines.trend_years, lines.trend_md, colours.accent, 2)
+    def _draw_events(self, view: EyeView, low: float, high: float, colours: Colours) -> None:
+        """Events and changes of strategy, labelled on whichever side the tests leave free."""
+        marks = [
+            (event.when.position, str(event.kind), event_in_words(event), not event.new_baseline)
+            for event in view.series.events
+        ]
+        known = [entry.test for entry in view.series.entries if entry.test.strategy]
+        for before, test in itertools.pairwise(known):
+            if before.strategy.casefold() != test.strategy.casefold():
+                text = f"Strategy changed from {before.strategy} to {test.strategy}"
+                at = (before.when.position + test.when.position) / 2
+                marks.append((at, f"To {test.strategy[:20]}", text, True))
+        at_foot = view.series.entries[-1].test.md > -20
+        for index, (at, name, text, dashed) in enumerate(sorted(marks)):
+            self.plot.line([at, at], [low, high], colours.muted, 1, dashed=dashed).setZValue(-5)
+            tier = 0.62 * (index % 3)  # in label heights, so that neighbours do not collide
+            self.plot.note(at, low if at_foot else high, name, (0, 1 + tier if at_foot else -tier))
+            self.readouts += [Readout(self.plot, at, y, text) for y in (low + 1, low + 4, high - 1)]
+
+    def _draw_iop(
+        self, view: EyeView, time_axis: Axis, pressures: list[float], colours: Colours
+    ) -> None:
+        self.iop_plot.setVisible(bool(pressures))
+        axis_height = 34 if time_axis[2] else 20
+        self.layout.setRowFixedHeight(2, _IOP_HEIGHT + axis_height if pressures else 0)
+        if not pressures:
+            self.iop_plot.setMaximumHeight(0)
+            return
+        self.iop_plot.setMaximumHeight(_IOP_HEIGHT + axis_height)
+        low = min(_IOP_RANGE_MMHG[0], min(pressures) - 3)
+        high = max(_IOP_RANGE_MMHG[1], max(pressures) + 4)
+        ticks = [(10, "10"), (25, "25")] if high < 42 else [(10, "10"), (35, "35")]
+        self.iop_plot.set_axes(colours, time_axis, ((low, high), ticks, "IOP"))
+        tests = [entry.test for entry in view.series.entries if entry.test.iop is not None]
+        x, y = [test.when.position for test in tests], [test.iop for test in tests]
+        self.iop_plot.line(x, y, colours.muted, 1)
+        self.iop_plot.points(x, y, colours.muted, size=4, symbol="s")
+        self.readouts += [
+            Readout(self.iop_plot, at, test.iop, f"{time_of(test)}: IOP {test.iop:g} mmHg")
+            for at, test in zip(x, tests, strict=True)
+        ]
+
+    def _draw_outlook(self, view: EyeView, outlook: Outlook, colours: Colours) -> list[KeyEntry]:
+        start, key = view.series.start.position, []
+        for years, md in outlook.earlier_trends:
+            self.plot.line(start + years, md, tint(colours.accent, 0.5), 2)
+        if outlook.trend is not None:
+            self.plot.line(start + outlook.trend[0], outlook.trend[1], colours.accent, 2)
             key.append(KeyEntry("line", colours.accent, "Trend"))
-        x, (low95, low50, middle, high50, high95) = start + lines.fan_years, lines.fan_md.T
+        if view.result.trend is None:
+            return key
+        x, (low95, low50, middle, high50, high95) = start + outlook.fan_years, outlook.fan_md.T
         self.plot.band(x, low95, high95, tint(colours.accent, 0.15))
         self.plot.band(x, low50, high50, tint(colours.accent, 0.25))
         self.plot.line(x, middle, colours.accent, 1.3, dashed=True)
-        visit, ahead = usual_next_visit(series).position, view.result.trend.next_visit
+        visit, ahead = usual_next_visit(view.series).position, view.result.trend.next_visit
         self.plot.line([visit, visit], [ahead.low95, ahead.high95], colours.accent, 1.2)
-        self.plot.points([visit], [ahead.md], colours.accent, symbol="d", size=10)
-        figure = next_visit_figure(series, view.result.trend)
+        self.plot.points([visit], [ahead.md], colours.accent, symbol="d", size=9)
+        figure = next_visit_figure(view.series, view.result.trend)
         text = "\n".join([f"{figure.label}: {figure.value}", *figure.details])
         self.readouts.append(Readout(self.plot, visit, ahead.md, text))
+        self.readouts += [
+            Readout(self.plot, at, quantiles[2], fan_in_words(view.series, years, quantiles))
+            for at, years, quantiles in zip(x, outlook.fan_years, outlook.fan_md, strict=True)
+            if at > visit + 0.2
+        ]
         return [
             *key,
             KeyEntry("band", tint(colours.accent, 0.36), "Forecast 50%"),
             KeyEntry("band", tint(colours.accent, 0.15), "95%"),
         ]
+
+
+def _time_axis(view: EyeView, sheet: Sheet) -> Axis:
+    """The same for both eyes, as far as they count time the same way."""
+    basis = view.series.start.basis
+    alike = [eye for eye in sheet.present if eye.series.start.basis == basis]
+    marks = [
+        item.position for eye in alike for item in (eye.series.start, eye.horizon.of(eye.series))
+    ]
+    first = min(marks)
+    events = [event.when.position for eye in alike for event in eye.series.events]
+    end = max(*marks, *events, first + _SHORTEST_AXIS_YEARS)
+    limits = (first - 0.03 * (end - first), end + 0.01 * (end - first))
+    title = {"years": "Years from baseline", "age": "Age"}.get(str(basis), "")
+    return limits, _year_ticks(*limits) if basis == "date" else round_ticks(*limits, 9), title
 
 
 def _year_ticks(low: float, high: float) -> Ticks:

@@ -1,9 +1,11 @@
 """Small painted pieces that the list, the page and the report share."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from engine.summary import Concern
+from engine.summary import Concern, chance
 from gui.theme import Colours, font, tint
 
 CHIP_HEIGHT = 24
@@ -42,4 +44,32 @@ def paint_chip(
     painter.setPen(QColor(colours.of(concern)))
     painter.setFont(font(size, bold=True))
     painter.drawText(box.adjusted(26, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, verdict)
+    painter.restore()
+
+
+def paint_shares(
+    painter: QPainter, box: QRectF, shares: Sequence[tuple[str, float]], colours: Colours, size: int
+) -> None:
+    """Probabilities side by side, each written over a bar of its own length."""
+    widths = [len(name) + 7 for name, _ in shares]
+    left, unit = box.left(), (box.width() + 10) / sum(widths)
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for (name, share), width in zip(shares, widths, strict=True):
+        cell = QRectF(left, box.top(), width * unit - 10, box.height() - 6)
+        left, indent = left + width * unit, 0.0
+        for text, colour, bold in (
+            (chance(share), colours.text, True),
+            (name, colours.muted, False),
+        ):
+            painter.setFont(font(size, bold=bold))
+            painter.setPen(QColor(colour))
+            painter.drawText(cell.adjusted(indent, 0, 9, 0), Qt.AlignmentFlag.AlignVCenter, text)
+            indent += QFontMetricsF(painter.font()).horizontalAdvance(f"{text} ")
+        painter.setPen(Qt.PenStyle.NoPen)
+        for length, colour in ((1.0, colours.grid), (share, colours.accent)):
+            painter.setBrush(QColor(colour))
+            painter.drawRoundedRect(
+                QRectF(cell.left(), cell.bottom() + 1, cell.width() * length, 4), 2, 2
+            )
     painter.restore()

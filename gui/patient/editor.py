@@ -7,13 +7,14 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.clinic import editing
-from engine.clinic.describing import change_in_words, task_of, time_of, value_of
+from engine.clinic.describing import change_in_words, event_in_words, task_of, time_of, value_of
 from engine.clinic.folder import Clinic
-from engine.measurements import Entry, Kind, Person, Test
+from engine.measurements import Entry, Event, Kind, Person, Test
 from engine.records.patients import Patient
 from engine.summary import display_name
+from gui.dialogs.event_form import EventForm
 from gui.dialogs.form import FormDialog
-from gui.dialogs.messages import show_text
+from gui.dialogs.messages import ConfirmForm, show_text
 from gui.dialogs.patient_forms import DeleteForm, PatientForm
 from gui.dialogs.test_forms import FORMS, ExclusionForm
 
@@ -67,6 +68,19 @@ class Editor(QObject):
         else:
             editing.include_test(self._clinic, entry.key)
             self.edited.emit(patient.key)
+
+    def add_event(self) -> None:
+        if patient := self.patient:
+            latest = self.latest.get(Kind.FIELDS)
+            basis = str(latest.basis) if latest else "date"
+            save = partial(editing.add_event, self._clinic, patient.key)
+            self._open(EventForm(self._parent, _named(patient), basis, save), patient.key)
+
+    def remove_event(self, event: Event) -> None:
+        if patient := self.patient:
+            remove = partial(editing.remove_event, self._clinic, patient.key, event.key)
+            text = f"{_named(patient)}\n{event.eye.label} · {event_in_words(event)}"
+            self._open(ConfirmForm(self._parent, "Remove this event?", text, remove), patient.key)
 
     def show_history(self, entry: Entry[Test]) -> None:
         changes = editing.history_of(self._clinic, entry.key, entry.test.kind)

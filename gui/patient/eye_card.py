@@ -7,10 +7,11 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from engine.clinic.views import Sheet
+from engine.fields.wording import shares_in_words
 from engine.measurements import Eye, Kind
 from engine.summary import Concern, Figure, Remark, Summary
 from gui.figures.kinds import FIGURES
-from gui.figures.marks import CHIP_HEIGHT, chip_width, paint_chip
+from gui.figures.marks import CHIP_HEIGHT, chip_width, paint_chip, paint_shares
 from gui.figures.view import FigureView
 from gui.theme import Theme
 from gui.widgets import (
@@ -44,6 +45,19 @@ class VerdictChip(QLabel):
             paint_chip(painter, box, self.text(), self._concern, self._theme.colours)
 
 
+class SharesBar(QWidget):
+    def __init__(self, shares: Sequence[tuple[str, float]], theme: Theme) -> None:
+        super().__init__()
+        self._shares, self._theme = shares, theme
+        self.setFixedHeight(22)
+        self.setToolTip(tooltip(shares_in_words(shares)))
+        self.setAccessibleName(shares_in_words(shares))
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_shares(painter, QRectF(self.rect()), self._shares, self._theme.colours, 11)
+
+
 class EyeCard(QFrame):
     def __init__(self, kind: Kind, theme: Theme) -> None:
         super().__init__()
@@ -68,8 +82,8 @@ class EyeCard(QFrame):
             self.plot,
             self._absent,
             self.details,
-            spacing=6,
-            margins=(16, 12, 16, 12),
+            spacing=4,
+            margins=(14, 10, 14, 9),
         )
         layout.setStretchFactor(self.plot, 1)
         layout.setStretchFactor(self._absent, 1)
@@ -93,14 +107,16 @@ class EyeCard(QFrame):
         parts: list[QWidget | QLayout] = []
         if summary.figures:
             parts += [frame("rule"), figure_row(summary.figures)]
+        if summary.shares:
+            parts.append(SharesBar(summary.shares, self._theme))
         if summary.table:
             parts += [frame("rule"), _table(summary.table)]
         if summary.remarks:
-            parts += [frame("rule"), self._remarks(summary.remarks)]
-        return column(*parts, STRETCH, spacing=7)
+            parts += [self._remarks(summary.remarks)]
+        return column(*parts, STRETCH, spacing=5)
 
     def _remarks(self, remarks: Sequence[Remark]) -> QLayout:
-        grid = grid_layout(10, 3)
+        grid = grid_layout(10, 1)
         grid.setColumnStretch(1, 1)
         for index, remark in enumerate(remarks):
             text = OneLine(12, bold=remark.concern >= Concern.WATCH)

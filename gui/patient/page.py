@@ -9,13 +9,14 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from engine.clinic.folder import Clinic
-from engine.clinic.views import ChartView, get_patient, view_chart
+from engine.clinic.views import ChartView, events_of, get_patient, view_chart
 from engine.measurements import Kind
 from engine.records.charts import ChartKey
 from engine.records.patients import Patient
 from engine.summary import Concern, display_name, identifiers
 from gui.figures.marks import paint_mark
 from gui.patient.editor import Editor
+from gui.patient.horizon_chooser import HorizonChooser
 from gui.patient.record_tab import RecordTab
 from gui.patient.results_tab import ResultsTab
 from gui.theme import Theme
@@ -57,6 +58,9 @@ class PatientPage(QWidget):
         for kind, tab in self.results.items():
             self.tabs.addTab(tab, kind.label)
             tab.test_clicked.connect(self._offer_edits)
+        self.horizon = HorizonChooser()
+        self.horizon.changed.connect(self._look_again)
+        self.results[Kind.FIELDS].footer.addWidget(self.horizon)
         self.record = RecordTab(editor, theme)
         self.tabs.addTab(self.record, "Record")
         self.setLayout(column(frame("banner", banner), self.tabs, spacing=2))
@@ -69,11 +73,16 @@ class PatientPage(QWidget):
     def show_patient(self, key: int | None) -> None:
         """Everything is read before anything is drawn, so the page never mixes two patients."""
         patient = get_patient(self._clinic, key) if key else None
-        views = [view_chart(self._clinic, ChartKey(key, kind)) for kind in Kind] if key else []
+        views = (
+            [view_chart(self._clinic, ChartKey(key, kind), self.horizon.horizon) for kind in Kind]
+            if key
+            else []
+        )
+        events = events_of(self._clinic, key) if key else []
         is_another = not (patient and self.patient and patient.key == self.patient.key)
         self.patient = self._editor.patient = patient
         self.charts = {view.kind: view for view in views if view}
-        shown = (patient, [chart.signature for chart in self.charts.values()])
+        shown = (patient, events, [chart.signature for chart in self.charts.values()])
         unchanged, self._shown = shown == self._shown, shown
         if patient is None or unchanged:
             return
@@ -88,11 +97,14 @@ class PatientPage(QWidget):
         self._report.setEnabled(bool(self.charts))
         for kind, tab in self.results.items():
             tab.show_chart(self.charts.get(kind))
-        self.record.show_record(patient, self.charts.values())
+        self.record.show_record(patient, self.charts.values(), events)
         self._mark_tabs()
         if is_another:
             kind = max(self.charts, key=self._concern, default=Kind.FIELDS)
             self.tabs.setCurrentWidget(self.results[kind])
+
+    def _look_again(self) -> None:
+        self.show_patient(self.patient.key if self.patient else None)
 
     def _concern(self, kind: Kind) -> Concern:
         return self.charts[kind].sheets[0].concern if kind in self.charts else Concern.NONE

@@ -7,31 +7,24 @@ from PySide6.QtCore import (
     QEvent,
     QModelIndex,
     QObject,
-    QPersistentModelIndex,
-    QPointF,
     QSignalBlocker,
-    QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QLineEdit,
     QListView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QWidget,
 )
 
 from engine.clinic.folder import Clinic
 from engine.clinic.views import Listing, count_patients, list_patients, row_of_patient
-from engine.summary import Concern, count, day, display_name
-from gui.figures.marks import paint_mark
-from gui.theme import Theme, font
+from engine.summary import count, day, display_name
+from gui.list_delegate import Index, ListDelegate, ListRow
+from gui.theme import Theme
 from gui.widgets import column, label
 
-_Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _PAGE = 100
 
@@ -57,54 +50,24 @@ class PatientModel(QAbstractListModel):
             self._pages[page] = list_patients(self._clinic, self._text, _PAGE, page * _PAGE)
         return self._pages[page][place] if place < len(self._pages[page]) else None
 
-    def rowCount(self, parent: _Index = _ROOT) -> int:
+    def row_at(self, row: int) -> ListRow | None:
+        if not (listing := self.listing(row)):
+            return None
+        person, status = listing.patient.person, listing.status
+        born = f" · {day(person.birth_date)}" if person.birth_date else ""
+        text = "Not yet analysed" if listing.charts else "No tests"
+        if status:
+            text = f"{status.eye}: {status.verdict}" if status.concern else status.verdict
+        concern = status.concern if status else None
+        return ListRow(display_name(person), f"ID {person.patient_id}{born}", text, concern)
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self._count
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and (listing := self.listing(index.row())):
             return display_name(listing.patient.person)
         return None
-
-
-class _Delegate(QStyledItemDelegate):
-    def __init__(self, model: PatientModel, theme: Theme) -> None:
-        super().__init__()
-        self._model, self._theme = model, theme
-
-    def sizeHint(self, _option: QStyleOptionViewItem, _index: _Index) -> QSize:
-        return QSize(100, 66)
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        if not (listing := self._model.listing(index.row())):
-            return
-        colours, box = self._theme.colours, option.rect.adjusted(0, 1, -2, -1)
-        selected = option.state & QStyle.StateFlag.State_Selected
-        painter.save()
-        if selected or option.state & QStyle.StateFlag.State_MouseOver:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.selection if selected else colours.window))
-            painter.drawRoundedRect(box, 6, 6)
-
-        def write(text: str, left: int, baseline: int, colour: str, bold: bool = False) -> None:
-            painter.setFont(font(13 if bold else 12, bold=bold))
-            painter.setPen(QColor(colour))
-            room = box.width() - left - 8
-            fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
-            painter.drawText(box.left() + left, box.top() + baseline, fitted)
-
-        person = listing.patient.person
-        born = f" · {day(person.birth_date)}" if person.birth_date else ""
-        write(display_name(person), 10, 19, colours.text, bold=True)
-        write(f"ID {person.patient_id}{born}", 10, 37, colours.muted)
-        if status := listing.status:
-            paint_mark(painter, QPointF(box.left() + 15, box.top() + 51), status.concern, colours)
-            worrying = status.concern >= Concern.WATCH
-            text = f"{status.eye}: {status.verdict}" if status.concern else status.verdict
-            write(text, 25, 55, colours.of(status.concern) if worrying else colours.muted)
-        else:
-            write("Not yet analysed" if listing.charts else "No tests", 10, 55, colours.muted)
-        painter.restore()
 
 
 class PatientList(QWidget):
@@ -119,7 +82,7 @@ class PatientList(QWidget):
         self.search.setAccessibleName("Search patients")
         self.search.installEventFilter(self)
         self.model = PatientModel(clinic)
-        self._delegate = _Delegate(self.model, theme)
+        self._delegate = ListDelegate(self.model.row_at, theme)
         self.view = QListView(uniformItemSizes=True)
         self.view.setMouseTracking(True)
         self.view.setAccessibleName("Patients")

@@ -1,17 +1,24 @@
-"""The tab that lists every test, and the patient's notes."""
+"""The tab that lists every test and event, and the patient's notes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from engine.clinic.describing import details_of, status_of, task_of, time_of, value_of
+from engine.clinic.describing import (
+    details_of,
+    event_in_words,
+    status_of,
+    task_of,
+    time_of,
+    value_of,
+)
 from engine.clinic.views import ChartView
-from engine.measurements import Entry, Test
+from engine.measurements import Entry, Event, Test
 from engine.records.patients import Patient
 from gui.patient.editor import Editor
 from gui.theme import Theme
-from gui.widgets import STRETCH, ListTable, button, column, label, row
+from gui.widgets import STRETCH, ListTable, button, column, grid_layout, label, row
 
 
 class RecordTab(QWidget):
@@ -21,27 +28,35 @@ class RecordTab(QWidget):
         self.entries: list[Entry[Test]] = []
         self.table = ListTable(["When", "Eye", "Test", "Result", "Details", "Status"])
         self.table.setAccessibleName("Tests")
-        self.correct = button("Correct…", lambda: editor.correct_test(self._selected()))
-        self.toggle = button("Exclude…", lambda: editor.toggle_test(self._selected()))
-        self.history = button("History", lambda: editor.show_history(self._selected()))
+        self.correct = button("Correct…", lambda: editor.correct_test(self._selected()), "small")
+        self.toggle = button("Exclude…", lambda: editor.toggle_test(self._selected()), "small")
+        self.history = button("History", lambda: editor.show_history(self._selected()), "small")
         self._notes = QPlainTextEdit(readOnly=True)
         self._notes.setPlaceholderText("No notes. Edit the patient to add some.")
-        self._notes.setFixedHeight(72)
-        self.setLayout(
-            column(
-                row(
-                    label("Tests", 15, bold=True), STRETCH, self.correct, self.toggle, self.history
-                ),
-                self.table,
-                label("Notes", 15, bold=True),
-                self._notes,
-                margins=(14, 8, 14, 14),
-            )
-        )
+        self._events: Sequence[Event] = ()
+        self.events = ListTable(["Eye", "Event"])
+        self.events.setAccessibleName("Events")
+        self.events.horizontalHeader().hide()
+        self.remove = button("Remove…", self._remove_event, "small")
+        add = button("Add…", editor.add_event, "small")
+        tests = row(label("Tests", 15, bold=True), STRETCH, self.correct, self.toggle, self.history)
+        below = grid_layout(12, 6)
+        below.addLayout(row(label("Events", 15, bold=True), STRETCH, add, self.remove), 0, 0)
+        below.addWidget(label("Notes", 15, bold=True), 0, 1)
+        for place, box in enumerate((self.events, self._notes)):
+            box.setFixedHeight(92)
+            below.addWidget(box, 1, place)
+            below.setColumnStretch(place, 1)
+        self.setLayout(column(tests, self.table, below, margins=(14, 8, 14, 14)))
+        self.events.itemSelectionChanged.connect(self._offer_actions)
         self.table.itemSelectionChanged.connect(self._offer_actions)
         self.table.activated.connect(self.correct.click)
 
-    def show_record(self, patient: Patient, charts: Iterable[ChartView]) -> None:
+    def show_record(
+        self, patient: Patient, charts: Iterable[ChartView], events: Sequence[Event]
+    ) -> None:
+        self._events = sorted(events, key=lambda event: -event.when.position)
+        self.events.set_rows([[event.eye, event_in_words(event)] for event in self._events])
         selected = None if self.table.selected_row() is None else self._selected().key
         entries = [entry for chart in charts for eye in chart.eyes for entry in eye.series.entries]
         self.entries = sorted(entries, key=lambda e: (e.test.order[:2], e.test.label), reverse=True)
@@ -58,7 +73,11 @@ class RecordTab(QWidget):
     def _selected(self) -> Entry[Test]:
         return self.entries[self.table.selected_row() or 0]
 
+    def _remove_event(self) -> None:
+        self._editor.remove_event(self._events[self.events.selected_row() or 0])
+
     def _offer_actions(self) -> None:
+        self.remove.setEnabled(self.events.selected_row() is not None)
         chosen = self.table.selected_row() is not None
         for action in (self.correct, self.toggle, self.history):
             action.setEnabled(chosen)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, Signal
-from PySide6.QtWidgets import QComboBox, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from engine.clinic.describing import provenance_of
 from engine.clinic.views import ChartView, Sheet
@@ -11,7 +11,7 @@ from engine.measurements import Kind
 from gui.empty_state import empty_state
 from gui.patient.eye_card import EyeCard
 from gui.theme import Theme
-from gui.widgets import STRETCH, OneLine, button, column, holder, row
+from gui.widgets import STRETCH, OneLine, button, column, combo, holder, row
 
 
 class ResultsTab(QStackedWidget):
@@ -24,15 +24,12 @@ class ResultsTab(QStackedWidget):
         self.chart: ChartView | None = None
         self._chosen = False
         self.cards = (EyeCard(kind, theme), EyeCard(kind, theme))
-        self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.chooser.setProperty("role", "small")
-        self.chooser.setAccessibleName("Series")
-        self.chooser.setMaximumWidth(280)
+        self.chooser = combo("Series")
         self.chooser.activated.connect(self._draw)
         self._provenance = OneLine(12, role="muted")
         self.footer = row(self.chooser, self._provenance, STRETCH)
         layout = column(
-            row(*self.cards, spacing=12), self.footer, spacing=6, margins=(14, 8, 14, 6)
+            row(*self.cards, spacing=12), self.footer, spacing=4, margins=(14, 6, 14, 4)
         )
         layout.setStretch(0, 1)
         self._results = holder(layout)

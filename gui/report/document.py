@@ -9,17 +9,18 @@ from pathlib import Path
 from PySide6.QtCore import QRectF
 
 from engine import DISCLAIMER, __version__
-from engine.clinic.describing import provenance_of, time_of, value_of
+from engine.clinic.describing import event_in_words, provenance_of, time_of, value_of
 from engine.clinic.views import ChartView, EyeView, Sheet
 from engine.measurements import Eye
 from engine.summary import Concern, Summary, day, display_name, identifiers
 from gui.figures.kinds import FIGURES
-from gui.figures.marks import chip_width, paint_chip
+from gui.figures.marks import chip_width, paint_chip, paint_shares
 from gui.report.sheet import RIGHT, Column, Paper, pdf_pages
 from gui.theme import PRINT
 
-_PLOT_HEIGHT = 300
-_MOST_EXCLUSIONS_LISTED = 8
+_PLOT_HEIGHT = 270
+_MOST_EXCLUSIONS_LISTED = 5
+_MOST_EVENTS_LISTED = 3
 
 
 def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = None) -> None:
@@ -115,6 +116,10 @@ def _details(column: Column, summary: Summary) -> None:
             for detail in figure.details:
                 tile.text(detail, 9, colour=PRINT.muted)
         column.below(*tiles)
+    if summary.shares:
+        column.take(6)
+        column.text("Chance of each rate (dB/y)", 9, colour=PRINT.muted)
+        paint_shares(column.painter, column.take(20), summary.shares, PRINT, 8)
     if summary.table:
         column.rule()
     for index, row in enumerate(summary.table):
@@ -135,6 +140,11 @@ def _details(column: Column, summary: Summary) -> None:
 
 def _tests(column: Column, view: EyeView) -> None:
     """Where the page cannot hold every test, the earliest are counted instead of listed."""
+    if events := view.series.events[-_MOST_EVENTS_LISTED:]:
+        column.rule()
+        column.text(f"Events: {len(view.series.events)}", 11, bold=True)
+        for event in events:
+            column.text(event_in_words(event), 10, one_line=True)
     excluded = [entry for entry in view.series.entries if not entry.used]
     column.rule()
     column.text(f"Tests excluded: {len(excluded) or 'none'}", 11, bold=True)

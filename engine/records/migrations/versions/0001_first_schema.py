@@ -81,7 +81,10 @@ def upgrade() -> None:
         sa.Column("headlines", sa.Text),
     )
     op.create_table(
-        "priors", _column("id", sa.Text, primary_key=True), _column("recorded_at", sa.DateTime)
+        "priors",
+        _column("id", sa.Text, primary_key=True),
+        _column("saw_clinic", sa.Boolean),
+        _column("recorded_at", sa.DateTime),
     )
     op.create_table(
         "chosen_priors",

@@ -1,0 +1,104 @@
+"""Many patients' field series of one pattern."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from engine.errors import SightcastError
+from engine.fields.baselines import periods
+from engine.fields.models.interface import Observed
+from engine.inference.priors import Population
+from engine.measurements import FieldTest, Series
+from engine.tasks import Progress, Task
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Member:
+    patient_id: str
+    series: Series[FieldTest]
+    observed: Observed  # since the last new baseline
+    tests: tuple[FieldTest, ...]  # the same tests
+
+    @cached_property
+    def signature(self) -> bytes:
+        """The same for the same tests, under whatever ID."""
+        years, md = self.observed
+        return np.round([years - years[0], md], 4).tobytes()
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    description: str
+    pattern: str
+    members: Sequence[Member]
+
+    @classmethod
+    def of(
+        cls,
+        everyone: Sequence[tuple[str, Series[FieldTest]]],
+        description: str,
+        pattern: str | None = None,
+    ) -> "Cohort":
+        """The eyes tested with `pattern`, or with the commonest one."""
+        patterns = patterns_in(everyone)
+        pattern = pattern or next(iter(patterns), "")
+        members = [m for m in members_of(everyone) if m.series.key.protocol == pattern]
+        if not members:
+            raise SightcastError(f"There are no {pattern or 'visual field'} tests in use there.")
+        return cls(description, pattern, sorted(members, key=lambda member: member.signature))
+
+    @property
+    def eyes(self) -> list[Observed]:
+        return [member.observed for member in self.members]
+
+    @cached_property
+    def population(self) -> Population:
+        return Population(
+            self.description,
+            patients=len({member.patient_id for member in self.members}),
+            eyes=len(self.members),
+            tests=sum(len(member.tests) for member in self.members),
+            digest=hashlib.sha256(b"".join(m.signature for m in self.members)).hexdigest()[:16],
+        )
+
+    def folds(self, count: int) -> list[tuple["Cohort", "Cohort"]]:
+        """Pairs of patients to fit and patients left out. Fellow eyes stay together."""
+        patients = list(dict.fromkeys(member.patient_id for member in self.members))
+        places = np.random.default_rng(0).permutation(len(patients)) % count
+        fold_of = dict(zip(patients, places, strict=True))
+
+        def part(fold: int, left_out: bool) -> Cohort:
+            members = [m for m in self.members if (fold_of[m.patient_id] == fold) == left_out]
+            return Cohort(self.description, self.pattern, members)
+
+        return [(part(fold, False), part(fold, True)) for fold in range(count)]
+
+    def each(self, work: Callable[[Member], T], label: str) -> Task[list[T]]:
+        found = []
+        for index, member in enumerate(self.members):
+            if index % 10 == 0:
+                yield Progress(label, index / len(self.members))
+            found.append(work(member))
+        return found
+
+
+def members_of(everyone: Sequence[tuple[str, Series[FieldTest]]]) -> list[Member]:
+    members = []
+    for patient_id, series in everyone:
+        present = periods(series)[-1]
+        if tests := tuple(entry.test for entry in present.entries if entry.used):
+            members.append(Member(patient_id, series, present.observed, tests))
+    return members
+
+
+def patterns_in(everyone: Sequence[tuple[str, Series[FieldTest]]]) -> list[str]:
+    """The commonest first."""
+    counts = Counter(series.key.protocol for _, series in everyone)
+    return sorted(counts, key=lambda pattern: (-counts[pattern], pattern))

@@ -1,0 +1,61 @@
+"""A prior's parameters, convergence and traces, as an exhibit."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import numpy as np
+
+from engine.exhibits import Chart, Colour, Exhibit, Heading, Layer, Table
+from engine.inference.arrays import Array
+from engine.inference.priors import Prior
+
+_MOST_TRACES = 12
+_POINTS_IN_A_TRACE = 200
+_CHAIN_COLOURS: tuple[Colour, ...] = ("accent", "alert", "watch", "muted")
+
+
+def parameter_table(prior: Prior) -> Table:
+    rows = [{"parameter": values.pop("name"), **values} for values in map(asdict, prior.parameters)]
+    shown = {
+        "parameter": Heading("Parameter"),
+        "mean": Heading("Mean", 3),
+        "sd": Heading("SD", 3),
+        "r_hat": Heading("R-hat", 3),
+        "ess": Heading("ESS", 0),
+    }
+    return Table("parameters", rows, shown)
+
+
+def convergence(prior: Prior, scalars: Mapping[str, Array], meaning: str) -> Exhibit:
+    """`scalars` holds the draws to trace, and `meaning` explains the parameters."""
+    finding = "Nothing was sampled for this prior."
+    if diagnostics := prior.diagnostics:
+        finding = "The fit converged" if diagnostics.converged else "The fit did not converge"
+        finding += f": {diagnostics}."
+    text = [finding, f"{prior.population}. Made on {prior.fitted_on}; ID {prior.id}."]
+    if prior.assumptions:
+        text.append(f"Assumed: {'. '.join(prior.assumptions)}.")
+    if diagnostics is None:
+        return Exhibit("Fit", text)
+    charts = [_trace(name, draws) for name, draws in list(scalars.items())[:_MOST_TRACES]]
+    charts[:0] = [_histogram(name, scalars[name]) for name in ("rho", "nu") if name in scalars]
+    table = parameter_table(prior)
+    if not diagnostics.converged:  # its means are not estimates
+        rows = [{**row, "mean": None, "sd": None} for row in table.rows]
+        table = Table(table.name, rows, table.shown)
+    return Exhibit("Fit", [*text, meaning], charts, [table])
+
+
+def _trace(name: str, draws: Array) -> Chart:
+    steps = np.arange(0, draws.shape[1], -(-draws.shape[1] // _POINTS_IN_A_TRACE))
+    layers = [
+        Layer("trace", steps, chain[steps], colour=_CHAIN_COLOURS[index % 4])
+        for index, chain in enumerate(draws)
+    ]
+    return Chart(f"Chains: {name}", "Draw", "", layers)
+
+
+def _histogram(name: str, draws: Array) -> Chart:
+    counts, edges = np.histogram(draws, 30)
+    symbol = {"rho": "ρ", "nu": "ν"}[name]
+    return Chart(f"Posterior of {symbol}", name, "Draws", [Layer("bars", edges, counts)])

@@ -1,0 +1,151 @@
+"""An exhibit on screen: its finding, charts and tables, or the progress of working it out."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
+
+from engine.exhibits import Chart, Exhibit, Table
+from engine.tasks import Progress, Task
+from gui.dialogs.messages import explain, progress_bar
+from gui.engine_thread import EngineThread, Job
+from gui.figures.chart_figure import ChartFigure
+from gui.figures.view import FigureView
+from gui.theme import Theme
+from gui.widgets import (
+    STRETCH,
+    ListTable,
+    OneLine,
+    Slot,
+    button,
+    column,
+    frame,
+    grid_layout,
+    label,
+    row,
+)
+
+
+class JobStrip(QWidget):
+    """Runs one job at a time without blocking the window. It shows only while there is one."""
+
+    def __init__(self, engine: EngineThread) -> None:
+        super().__init__()
+        self._engine = engine
+        self._job: Job | None = None
+        self._label = OneLine(12, role="muted")
+        self._bar = progress_bar()
+        self.cancel_button = button("Cancel", self._cancel_by_hand, "link")
+        self.setLayout(column(row(self._label, STRETCH, self.cancel_button), self._bar, spacing=4))
+        self.hide()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self,
+        task: Task[Any],
+        on_result: Callable[[Any], object],
+        on_stop: Callable[[str], object],
+    ) -> None:
+        """`on_stop` gets the reason if it fails or is cancelled. A job replaced by a later one is
+        never heard from again, so a slow answer cannot land on a newer question."""
+        self.cancel()
+        self._on_stop = on_stop
+
+        def if_current(then: Callable[[Any], object], *, ends: bool) -> Callable[[Any], None]:
+            def call(value: Any) -> None:
+                if self._job is job:
+                    if ends:
+                        self._job = None
+                        self.hide()
+                    then(value)
+
+            return call
+
+        self._job = job = Job(
+            task,
+            on_result=if_current(on_result, ends=True),
+            on_progress=if_current(self._show_progress, ends=False),
+            on_error=if_current(lambda error: on_stop(explain(error)), ends=True),
+        )
+        self._show_progress(Progress("Starting", 0))
+        self.show()
+        self._engine.submit(job)
+
+    def cancel(self) -> None:
+        if self._job:
+            self._engine.cancel(self._job)
+        self._job = None
+        self.hide()
+
+    def _cancel_by_hand(self) -> None:
+        self.cancel()
+        self._on_stop("Cancelled.")
+
+    def _show_progress(self, progress: Progress) -> None:
+        self._label.setText(f"{progress.label}…")
+        self._bar.setValue(round(1000 * progress.fraction))
+
+
+class ExhibitView(QScrollArea):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(widgetResizable=True)
+        self._theme = theme
+        self.exhibit: Exhibit | None = None
+        self._slot = Slot()
+        self.setWidget(self._slot)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        theme.changed.connect(self._redraw)
+
+    def show_note(self, text: str) -> None:
+        self.exhibit = None
+        note = label(text, role="muted", wrap=True)
+        note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._slot.put(column(note, margins=(80, 0, 80, 60)))
+
+    def show_exhibit(self, exhibit: Exhibit) -> None:
+        if len(exhibit.text) == 1 and not exhibit.tables:
+            self.show_note(exhibit.text[0])
+            return
+        self.exhibit = exhibit
+        finding, *rest = exhibit.text
+        words = [label(finding, 15, bold=True, wrap=True)]
+        words += [label(paragraph, 12, role="muted", wrap=True) for paragraph in rest]
+        across = 2 if len(exhibit.charts) in (1, 2, 4) else 3
+        charts = grid_layout(10, 10)
+        for index, chart in enumerate(exhibit.charts):
+            charts.addWidget(
+                self._chart(chart, 300 if len(exhibit.charts) <= 3 else 240), *divmod(index, across)
+            )
+        for place in range(across):
+            charts.setColumnStretch(place, 1)
+        tables = [_table(table) for table in exhibit.tables if table.shown and table.rows]
+        first = tables[:1] if tables and tables[0].rowCount() <= 7 else []
+        parts: list[QWidget | QLayout] = [*first, charts, *tables[len(first) :]]
+        self._slot.put(
+            column(column(*words, spacing=3), *parts, STRETCH, spacing=10, margins=(14, 10, 14, 14))
+        )
+
+    def _redraw(self) -> None:
+        if self.exhibit:
+            self.show_exhibit(self.exhibit)
+
+    def _chart(self, chart: Chart, height: int) -> QWidget:
+        figure, title = ChartFigure(), OneLine(13, bold=True)
+        title.show_text(chart.title)
+        card = frame("card", column(title, FigureView(figure), spacing=2, margins=(12, 9, 10, 8)))
+        card.setFixedHeight(height)
+        title.setFixedHeight(20)
+        figure.draw(chart, self._theme.colours)
+        return card
+
+
+def _table(table: Table) -> ListTable:
+    widget = ListTable([heading.text for heading in table.shown.values()])
+    widget.set_rows(table.cells)
+    widget.setFixedHeight(44 + 28 * min(len(table.rows), 24))
+    return widget

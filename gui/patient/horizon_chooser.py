@@ -1,0 +1,53 @@
+"""How far ahead the outlook runs."""
+
+import datetime as dt
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.fields.outlook import USUAL_HORIZON, Horizon
+from engine.importers.typed import typed_future_date
+from engine.summary import count, day
+from gui.dialogs.form import FormDialog
+from gui.widgets import combo, label, row
+
+_YEARS = (1, 2, 3, 5, 10)
+
+
+class _DateForm(FormDialog):
+    def __init__(self, parent: QWidget, choose: Callable[[dt.date], object]) -> None:
+        super().__init__(parent, "Outlook to a date", "For tests that have dates.", "Show")
+        self._choose = choose
+        self.add_text("date", hint="2031-06-30 or 30 Jun 2031")
+
+    def save(self) -> None:
+        self._choose(typed_future_date(self.values()["date"]))
+
+
+class HorizonChooser(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._horizons = [Horizon(years) for years in _YEARS]
+        self.horizon = USUAL_HORIZON
+        self.box = combo("Outlook")
+        self.box.addItems([*(count(years, "year") for years in _YEARS), "To a date…"])
+        self.box.setCurrentIndex(self._horizons.index(self.horizon))
+        self.box.activated.connect(self._choose)
+        self.setLayout(row(label("Outlook", 12, role="muted"), self.box))
+
+    def _choose(self, index: int) -> None:
+        if index == len(self._horizons):
+            self.box.setCurrentIndex(self._horizons.index(self.horizon))
+            _DateForm(self, self._add_date).open()
+        else:
+            self.box.setCurrentIndex(index)
+            self.horizon = self._horizons[index]
+            self.changed.emit()
+
+    def _add_date(self, date: dt.date) -> None:
+        self.box.insertItem(len(self._horizons), f"To {day(date)}")
+        self._horizons.append(Horizon(date=date))
+        self._choose(len(self._horizons) - 1)

@@ -1,0 +1,1 @@
+"""The Population page: the library of priors, and what each says of a cohort."""

@@ -1,0 +1,91 @@
+"""Exhibits as a PDF, flowing over as many pages as they need."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QFontMetricsF
+
+from engine.exhibits import Exhibit, Table
+from gui.figures.chart_figure import ChartFigure
+from gui.report.document import footer
+from gui.report.sheet import Column, Paper, pdf_pages
+from gui.theme import PRINT, font
+
+_CHART_HEIGHT = 190
+
+
+def write_exhibits(
+    title: str, subject: str, exhibits: Sequence[Exhibit], path: Path, paper: Paper | None = None
+) -> None:
+    with pdf_pages(path, "Sightcast report", paper) as new_page:
+        flow = _Flow(new_page, title, subject)
+        for exhibit in exhibits:
+            _exhibit(flow, exhibit)
+
+
+class _Flow:
+    def __init__(self, new_page: Callable[[], Column], title: str, subject: str) -> None:
+        self._new_page, self._title, self._subject = new_page, title, subject
+        self._pages = 0
+        self._turn()
+
+    def room(self, height: float) -> Column:
+        """The page to write on, which is a new one if this one lacks the room."""
+        if self._page.y + height > self._page.bottom:
+            self._turn()
+        return self._page
+
+    def _turn(self) -> None:
+        self._page = page = self._new_page()
+        self._pages += 1
+        page.text(self._title, 18 if self._pages == 1 else 12, bold=True)
+        page.text(self._subject, 10, colour=PRINT.muted)
+        page.rule(8, PRINT.text, 1.2)
+        footer(page, [], f"Page {self._pages}")
+
+
+def _exhibit(flow: _Flow, exhibit: Exhibit) -> None:
+    page = flow.room(330 if exhibit.charts else 160)
+    page.text(exhibit.title, 15, bold=True, colour=PRINT.accent)
+    for index, paragraph in enumerate(exhibit.text):
+        page.take(3)
+        page.text(paragraph, 10 if index else 11, colour=PRINT.muted if index else PRINT.text)
+    page.take(10)
+    across = 2 if len(exhibit.charts) <= 4 or any(l.name for l in exhibit.charts[-1].layers) else 3  # noqa: E741
+    for first in range(0, len(exhibit.charts), across):
+        page = flow.room(_CHART_HEIGHT + 24)
+        columns = page.split(*[1] * across, gap=16)
+        for column, chart in zip(columns, exhibit.charts[first:], strict=False):
+            column.text(chart.title, 10, bold=True, one_line=True)
+            figure = ChartFigure(text_size=9)
+            column.figure(figure, partial(figure.draw, chart, PRINT), _CHART_HEIGHT)
+        page.below(*columns, gap=8)
+    for table in exhibit.tables:
+        if table.shown and table.rows:
+            _table(flow, table)
+    flow.room(0).take(10)
+
+
+def _table(flow: _Flow, table: Table) -> None:
+    headings = [heading.text for heading in table.shown.values()]
+    metrics = QFontMetricsF(font(9, bold=True))
+    widths = [
+        min(220, max(map(metrics.horizontalAdvance, cells)) + 8)
+        for cells in zip(headings, *table.cells, strict=True)
+    ]
+
+    def write(page: Column, cells: Sequence[str], *, bold: bool = False) -> None:
+        columns = page.split(*widths)
+        for column, text in zip(columns, cells, strict=True):
+            column.text(text, 9, bold=bold, one_line=True)
+        page.below(*columns)
+        page.rule(2, PRINT.border if bold else PRINT.grid)
+
+    headed = None
+    for cells in table.cells:
+        page = flow.room(20 if headed else min(120, 18 * len(table.rows) + 24))
+        if page is not headed:
+            write(headed := page, headings, bold=True)
+        write(page, cells)
+    flow.room(0).take(10)

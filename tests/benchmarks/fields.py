@@ -1,0 +1,158 @@
+"""Prints the visual field figures of docs/benchmarks.md: python -m tests.benchmarks.fields"""
+
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from cmdstanpy import CmdStanModel, disable_logging
+
+from engine.clinic.folder import Clinic
+from engine.fields import analysis
+from engine.fields.models.interface import Observed
+from engine.fields.models.lines import GAUSSIAN
+from engine.fields.population.cohort import Cohort
+from engine.fields.population.fitting import QUICK_SAMPLING, SAMPLING, fit_prior
+from engine.inference import stan
+from engine.inference.priors import default_prior, shipped
+from engine.measurements import Kind
+from engine.tasks import run
+from tests.benchmarks.measure import measured, reference_programs, show
+from tests.support import UWHVF, analyse, cohort, store
+
+
+def against_the_textbook(everyone, programs, scratch):
+    eyes = [
+        everyone.eyes[i] for i in np.random.default_rng(0).permutation(len(everyone.eyes))[:278]
+    ]
+    long = {
+        "N": sum(len(eye.md) for eye in eyes),
+        "E": len(eyes),
+        "eye": np.repeat(np.arange(len(eyes)) + 1, [len(eye.md) for eye in eyes]),
+        "t": np.concatenate([eye.years for eye in eyes]),
+        "y": np.concatenate([eye.md for eye in eyes]),
+    }
+    # Long runs for both, so that neither is dominated by starting up or by a noisy ESS.
+    sampling = stan.Sampling(warmup=1000, draws=5000)
+    jobs = {
+        "textbook": stan.Job(
+            "textbook_population", long, GAUSSIAN.variables, 1, sampling, (), programs
+        ),
+        "ours": stan.Job(
+            GAUSSIAN.program,
+            GAUSSIAN.stan_data(eyes),
+            GAUSSIAN.variables,
+            1,
+            replace(SAMPLING, warmup=1000, draws=5000),
+        ),
+    }
+    speeds, means = [], []
+    for name, job in jobs.items():
+        with measured() as cost:
+            fit = run(stan.sample(job, scratch, ""))
+        speeds.append(fit.diagnostics.ess / cost.seconds)
+        means.append([(draws.mean(), draws.std()) for draws in fit.draws.values()])
+        show(
+            f"278 eyes, {name}: seconds, smallest ESS",
+            f"{cost.seconds:.1f}, {fit.diagnostics.ess:,.0f}",
+        )
+    theirs, ours = np.array(means)
+    show(
+        "  largest difference of a mean, in posterior SDs",
+        f"{np.max(np.abs(theirs - ours)[:, 0] / ours[:, 1]):.2f}",
+    )
+    show("  smallest ESS per second, ours over the textbook's", f"{speeds[1] / speeds[0]:,.0f}")
+
+
+def against_nuts_for_each_eye(everyone, programs, folder):
+    disable_logging()
+    model, prior = CmdStanModel(exe_file=programs / "one_eye"), shipped("fields_gaussian")
+    beta0, beta1, sigma, tau0, tau1, _ = (parameter.mean for parameter in prior.parameters)
+    fixed = {"beta": [beta0, beta1], "L": np.diag([tau0, tau1]), "sigma": sigma}
+    with measured() as nuts:
+        for eye in everyone.eyes[::34]:
+            data = {"N": len(eye.md), "t": eye.years, "y": eye.md, **fixed}
+            model.sample(data, seed=1, show_progress=False).stan_variable("line")
+    per_run, eyes = nuts.seconds / len(everyone.eyes[::34]), len(everyone.members)
+    show("One NUTS run per eye: ms", f"{1000 * per_run:.0f}")
+
+    def report(name, cost, count):
+        each = cost.seconds / count
+        show(
+            f"{name}: ms per eye, share of NUTS, peak MB",
+            f"{1000 * each:.2f}, 1/{per_run / each:.0f}, {cost.peak_mb:.0f}",
+        )
+
+    for name, own in (("gaussian", prior), ("default", default_prior(Kind.FIELDS))):
+        with measured() as cost:
+            for member in everyone.members:
+                analysis.analyse(member.series, own)
+        report(f"All eyes, {name} model", cost, eyes)
+    header, *lines = UWHVF.read_text().splitlines()
+    for copies in (1, 10):
+        table = folder / "copies.csv"
+        table.write_text(
+            "\n".join([header, *(f"{c}-{line}" for c in range(copies) for line in lines)])
+        )
+        with Clinic(folder / f"clinic {copies}", create=True) as clinic:
+            store(clinic, table)
+            with measured() as cost:
+                analyse(clinic)
+        report(f"{copies * eyes:,} eyes in a clinic, read and stored", cost, copies * eyes)
+
+
+def population_fits(everyone, scratch):
+    seconds = {}
+    for model in ("gaussian", "mixture"):
+        with measured() as cost:
+            run(fit_prior(everyone, model, model, scratch))
+        seconds[model] = cost.seconds
+        show(
+            f"Fit of {model} to all eyes: seconds, peak MB",
+            f"{cost.seconds:.1f}, {cost.peak_mb:.0f}",
+        )
+    show("  mixture over gaussian", f"{seconds['mixture'] / seconds['gaussian']:.1f}")
+
+
+def growth(everyone, scratch):
+    """Ten times the eyes are the same eyes again, each with a little fresh noise."""
+    rng, costs = np.random.default_rng(0), []
+    for copies in (1, 10):
+        members = [
+            replace(m, observed=Observed(m.observed.years, rng.normal(m.observed.md, 0.1)))
+            for m in list(everyone.members) * copies
+        ]
+        with measured() as cost:
+            prior = run(
+                fit_prior(Cohort("", "24-2", members), "mixture", "", scratch, QUICK_SAMPLING)
+            )
+        costs.append(cost)
+        show(
+            f"Short fit of mixture to {len(members):,} eyes: seconds, peak MB",
+            f"{cost.seconds:.0f}, {cost.peak_mb:.0f} ({prior.diagnostics})",
+        )
+    show(
+        "  ten times the eyes: time, memory",
+        f"{costs[1].seconds / costs[0].seconds:.1f}, {costs[1].peak_mb / costs[0].peak_mb:.1f}",
+    )
+
+
+def main(parts):
+    stan.preload()
+    everyone = Cohort.of(cohort(UWHVF), "UWHVF")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        programs = reference_programs(folder)
+        every_part = {
+            "textbook": lambda: against_the_textbook(everyone, programs, folder / "work"),
+            "fits": lambda: population_fits(everyone, folder / "work"),
+            "eyes": lambda: against_nuts_for_each_eye(everyone, programs, folder),
+            "growth": lambda: growth(everyone, folder / "work"),
+        }
+        for part in parts or every_part:
+            every_part[part]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
