@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from engine.clinic.analysis import analyse_charts, stale_charts
+from engine.clinic.demo import simulated_cohort
 from engine.clinic.estimating import series_of
 from engine.clinic.importing import import_paths
 from engine.clinic.views import find_patient, view_chart
@@ -117,3 +118,12 @@ def print_table(rows):
     lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
     text = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
     print(re.sub(r"(?<= )-(?=\d)", "−", text), flush=True)
+
+
+def cohort_table(eyes=160):
+    """The demo's simulated cohort, as a clinic's file."""
+    return "patient,eye,years,age,md,iop\n" + "".join(
+        f"{patient},OD,{test.when.years:.4f},{test.when.age:.1f},{test.md:.2f},{test.iop}\n"
+        for patient, series in simulated_cohort(eyes)
+        for test in series.used
+    )

@@ -87,9 +87,7 @@ def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Exhibit]:
     if not own:
         return Exhibit(
             "Model comparison",
-            [
-                "No prior has been fitted to exactly these eyes. Fit two or more models to compare them."
-            ],
+            ["No prior has been fitted to exactly these eyes. Fit two or more to compare them."],
         )
     eyes, results = cohort.eyes, []
     for index, prior in enumerate(own):

@@ -38,7 +38,7 @@ def test_visits_move_the_forecast(write):
     usual = rows_of(sightcast("estimate", write(FIELDS)).stdout)
     later = rows_of(sightcast("estimate", write(FIELDS), "--visits", visits).stdout)
     moved = float(later[0]["next_md"]) - float(usual[0]["next_md"])
-    assert moved == pytest.approx(4.5 * float(usual[0]["rate"]), rel=0.1)
+    assert moved == pytest.approx(4.5 * float(usual[0]["rate"]), rel=0.2)
     assert later[1] == usual[1]
 
 

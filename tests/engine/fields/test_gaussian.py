@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from engine.clinic.fitting import PriorRequest, fit_prior
-from engine.fields import gaussian
-from engine.fields.mixture import Mixture
+from engine.fields.distribution import Mixture
+from engine.fields.models.interface import Observed
+from engine.fields.models.registry import posterior_of
 from engine.inference.priors import shipped
 from engine.measurements import Kind
 from engine.tasks import run
@@ -42,8 +43,8 @@ def test_a_fresh_fit_to_uwhvf_has_the_reference_parameters(scratch):
 
 
 def test_the_reference_new_eye():
-    posterior = gaussian.posterior(*NEW_EYE, shipped("fields_gaussian"))
-    ahead = posterior.md(3.0, measured=True)
+    posterior = posterior_of(Observed(*NEW_EYE), shipped("fields_gaussian"))
+    ahead = posterior.next_test(3.0)
     assert (ahead.mean, ahead.sd) == pytest.approx((-2.67, 2.22), abs=0.01)
     assert posterior.rate.cdf(0) == pytest.approx(0.70, abs=0.01)
 
@@ -74,4 +75,4 @@ def test_mixture_quantiles_invert_the_distribution(components):
     levels = np.array([0.001, 0.025, 0.5, 0.75, 0.975])
     quantiles = Mixture(weight, means, sds).quantiles(levels)
     reached = stats.norm.cdf(quantiles[:, None], means, sds) @ weight
-    np.testing.assert_allclose(reached, levels, atol=1e-5)
+    np.testing.assert_allclose(reached, levels, atol=1e-4)

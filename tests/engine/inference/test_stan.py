@@ -7,14 +7,15 @@ import psutil
 import pytest
 
 from engine.errors import FitError
-from engine.fields import gaussian
+from engine.fields.models.interface import Observed
+from engine.fields.models.lines import GAUSSIAN
 from engine.files import sweep_scratch
 from engine.inference import stan
 from engine.tasks import run
 from tests.support import ROOT, stan_processes
 
-EYES = [(np.arange(4.0), np.random.default_rng(i).normal(-i / 4, 1, 4)) for i in range(30)]
-JOB = stan.Job("fields_gaussian", gaussian.stan_data(EYES), ["beta0"], seed=3)
+EYES = [Observed(np.arange(4.0), np.random.default_rng(i).normal(-i / 4, 1, 4)) for i in range(30)]
+JOB = stan.Job("fields_gaussian", GAUSSIAN.stan_data(EYES), ["beta0"], seed=3)
 ENDLESS = replace(JOB, sampling=stan.Sampling(warmup=10**8))
 
 
