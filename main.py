@@ -1,23 +1,24 @@
 """Sightcast's entry point: with no command it opens the window."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engine import __version__
 from engine.cli import common, population
 from engine.cli.commands import app, run_app
-from engine.cli.common import check_output, open_clinic, say, with_progress
+from engine.cli.common import Paper, PaperSize, check_output, open_clinic, say, with_progress
+from engine.cli.study import study_command
 from engine.errors import SightcastError
 from engine.measurements import Kind
 from gui import desktop
 
+if TYPE_CHECKING:
+    from engine.exhibits import Exhibit
+
 Pdf = Annotated[Path, typer.Option("--output", "-o", help="The PDF to write.")]
-Paper = Annotated[
-    Literal["a4", "letter"] | None,
-    typer.Option(case_sensitive=False, help="By default, the usual size in your region."),
-]
 
 
 @app.callback(invoke_without_command=True)
@@ -79,18 +80,18 @@ def report(
     paper: Paper = None,
 ) -> None:
     """Write a patient's report: one page for each kind of test."""
+    from engine.clinic.kinds import Viewpoint
     from engine.clinic.views import find_patient, report_views
 
     check_output(output, ".pdf")
+    viewpoint = Viewpoint(common.parse_horizon(outlook))
     clinic = open_clinic(context)
     key = find_patient(clinic, patient).key
-    views = with_progress(
-        report_views(clinic, key, [kind] if kind else list(Kind), common.parse_horizon(outlook))
-    )
+    views = with_progress(report_views(clinic, key, [kind] if kind else list(Kind)))
     desktop.start_qt(windows=False)
     from gui.report.document import write_report
 
-    write_report(views, output, paper)
+    write_report([view.seen_from(viewpoint) for view in views], output, paper)
     say(f"Wrote {output}.")
 
 
@@ -110,12 +111,21 @@ def population_report(
     check_output(output, ".pdf")
     inquiry = population.inquiry_of(context, file, prior, protocol, date_order)
     exhibits = with_progress(every_exhibit(inquiry))
+    subject = report_subject(inquiry.prior, inquiry.cohort.description)
+    _write_pdf("Population report", subject, exhibits, output, paper)
+
+
+def _write_pdf(
+    title: str, subject: str, exhibits: Sequence["Exhibit"], path: Path, paper: PaperSize | None
+) -> None:
     desktop.start_qt(windows=False)
     from gui.report.exhibits import write_exhibits
 
-    subject = report_subject(inquiry.prior, inquiry.cohort.description)
-    write_exhibits("Population report", subject, exhibits, output, paper)
-    say(f"Wrote {output}.")
+    write_exhibits(title, subject, exhibits, path, paper)
+    say(f"Wrote {path}.")
+
+
+app.command()(study_command(_write_pdf))
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from engine.summary import plain
 
 Colour = Literal["accent", "alert", "watch", "muted", "text"]
+SERIES_COLOURS: tuple[Colour, ...] = ("accent", "alert", "muted", "watch", "text")
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,13 @@ class Heading:
     text: str
     decimals: int = 2
     percent: bool = False
+    p_value: bool = False
 
     def show(self, value: object) -> str:
         if value is None:
             return "–"
+        if isinstance(value, float) and self.p_value:
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
         if isinstance(value, float) and self.percent:
             return f"{value:.{self.decimals}%}"
         if isinstance(value, float):

@@ -40,7 +40,7 @@ def run(task: Task[T], on_progress: Callable[[Progress], None] | None = None) ->
                 time.sleep(POLL_SECONDS)
 
 
-def part(task: Task[T], index: int, count: int, label: str | None = None) -> Task[T]:
+def part(task: Task[T], index: int, count: float, label: str | None = None) -> Task[T]:
     """Reports a task as one of `count` equal parts of a larger one."""
     with closing(task):
         while True:

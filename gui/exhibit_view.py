@@ -22,6 +22,7 @@ from gui.widgets import (
     column,
     frame,
     grid_layout,
+    holder,
     label,
     row,
 )
@@ -37,7 +38,11 @@ class JobStrip(QWidget):
         self._label = OneLine(12, role="muted")
         self._bar = progress_bar()
         self.cancel_button = button("Cancel", self._cancel_by_hand, "link")
-        self.setLayout(column(row(self._label, STRETCH, self.cancel_button), self._bar, spacing=4))
+        self._running = holder(
+            column(row(self._label, STRETCH, self.cancel_button), self._bar, spacing=4)
+        )
+        self.note = label(size=12, role="muted", wrap=True)
+        self.setLayout(column(self._running, self.note))
         self.hide()
 
     @property
@@ -48,12 +53,13 @@ class JobStrip(QWidget):
         self,
         task: Task[Any],
         on_result: Callable[[Any], object],
-        on_stop: Callable[[str], object],
+        on_stop: Callable[[str], object] | None = None,
     ) -> None:
-        """`on_stop` gets the reason if it fails or is cancelled. A job replaced by a later one is
-        never heard from again, so a slow answer cannot land on a newer question."""
+        """`on_stop` gets the reason if it fails or is cancelled; by default the strip shows it.
+        A job replaced by a later one is never heard from again, so a slow answer cannot land on a
+        newer question."""
         self.cancel()
-        self._on_stop = on_stop
+        self._on_stop = stop = on_stop or self._show_note
 
         def if_current(then: Callable[[Any], object], *, ends: bool) -> Callable[[Any], None]:
             def call(value: Any) -> None:
@@ -69,9 +75,11 @@ class JobStrip(QWidget):
             task,
             on_result=if_current(on_result, ends=True),
             on_progress=if_current(self._show_progress, ends=False),
-            on_error=if_current(lambda error: on_stop(explain(error)), ends=True),
+            on_error=if_current(lambda error: stop(explain(error)), ends=True),
         )
         self._show_progress(Progress("Starting", 0))
+        self.note.hide()
+        self._running.show()
         self.show()
         self._engine.submit(job)
 
@@ -84,6 +92,12 @@ class JobStrip(QWidget):
     def _cancel_by_hand(self) -> None:
         self.cancel()
         self._on_stop("Cancelled.")
+
+    def _show_note(self, text: str) -> None:
+        self._running.hide()
+        self.note.setText(text)
+        self.note.show()
+        self.show()
 
     def _show_progress(self, progress: Progress) -> None:
         self._label.setText(f"{progress.label}…")
@@ -140,7 +154,7 @@ class ExhibitView(QScrollArea):
         card = frame("card", column(title, FigureView(figure), spacing=2, margins=(12, 9, 10, 8)))
         card.setFixedHeight(height)
         title.setFixedHeight(20)
-        figure.draw(chart, self._theme.colours)
+        figure.draw_chart(chart, self._theme.colours)
         return card
 
 

@@ -1,11 +1,11 @@
 """Paints the three-line rows of the sidebar's lists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.summary import Concern
 from gui.figures.marks import paint_mark
@@ -57,3 +57,23 @@ class ListDelegate(QStyledItemDelegate):
             paint_mark(painter, QPointF(box.left() + 15, box.top() + 51), row.concern, colours)
             write(row.status, 25, 55, colours.of(max(row.concern, Concern.UNKNOWN)))
         painter.restore()
+
+
+class SideList(QListWidget):
+    """A short list of such rows."""
+
+    def __init__(self, name: str, theme: Theme) -> None:
+        super().__init__()
+        self._rows: Sequence[ListRow] = ()
+        self._delegate = ListDelegate(lambda index: self._rows[index], theme)
+        self.setItemDelegate(self._delegate)
+        self.setMouseTracking(True)
+        self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def show_rows(self, rows: Sequence[ListRow], current: int) -> None:
+        with QSignalBlocker(self):
+            self.clear()
+            self._rows = rows
+            self.addItems([row.title for row in rows])
+            self.setCurrentRow(current)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from engine.measurements import Kind
 from gui.dialogs.messages import show_about
+from gui.dialogs.test_forms import ChartForm, ContrastForm, FieldForm, ValuesForm
 from gui.report.sheet import usual_paper
 
 if TYPE_CHECKING:
@@ -43,10 +44,12 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     ]
     patient.addSeparator()
     additions = [
-        _action(patient, "New field &test…", partial(editor.add_test, Kind.FIELDS), "Ctrl+T"),
+        _action(patient, "New field &test…", partial(editor.add_test, FieldForm), "Ctrl+T"),
         _action(
-            patient, "New &contrast test…", partial(editor.add_test, Kind.CONTRAST), "Ctrl+Shift+T"
+            patient, "New CSV-1000 &scores…", partial(editor.add_test, ChartForm), "Ctrl+Shift+T"
         ),
+        _action(patient, "New contrast va&lues…", partial(editor.add_test, ValuesForm)),
+        _action(patient, "New &contrast trials…", partial(editor.add_test, ContrastForm)),
         _action(patient, "New e&vent…", editor.add_event, "Ctrl+Shift+E"),
     ]
     window.page.add_menu.addActions(additions)

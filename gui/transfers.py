@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from engine.clinic.exporting import as_csv, export_results
 from engine.clinic.folder import Clinic
 from engine.clinic.importing import FileReport, import_paths
+from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import ChartView, report_views
 from engine.errors import SightcastError
 from engine.exhibits import Exhibit
-from engine.fields.outlook import Horizon
 from engine.files import write_atomically
 from engine.importers.reading import Answers, listed
 from engine.importers.table import SUFFIXES
@@ -51,13 +51,15 @@ class Transfers(QObject):
     def import_files(self, paths: Sequence[Path]) -> None:
         self.run("Importing", import_paths(self._clinic, paths, Answers()), self._settle)
 
-    def save_report(self, patient_key: int, horizon: Horizon) -> None:
+    def save_report(self, patient_key: int, viewpoint: Viewpoint) -> None:
         def write(path: Path, views: list[ChartView]) -> None:
-            write_report(views, path, self._settings.value("paper"))
+            write_report(
+                [view.seen_from(viewpoint) for view in views], path, self._settings.value("paper")
+            )
             self.finished.emit(f"Saved {path.name}")
 
         def start(path: Path) -> None:
-            task = report_views(self._clinic, patient_key, list(Kind), horizon)
+            task = report_views(self._clinic, patient_key, list(Kind))
             self.run("Preparing the report", task, partial(write, path))
 
         self.ask_where("Save report", "report", "pdf", start)
@@ -75,12 +77,14 @@ class Transfers(QObject):
         text = as_csv(table.columns, table.rows)
         self.ask_where("Export table", table.name, "csv", lambda path: self.write_csv(path, text))
 
-    def save_exhibits(self, title: str, subject: str, exhibits: Sequence[Exhibit]) -> None:
+    def save_exhibits(
+        self, name: str, title: str, subject: str, exhibits: Sequence[Exhibit]
+    ) -> None:
         def write(path: Path) -> None:
             write_exhibits(title, subject, exhibits, path, self._settings.value("paper"))
             self.finished.emit(f"Saved {path.name}")
 
-        self.ask_where("Save report", title.split()[0].lower(), "pdf", write)
+        self.ask_where("Save report", name, "pdf", write)
 
     def write_csv(self, path: Path, text: str) -> None:
         write_atomically(path, text.encode("utf-8-sig"))  # the mark tells Excel the encoding
@@ -99,8 +103,15 @@ class Transfers(QObject):
         dialog = self._file_dialog(title, f"{suffix.upper()} (*.{suffix})")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffix)
-        dialog.selectFile(f"sightcast-{name}-{dt.datetime.now():%Y%m%d-%H%M%S}.{suffix}")
+        dialog.selectFile(f"{_fresh_name(name)}.{suffix}")
         dialog.fileSelected.connect(lambda chosen: then(Path(chosen)))
+        dialog.open()
+
+    def ask_for_folder(self, title: str, name: str, then: Callable[[Path], object]) -> None:
+        """Passes on a new folder inside the chosen one, so that nothing is overwritten."""
+        dialog = self._file_dialog(title, "")
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.fileSelected.connect(lambda chosen: then(Path(chosen) / _fresh_name(name)))
         dialog.open()
 
     def ask_which(self, title: str, filters: str, then: Callable[[Path], object]) -> None:
@@ -144,3 +155,7 @@ class Transfers(QObject):
         worst_first = sorted(reports, key=lambda report: not report.refusal)
         blocks = [f"{r.path.name}\n{r}\n{listed(r.notes)}".strip() for r in worst_first]
         show_text(self._parent, title, subject, "\n\n".join(blocks))
+
+
+def _fresh_name(name: str) -> str:
+    return f"sightcast-{name}-{dt.datetime.now():%Y%m%d-%H%M%S}"

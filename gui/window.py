@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar
 
 from engine.clinic.folder import Clinic
 from engine.clinic.views import count_patients, list_patients
+from engine.inference.priors import Prior
 from gui.dialogs.messages import show_error
 from gui.empty_state import app_icon, empty_state
 from gui.engine_thread import EngineThread
@@ -17,6 +18,7 @@ from gui.patient.page import PatientPage
 from gui.patient.patient_list import PatientList
 from gui.population.page import PopulationPage
 from gui.status_bar import StatusBar
+from gui.study.page import StudyPage
 from gui.theme import Mode, Theme
 from gui.transfers import Transfers
 from gui.widgets import button, column, frame, holder, row
@@ -32,6 +34,7 @@ class MainWindow(QMainWindow):
         self.patients = PatientList(clinic, theme)
         self.page = PatientPage(clinic, theme, self.editor, self.transfers.choose_files)
         self.population = PopulationPage(clinic, theme, self.engine, self.transfers)
+        self.studies = StudyPage(clinic, theme, self.engine, self.transfers)
         self.status = StatusBar(self.engine)
         self._lay_out()
         self._patient_actions = build_menus(self)
@@ -47,6 +50,7 @@ class MainWindow(QMainWindow):
         self.engine.records_changed.connect(self._records_changed)
         self.population.prior_switched.connect(self._records_changed)
         self.population.prior_switched.connect(self.engine.resume)
+        self.studies.prior_added.connect(self._show_prior)
         self.engine.job_error.connect(self.show_error)
         self.patients.reload()
         first = [listing.patient for listing in list_patients(clinic, "", 1)]
@@ -66,7 +70,7 @@ class MainWindow(QMainWindow):
 
     def save_report(self) -> None:
         if self.page.patient:
-            self.transfers.save_report(self.page.patient.key, self.page.horizon.horizon)
+            self.transfers.save_report(self.page.patient.key, self.page.viewpoint)
 
     def set_appearance(self, mode: Mode) -> None:
         self.settings.setValue("appearance", mode)
@@ -120,6 +124,7 @@ class MainWindow(QMainWindow):
         for title, side, page in (
             ("Patients", holder(column(self.patients, actions)), self.content),
             ("Population", self.population.sidebar, self.population),
+            ("Studies", self.studies.sidebar, self.studies),
         ):
             self.sections.addTab(title)
             sides.addWidget(side)
@@ -156,6 +161,10 @@ class MainWindow(QMainWindow):
         for action in self._patient_actions:
             action.setEnabled(self.page.patient is not None and self.sections.currentIndex() == 0)
 
+    def _show_prior(self, prior: Prior) -> None:
+        self.sections.setCurrentIndex(1)
+        self.population.reload(prior)
+
     def _after_edit(self, key: int | None) -> None:
         self.open_patient(key)
         self.patients.reload()
@@ -172,7 +181,8 @@ class MainWindow(QMainWindow):
     def _records_changed(self) -> None:
         if self.engine.isRunning():
             self._show(self._open_key)
-            if self.population.isVisible():
-                self.population.reload()
+            for page in (self.population, self.studies):
+                if page.isVisible():
+                    page.reload()
             if not self._list_refresh.isActive():
                 self._list_refresh.start()

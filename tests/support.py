@@ -17,7 +17,7 @@ from engine.clinic.demo import simulated_cohort
 from engine.clinic.estimating import series_of
 from engine.clinic.importing import import_paths
 from engine.clinic.views import find_patient, view_chart
-from engine.contrast.simulator import take_letter_test
+from engine.contrast.simulator import TYPICAL_LOG_CS, take_letter_test
 from engine.importers.files import read_file, read_tests
 from engine.importers.reading import Answers
 from engine.measurements import ContrastTest, Entry, Eye, FieldTest, Kind, When, group_series
@@ -31,7 +31,6 @@ GRATINGS = DATA / "contrast" / "grating_trials.csv"
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public test data is not in {DATA}")
 
-TYPICAL_LOG_CS = np.array([1.32, 1.37, 1.38, 1.20, 0.69, 0.22])
 
 FIELDS = "patient,name,birth_date,eye,date,md\n" + "".join(
     f"A1,Simulated Åsa,1950-02-13,{eye},{2018 + i // 2}-{3 + 6 * (i % 2):02}-15,{md:.2f}\n"

@@ -41,6 +41,11 @@ SameDay = Annotated[
 OtherName = Annotated[Literal["same-patient"] | None, _answer("For a known ID under another name.")]
 
 
+PaperSize = Literal["a4", "letter"]
+Paper = Annotated[
+    PaperSize | None,
+    typer.Option(case_sensitive=False, help="By default, the usual size in your region."),
+]
 Frequencies = Annotated[
     str | None, typer.Option(help="For contrast: cycles per degree, such as 1,2,4,8.")
 ]

@@ -18,7 +18,8 @@ def estimate(
     ] = None,
     visits: Annotated[Path | None, typer.Option(help="A table of each eye's next visit.")] = None,
     method: Annotated[
-        Literal["hierarchical", "independent"], typer.Option(help="For contrast trials.")
+        Literal["hierarchical", "independent", "parametric"],
+        typer.Option(help="For contrast trials."),
     ] = "hierarchical",
     date_order: common.DateOrder = None,
     eye_codes: common.EyeCodes = None,
@@ -38,7 +39,7 @@ def estimate(
     named = load_prior(prior) if prior else None
     alternatives = LETTER_ALTERNATIVES
     if named and named.kind is Kind.CONTRAST:
-        alternatives = protocol_of(named).alternatives
+        alternatives = protocol_of(named).alternatives or alternatives
     with naming(file):
         reading = read_file(file, answers, alternatives)
     next_visits = None
@@ -47,9 +48,7 @@ def estimate(
             next_visits = read_visits(visits, answers)
     if reading.notes:
         say(listed(reading.notes))
-    task = estimating.estimate(
-        reading, scratch_without_clinic(), named, next_visits, pooled=method != "independent"
-    )
+    task = estimating.estimate(reading, scratch_without_clinic(), named, next_visits, method)
     views = with_progress(task)
     rows = [row for patient_id, view in views for row in result_rows(patient_id, view)]
     print_csv(as_csv(result_columns(reading.kind), rows))

@@ -1,7 +1,7 @@
 """The `prior` commands: fitting priors, and the clinic's library of them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -80,13 +80,15 @@ def fit(
 
 
 @app.command()
-def letters(output: Output) -> None:
-    """Write the letter-test prior that is built from published norms."""
-    from engine.contrast.norms import letter_prior
+def published(
+    test: Annotated[Literal["letters", "qcsf", "csv1000"], typer.Argument()], output: Output
+) -> None:
+    """Write a contrast prior that is built from published norms."""
+    from engine.contrast.published import BUILDERS
     from engine.inference.priors import save_prior
 
     common.check_output(output, ".h5")
-    prior = letter_prior()
+    prior = BUILDERS[test]()
     save_prior(output, prior)
     say("\n  ".join([f"Wrote {output}. Assumed:", *prior.assumptions]))
 

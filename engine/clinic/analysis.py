@@ -75,7 +75,7 @@ def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
         file=write_result(clinic, chart, result),
         failed=any(outcome.failure for outcome in outcomes),
         headlines=tuple(
-            _headline(chart.kind, *pair) for pair in zip(series, outcomes, strict=True)
+            headline_of(chart.kind, *pair) for pair in zip(series, outcomes, strict=True)
         ),
     )
     _publish(clinic, publication, replacing=state.file)
@@ -98,7 +98,7 @@ def outcome_of(task: Task[Any], series: Series[Any], prior: Prior | None) -> Tas
     return Outcome(series.key.eye, series.key.protocol, series.fingerprint, label, result, failure)
 
 
-def _headline(kind: Kind, series: Series[Any], outcome: Outcome[Any]) -> Headline:
+def headline_of(kind: Kind, series: Series[Any], outcome: Outcome[Any]) -> Headline:
     if outcome.result is None:
         return Headline(series.key.eye, FAILED, Concern.WATCH)
     return ANALYSTS[kind].headline(series, outcome.result)

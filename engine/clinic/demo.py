@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from engine.clinic.folder import Clinic, default_folder
-from engine.contrast.norms import Norms, letter_prior
+from engine.contrast.norms import Norms
+from engine.contrast.published import letter_prior
 from engine.contrast.simulator import take_letter_test
+from engine.contrast.study.design import Group
+from engine.contrast.study.simulation import simulate_study
 from engine.errors import SightcastError
 from engine.fields.forecasts import LOWEST_MD
 from engine.fields.models.registry import model_of
@@ -26,11 +29,13 @@ from engine.measurements import (
     Series,
     Test,
     When,
+    csv1000,
     group_series,
 )
 from engine.records import events, patients, tests
 from engine.records.database import Connection
 from engine.records.tests import Version
+from engine.tasks import Task
 
 SIMULATED_EYES = "Simulated patients"
 
@@ -40,7 +45,7 @@ class _Simulation:
     rng: np.random.Generator
     age: int
 
-    def _visits(self, number: int, every_years: float) -> list[When]:
+    def visits(self, number: int, every_years: float) -> list[When]:
         """The last was a week ago, and the others fall within a few weeks of their due date."""
         last = When(date=dt.date.today() - dt.timedelta(days=7))
         slip = np.r_[np.random.default_rng(number).uniform(-0.06, 0.06, number - 1), 0]
@@ -49,7 +54,7 @@ class _Simulation:
     def fields(
         self, eye: Eye, number: int, md: Callable[[float], float], noise_db: float, iop: float = 16
     ) -> list[FieldTest]:
-        visits = self._visits(number, 0.5)
+        visits = self.visits(number, 0.5)
         truths = [md(when.position - visits[0].position) for when in visits]
         return [
             FieldTest(
@@ -68,7 +73,7 @@ class _Simulation:
         """One test a year, each `loss` log units below the typical eye of this age."""
         norms = Norms.of(letter_prior(), "")
         found = []
-        for when, loss in zip(self._visits(len(losses), 1), losses, strict=True):
+        for when, loss in zip(self.visits(len(losses), 1), losses, strict=True):
             truth = self.rng.multivariate_normal(
                 norms.expected(self.age) - loss, norms.test_cov / 4
             )
@@ -107,6 +112,18 @@ def _contrast_loss(sim: _Simulation) -> Sequence[Test]:
         *sim.contrast(Eye.OS, [-0.05] * 3),
         *sim.fields(Eye.OD, 5, lambda t: -1 - 0.4 * t, 0.5),
         *sim.fields(Eye.OS, 5, lambda t: -0.5, 0.5),
+    ]
+
+
+def _chart(sim: _Simulation) -> Sequence[Test]:
+    """Scores from row A to row D, a year apart."""
+    scores = {Eye.OD: ("5544", "4432", "321S"), Eye.OS: ("5554", "5645", "5554")}
+    return [
+        ContrastTest(
+            eye, when, (), csv1000.PROTOCOL, 0, values=tuple(map(csv1000.value_of, "ABCD", row))
+        )
+        for eye, rows in scores.items()
+        for when, row in zip(sim.visits(3, 1), rows, strict=True)
     ]
 
 
@@ -153,6 +170,7 @@ _PATIENTS: Sequence[tuple[str, int, str, str, Callable[[_Simulation], Sequence[T
     ("Sudden drop", 64, _GLAUCOMA, "The left eye truly lost 6.5 dB since the last visit.", _sudden),
     ("Early fast loss", 61, _GLAUCOMA, "The right eye truly loses 2 dB a year.", _early),
     ("After surgery", 73, _GLAUCOMA, "Surgery truly halted the right eye's loss.", _operated),
+    ("Chart scores", 66, "Diabetic retinopathy", "The right eye's CSV-1000 scores fall.", _chart),
 )
 
 
@@ -189,6 +207,18 @@ def simulated_cohort(eyes: int = 300) -> list[tuple[str, Series[FieldTest]]]:
         ]
         cohort.append((f"SIMULATED-{index + 1}", group_series(entries)[0]))
     return cohort
+
+
+def simulated_study() -> Task[Sequence[tuple[str, Series[ContrastTest]]]]:
+    """Glare costs 0.3 log units, and treatment truly gains 0.15 by the second visit."""
+    shifts = {
+        Group(arm, condition, visit): -0.3 * (condition == "Glare")
+        + 0.15 * ((arm, visit) == ("Treated", "2"))
+        for arm in ("Control", "Treated")
+        for condition in ("Daylight", "Glare")
+        for visit in ("1", "2")
+    }
+    return (yield from simulate_study(24, shifts, seed=0)).everyone
 
 
 def _fill(db: Connection) -> None:

@@ -3,7 +3,8 @@
 import datetime as dt
 
 from engine.clinic.views import Sheet
-from engine.contrast.wording import name_of, title_of
+from engine.contrast.selection import name_of
+from engine.contrast.wording import title_of
 from engine.measurements import ContrastTest, Entry, Event, FieldTest, Test
 from engine.records.tests import Change
 from engine.summary import count, day, moment, plain, signed
@@ -23,10 +24,12 @@ def task_of(test: Test) -> str:
 def value_of(test: Test) -> str:
     if isinstance(test, FieldTest):
         return f"MD {signed(test.md, 2)} dB"
-    return count(len(test.trials), "response")
+    return count(len(test.responses), "value" if test.values else "response")
 
 
 def details_of(test: Test) -> str:
+    if isinstance(test, ContrastTest) and test.values:
+        return " · ".join(f"{v.frequency_cpd:g} cpd {plain(v.log_cs)}" for v in test.values)
     if isinstance(test, ContrastTest):
         return f"{sum(trial.correct for trial in test.trials):,} correct"
     parts = [] if test.psd is None else [f"PSD {plain(test.psd)} dB"]

@@ -9,7 +9,7 @@ from engine.importers.cells import BadValueError
 from engine.importers.identity import Match, check_comparable, match, occasion
 from engine.importers.rows import check_born
 from engine.measurements import Event, Kind, Person, SeriesKey, Test
-from engine.records import charts, events, patients, tests
+from engine.records import charts, events, patients, studies, tests
 from engine.records.database import Connection
 from engine.records.patients import Patient
 from engine.records.tests import Change, Version
@@ -38,6 +38,9 @@ def delete_patient(clinic: Clinic, patient: Patient) -> None:
     """Results go first: interrupted halfway, they are only computed again."""
     shutil.rmtree(clinic.results_folder(patient.key), ignore_errors=True)
     with clinic.db.writing() as db:
+        for study in studies.holding(db, patient.key):
+            (clinic.studies_folder / study.file).unlink(missing_ok=True)
+            studies.remove(db, study.key)
         patients.delete(db, patient.key)
     shutil.rmtree(clinic.results_folder(patient.key), ignore_errors=True)
     clinic.db.scrub()

@@ -37,12 +37,11 @@ def estimate(
     scratch: Path,
     prior: Prior | None = None,
     visits: Mapping[tuple[str, Eye], When] | None = None,
-    *,
-    pooled: bool = True,
+    method: contrast.Method = "hierarchical",
 ) -> Task[list[tuple[str, EyeView]]]:
     """Naming a prior asserts that the tests are of its protocol."""
     everything = series_of(reading)
-    _check_request(reading.kind, everything, prior, visits, pooled)
+    _check_request(reading.kind, everything, prior, visits, method)
     shipped = ActivePriors()
     views = []
     for index, (patient_id, series) in enumerate(everything):
@@ -50,7 +49,7 @@ def estimate(
         own = prior or shipped.for_series(reading.kind, series)
         task: Task[Any]
         if reading.kind is Kind.CONTRAST:
-            task = contrast.analyse(series, own, scratch, pooled=pooled)
+            task = contrast.analyse(series, own, scratch, method)
         else:
             assert own is not None
             visit = (visits or {}).get((patient_id, series.key.eye))
@@ -68,10 +67,10 @@ def _check_request(
     everything: list[tuple[str, Series[Any]]],
     prior: Prior | None,
     visits: Mapping[tuple[str, Eye], When] | None,
-    pooled: bool,
+    method: str,
 ) -> None:
-    if kind is Kind.FIELDS and not pooled:
-        raise SightcastError("The independent method is for contrast trials, not visual fields.")
+    if kind is Kind.FIELDS and method != "hierarchical":
+        raise SightcastError(f"The {method} method is for contrast trials, not visual fields.")
     if kind is Kind.CONTRAST and visits:
         raise SightcastError("Next visits are forecast for visual fields, not contrast trials.")
     if prior is None:

@@ -11,7 +11,7 @@ from engine.clinic.results import read_series
 from engine.clinic.views import all_charts
 from engine.contrast import norms
 from engine.contrast import population as contrast_population
-from engine.contrast.protocol import MOST_FREQUENCIES, Protocol
+from engine.contrast.protocol import Protocol
 from engine.errors import SightcastError
 from engine.fields.models.registry import MODELS
 from engine.fields.population import fitting as field_fitting
@@ -78,7 +78,11 @@ def fit_prior(kind: Kind, everyone: Everyone, request: PriorRequest, scratch: Pa
         request.population, len({key[0] for key in eyes}), len(eyes), len(tests)
     )
     return contrast_population.fit_prior(
-        [*eyes.values()], _protocol(tests, request), name, population, scratch
+        [*eyes.values()],
+        Protocol.for_fitting(tests, request.frequencies_cpd, request.slope),
+        name,
+        population,
+        scratch,
     )
 
 
@@ -97,14 +101,3 @@ def keep_fitted(clinic: Clinic, prior: Prior, fitted_to: Cohort | None) -> Task[
         saw_clinic = any(len(m.tests) > 2 and m.signature in ours for m in fitted_to.members)
     library.keep(clinic, prior, saw_clinic=saw_clinic)
     return prior
-
-
-def _protocol(tests: list[ContrastTest], request: PriorRequest) -> Protocol:
-    if len({test.alternatives for test in tests}) > 1:
-        raise SightcastError("A prior describes one task, and the number of alternatives varies.")
-    protocol = Protocol.of_tests(tests)
-    if frequencies := tuple(sorted(set(request.frequencies_cpd))):
-        if len(frequencies) > MOST_FREQUENCIES:
-            raise SightcastError(f"Give at most {MOST_FREQUENCIES} frequencies.")
-        protocol = replace(protocol, frequencies_cpd=frequencies)
-    return replace(protocol, slope=request.slope or protocol.slope)

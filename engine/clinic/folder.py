@@ -26,6 +26,7 @@ class Clinic:
         self.folder = folder.expanduser().resolve()
         self.scratch = self.folder / "work"
         self.priors_folder = self.folder / "priors"
+        self.studies_folder = self.folder / "studies"
         file = self.folder / _DATABASE
         try:
             if not file.is_file():
@@ -36,7 +37,7 @@ class Clinic:
                 if not any(private_folder(self.folder).iterdir()):
                     self.folder.chmod(0o700)
                 file.touch(mode=0o600)
-            for name in ("work", "priors", "results"):
+            for name in ("work", "priors", "results", "studies"):
                 private_folder(self.folder / name)
             sweep_scratch(self.scratch)
         except OSError as error:

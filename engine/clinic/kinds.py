@@ -1,19 +1,32 @@
 """What differs between the kinds of test, behind one interface."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from engine.contrast import analysis as contrast
+from engine.contrast import rows as contrast_rows
 from engine.contrast import wording as contrast_wording
+from engine.contrast.selection import Selection, View, select
 from engine.fields import analysis as fields
 from engine.fields import wording as field_wording
-from engine.fields.outlook import outlook
+from engine.fields.outlook import Horizon, outlook
 from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Kind, Series
 from engine.summary import Headline, Summary
 from engine.tasks import Task, at_once
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """The user's choices of what to look at. They change no stored result."""
+
+    horizon: Horizon = field(default_factory=Horizon)
+    selection: Selection = field(default_factory=Selection)
+
+    def showing(self, view: View) -> "Viewpoint":
+        return replace(self, selection=replace(self.selection, view=view))
 
 
 @dataclass(frozen=True)
@@ -22,7 +35,7 @@ class Analyst:
     result_type: type
     analyse: Callable[[Series[Any], Prior | None, Path], Task[Any]]
     headline: Callable[[Series[Any], Any], Headline]
-    look_ahead: Callable[..., Any]  # from series, result, prior and horizon: what is not stored
+    elaborate: Callable[[Series[Any], Any, Any, Viewpoint], Any]  # takes the prior too
     summarise: Callable[[Series[Any], Any, Any], Summary]
     rows: Callable[[Series[Any], Any], list[dict[str, object]]]
     columns: tuple[str, ...]
@@ -42,7 +55,7 @@ ANALYSTS = {
         fields.FieldResult,
         _analyse_fields,
         field_wording.headline,
-        outlook,
+        lambda series, result, prior, seen: outlook(series, result, prior, seen.horizon),
         field_wording.summarise,
         field_wording.rows,
         field_wording.COLUMNS,
@@ -53,10 +66,10 @@ ANALYSTS = {
         contrast.ContrastResult,
         contrast.analyse,
         contrast_wording.headline,
-        lambda *_: None,
-        lambda series, result, _: contrast_wording.summarise(series, result),
-        contrast_wording.rows,
-        contrast_wording.COLUMNS,
-        contrast_wording.SERIES_COLUMNS,
+        lambda series, result, _, seen: select(series, result, seen.selection),
+        contrast_wording.summarise,
+        contrast_rows.rows,
+        contrast_rows.COLUMNS,
+        contrast_rows.SERIES_COLUMNS,
     ),
 }

@@ -12,7 +12,14 @@ from engine.clinic.kinds import ANALYSTS
 from engine.contrast.analysis import applies_to
 from engine.errors import DamagedFileError, SightcastError
 from engine.fields.models.registry import model_of
-from engine.inference.priors import SHIPPED, Prior, default_prior, load_prior, save_prior, shipped
+from engine.inference.priors import (
+    SHIPPED,
+    Prior,
+    load_prior,
+    save_prior,
+    shipped,
+    shipped_for,
+)
 from engine.measurements import STANDARD_PATTERN, Kind, Series
 from engine.records import priors
 from engine.records.charts import Methods
@@ -36,7 +43,11 @@ class ActivePriors:
     def methods(self) -> Methods:
         def name(kind: Kind) -> str:
             own = [choice for choice in self.chosen if choice[0][0] is kind]
-            parts = (ANALYSTS[kind].model_version, default_prior(kind).id, own)
+            parts = (
+                ANALYSTS[kind].model_version,
+                [p.id for p in map(shipped, SHIPPED) if p.kind is kind],
+                own,
+            )
             return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
         return {kind: name(kind) for kind in Kind}
@@ -44,8 +55,8 @@ class ActivePriors:
     def for_protocol(self, kind: Kind, protocol: str) -> Prior | None:
         if self.folder and (prior_id := dict(self.chosen).get((kind, protocol))):
             return _kept(self.folder, prior_id)
-        if protocol == default_prior(kind).protocol:
-            return default_prior(kind)
+        if prior := shipped_for(kind, protocol):
+            return prior
         return self.for_protocol(kind, STANDARD_PATTERN) if kind is Kind.FIELDS else None
 
     def for_series(self, kind: Kind, series: Series[Any]) -> Prior | None:
@@ -78,7 +89,8 @@ def shelf(clinic: Clinic) -> list[Shelved]:
             found += [] if prior_id in shipped_ids else [_kept(clinic.priors_folder, prior_id)]
 
     def is_active(prior: Prior) -> bool:
-        return prior.id == chosen.get((prior.kind, prior.protocol), default_prior(prior.kind).id)
+        own = chosen.get((prior.kind, prior.protocol))
+        return prior.id == own if own else _is_default(prior)
 
     return [
         Shelved(prior, prior.id in shipped_ids, is_active(prior), kept.get(prior.id, False))
@@ -89,7 +101,7 @@ def shelf(clinic: Clinic) -> list[Shelved]:
 def shipped_shelf() -> list[Shelved]:
     """The library as it is without a clinic."""
     found = [shipped(name) for name in SHIPPED]
-    return [Shelved(prior, True, prior is default_prior(prior.kind)) for prior in found]
+    return [Shelved(prior, True, _is_default(prior)) for prior in found]
 
 
 def find(clinic: Clinic, name: str) -> Shelved:
@@ -143,11 +155,16 @@ def activate(clinic: Clinic, prior: Prior) -> None:
     Even a shipped prior is copied in, so that the clinic's choice outlives later releases.
     """
     require_usable(prior)
-    is_default = prior.id == default_prior(prior.kind).id
+    is_default = _is_default(prior)
     if not is_default:
         keep(clinic, prior)
     with clinic.db.writing() as db:
         priors.choose(db, prior.kind, prior.protocol, None if is_default else prior.id)
+
+
+def _is_default(prior: Prior) -> bool:
+    default = shipped_for(prior.kind, prior.protocol)
+    return default is not None and default.id == prior.id
 
 
 @lru_cache(maxsize=32)

@@ -2,18 +2,17 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from engine.clinic.analysis import analyse_charts, stale_charts
+from engine.clinic.analysis import analyse_charts, headline_of, stale_charts
 from engine.clinic.folder import Clinic
-from engine.clinic.kinds import ANALYSTS
+from engine.clinic.kinds import ANALYSTS, Viewpoint
 from engine.clinic.library import ActivePriors
 from engine.clinic.results import Outcome, input_hash, read_result, read_series
 from engine.contrast.wording import title_of
 from engine.errors import DamagedFileError, SightcastError
-from engine.fields.outlook import USUAL_HORIZON, Horizon
 from engine.inference.priors import Prior
 from engine.measurements import Event, Eye, Kind, Series
 from engine.records import charts, events, patients
@@ -29,15 +28,22 @@ class EyeView:
     series: Series[Any]
     outcome: Outcome[Any] | None  # None while the result is stale
     prior: Prior | None = None
-    horizon: Horizon = USUAL_HORIZON
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
 
     @property
     def result(self) -> Any:
         return self.outcome.result if self.outcome else None
 
     @cached_property
-    def outlook(self) -> Any:
-        return ANALYSTS[self.kind].look_ahead(self.series, self.result, self.prior, self.horizon)
+    def elaboration(self) -> Any:
+        """What follows from the result and the viewpoint: an outlook, or a selection of tests."""
+        return ANALYSTS[self.kind].elaborate(self.series, self.result, self.prior, self.viewpoint)
+
+    @cached_property
+    def headline(self) -> Headline:
+        if self.outcome is None:
+            return Headline(self.series.key.eye, UPDATING.verdict, UPDATING.concern)
+        return headline_of(self.kind, self.series, self.outcome)
 
     @cached_property
     def summary(self) -> Summary:
@@ -45,7 +51,7 @@ class EyeView:
             return UPDATING
         if self.outcome.failure:
             return failed(self.outcome.failure)
-        summary = ANALYSTS[self.kind].summarise(self.series, self.result, self.outlook)
+        summary = ANALYSTS[self.kind].summarise(self.series, self.result, self.elaboration)
         prior = self.outcome.prior
         if prior and prior.protocol != self.series.key.protocol:
             text = f"Fitted to {prior.protocol} tests, not to {self.series.key.protocol}."
@@ -67,7 +73,7 @@ class Sheet:
 
     @property
     def concern(self) -> Concern:
-        return max(view.summary.concern for view in self.present)
+        return max(view.headline.concern for view in self.present)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +87,14 @@ class ChartView:
     def stale(self) -> bool:
         return self.analysed_at is None
 
+    def seen_from(self, viewpoint: Viewpoint) -> "ChartView":
+        return replace(self, eyes=tuple(replace(eye, viewpoint=viewpoint) for eye in self.eyes))
+
     @property
     def signature(self) -> object:
         """Equal for two views that would look the same."""
         return [
-            (eye.series, eye.horizon, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
+            (eye.series, eye.viewpoint, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
             for eye in self.eyes
         ]
 
@@ -173,9 +182,7 @@ def events_of(clinic: Clinic, patient_key: int) -> list[Event]:
         return events.of_patient(db, patient_key)
 
 
-def view_chart(
-    clinic: Clinic, chart: ChartKey, horizon: Horizon = USUAL_HORIZON
-) -> ChartView | None:
+def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
     """None if there are no such tests. A result that is lost or damaged is marked for redoing."""
     with clinic.db.reading() as db:
         priors = ActivePriors.of(clinic, db)
@@ -185,7 +192,7 @@ def view_chart(
         if patient is None or state is None:
             return None
         series = read_series(db, patient, chart.kind)
-    eyes = [EyeView(chart.kind, one, None, horizon=horizon) for one in series]
+    eyes = [EyeView(chart.kind, one, None) for one in series]
     analysed_at = None
     if state.current and state.file:
         try:
@@ -203,12 +210,10 @@ def view_chart(
     return ChartView(patient, chart.kind, tuple(eyes), analysed_at)
 
 
-def current_view(
-    clinic: Clinic, chart: ChartKey, horizon: Horizon = USUAL_HORIZON
-) -> Task[ChartView | None]:
+def current_view(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:
     """The chart, analysed first if need be."""
     for _ in range(5):
-        view = view_chart(clinic, chart, horizon)
+        view = view_chart(clinic, chart)
         if view is None or not view.stale:
             return view
         yield from analyse_charts(clinic, [chart])
@@ -224,12 +229,10 @@ def withdraw_damaged(clinic: Clinic) -> Task[None]:
         view_chart(clinic, chart)
 
 
-def report_views(
-    clinic: Clinic, patient_key: int, kinds: Sequence[Kind], horizon: Horizon = USUAL_HORIZON
-) -> Task[list[ChartView]]:
+def report_views(clinic: Clinic, patient_key: int, kinds: Sequence[Kind]) -> Task[list[ChartView]]:
     views = []
     for kind in kinds:
-        if view := (yield from current_view(clinic, ChartKey(patient_key, kind), horizon)):
+        if view := (yield from current_view(clinic, ChartKey(patient_key, kind))):
             views.append(view)
     if not views:
         raise SightcastError("This patient has no such tests to report.")

@@ -1,58 +1,53 @@
-"""From one eye's contrast tests and a prior to log CS and AULCSF for each test."""
+"""From one eye's contrast tests and a prior to a curve for each test, by each method."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from engine.contrast import hierarchical, independent
-from engine.contrast.norms import Norms, protocol_of
+from engine.contrast import hierarchical, independent, parametric
+from engine.contrast.curves import Curve
+from engine.contrast.likelihood import Responses
+from engine.contrast.norms import Norms, protocol_of, retest_cov
 from engine.contrast.protocol import Protocol
+from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics
 from engine.inference.priors import Prior
 from engine.measurements import ContrastTest, Series
-from engine.tasks import Task
+from engine.tasks import Progress, Task
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 
-AULCSF_RANGE_CPD = (1.5, 18.0)
+Method = Literal["hierarchical", "independent", "parametric"]
 
-
-@dataclass(frozen=True)
-class Interval:
-    mean: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, draws: Array) -> "Interval":
-        return cls(float(draws.mean()), *map(float, np.quantile(draws, [0.025, 0.975])))
+_STORED_DRAWS = 1000
 
 
 @dataclass(frozen=True)
-class Curve:
+class Estimates:
     """One test. Each tuple has a value for each frequency of the protocol."""
 
-    log_cs: tuple[Interval, ...]
-    sd: tuple[float, ...]
-    trials: tuple[int, ...]
-    aulcsf: Interval | None
-    aulcsf_change: Interval | None  # from the test before
+    curves: dict[str, Curve]  # by method
+    responses: tuple[int, ...]
     normal_low: tuple[float, ...] = ()
     normal_high: tuple[float, ...] = ()
     p_below_normal: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ContrastResult:
-    method: str  # hierarchical or independent
+    method: str  # the one that the verdict rests on
     protocol: Protocol
-    curves: tuple[Curve, ...]  # one for each test used, oldest first
-    aulcsf_range_cpd: tuple[float, ...] = ()  # empty where the frequencies give no area
+    tests: tuple[Estimates, ...]  # one for each test in use, oldest first
+    true_log_cs: Array  # (test, draw, frequency): the eye itself, without retest variation
+    retest_cov: Array
     age_matched: bool = False
     diagnostics: Diagnostics | None = None
+
+    def curve(self, index: int) -> Curve:
+        return self.tests[index].curves[self.method]
 
 
 def applies_to(prior: Prior, series: Series[ContrastTest]) -> bool:
@@ -60,86 +55,76 @@ def applies_to(prior: Prior, series: Series[ContrastTest]) -> bool:
     protocol = protocol_of(prior)
     return all(
         test.alternatives == protocol.alternatives
-        and 2 * protocol.trial_counts(test).sum() > len(test.trials)
+        and 2 * sum(protocol.reaches(one.frequency_cpd) for one in test.responses)
+        > len(test.responses)
         for test in series.used
     )
 
 
 def analyse(
-    series: Series[ContrastTest], prior: Prior | None, scratch: Path, *, pooled: bool = True
+    series: Series[ContrastTest],
+    prior: Prior | None,
+    scratch: Path,
+    method: Method = "hierarchical",
 ) -> Task[ContrastResult]:
-    """Hierarchical under a prior; independent without one, or when `pooled` is false."""
+    """Without a prior, the independent method stands in for the hierarchical."""
     tests = series.used
     protocol = protocol_of(prior) if prior else Protocol.of_tests(tests or [series.entries[0].test])
     norms = Norms.of(prior, series.key.condition) if prior else None
+    noise = norms.test_cov if norms else retest_cov(len(protocol.frequencies_cpd))
+    if method == "parametric" and not all(map(parametric.applies_to, tests)):
+        raise SightcastError("The parametric method needs trials at three or more frequencies.")
+    if method == "hierarchical" and norms is None:
+        method = "independent"
+    if not tests:
+        return ContrastResult(method, protocol, (), np.empty((0, 0, 0)), noise)
+    draws: list[dict[str, Array]] = []
+    for index, test in enumerate(tests):
+        yield Progress("Fitting contrast tests", 0)
+        draws.append({"independent": independent.posterior(test, protocol, index)})
+        if parametric.applies_to(test):
+            draws[-1]["parametric"] = parametric.posterior(test, protocol)
     diagnostics = None
-    if tests and prior and norms and pooled:
-        ages = [series.age_at(test.when) if norms.reference_age else None for test in tests]
-        inputs = repr(([test.trials for test in tests], ages, norms.mean.tolist()))
-        seed = int.from_bytes(hashlib.sha256(inputs.encode()).digest()[:4])
-        fit = yield from hierarchical.posterior(series, protocol, norms, seed, scratch)
-        by_test = fit.draws["log_cs"].reshape(-1, len(protocol.frequencies_cpd), len(tests))
-        draws, diagnostics = list(by_test.transpose(2, 0, 1)), fit.diagnostics
+    if method == "hierarchical" and norms:
+        fit = yield from hierarchical.posterior(series, protocol, norms, scratch)
+        for own, log_cs in zip(draws, fit.log_cs, strict=True):
+            own[method] = log_cs
+        true_log_cs = fit.true_log_cs[:, :: fit.true_log_cs.shape[1] // _STORED_DRAWS]
+        diagnostics = fit.diagnostics
     else:
-        draws = [independent.posterior(test, protocol, i) for i, test in enumerate(tests)]
-    is_pooled = prior is not None and pooled
-    area_range = _aulcsf_range(protocol)
-    curves: list[Curve] = []
-    earlier_area = None
-    for test, log_cs in zip(tests, draws, strict=True):
-        trials = protocol.trial_counts(test)
-        area = None
-        if area_range and (is_pooled or trials[_needed_for_area(protocol, area_range)].all()):
-            area = aulcsf(log_cs, protocol.frequencies_cpd, area_range)
-        age = series.age_at(test.when)
-        limits = norms.normal_range(age) if norms and norms.describes_condition else None
-        curves.append(_curve(log_cs, trials, area, earlier_area, limits))
-        earlier_area = area
+        rng = np.random.default_rng(0)
+        alone = np.array([rng.permutation(own[method])[:_STORED_DRAWS] for own in draws])
+        true_log_cs = alone + rng.normal(size=alone.shape) @ np.linalg.cholesky(noise).T
+    ages = [series.age_at(test.when) for test in tests]
     return ContrastResult(
-        method="hierarchical" if is_pooled else "independent",
+        method=method,
         protocol=protocol,
-        curves=tuple(curves),
-        aulcsf_range_cpd=area_range,
-        age_matched=bool(
-            norms and norms.reference_age and tests and series.age_at(tests[-1].when) is not None
+        tests=tuple(
+            _estimates(*three, method, protocol, norms)
+            for three in zip(tests, draws, ages, strict=True)
         ),
+        true_log_cs=true_log_cs.astype(np.float32),
+        retest_cov=noise,
+        age_matched=bool(norms and norms.ageing) and None not in ages,
         diagnostics=diagnostics,
     )
 
 
-def aulcsf(log_cs: Array, frequencies_cpd: tuple[float, ...], span_cpd: tuple[float, ...]) -> Array:
-    """The area above zero and under straight lines between the frequencies, on log axes."""
-    grid = np.log10(frequencies_cpd)
-    fine = np.linspace(*np.log10(span_cpd), 200)  # type: ignore[call-overload]
-    weights = np.array([np.interp(fine, grid, unit) for unit in np.eye(len(grid))])
-    return np.trapezoid(np.maximum(log_cs @ weights, 0), fine, axis=-1)
-
-
-def _aulcsf_range(protocol: Protocol) -> tuple[float, ...]:
-    """The standard range, cut to the frequencies that were measured."""
-    low = max(AULCSF_RANGE_CPD[0], protocol.frequencies_cpd[0])
-    high = min(AULCSF_RANGE_CPD[1], protocol.frequencies_cpd[-1])
-    return (low, high) if low < high else ()
-
-
-def _needed_for_area(protocol: Protocol, span_cpd: tuple[float, ...]) -> slice:
-    first = np.searchsorted(protocol.frequencies_cpd, span_cpd[0], side="right") - 1
-    return slice(first, np.searchsorted(protocol.frequencies_cpd, span_cpd[1]) + 1)
-
-
-def _curve(
-    log_cs: Array, trials: Array, area: Array | None, earlier: Array | None, limits: Array | None
-) -> Curve:
-    change = None
-    if area is not None and earlier is not None:
-        change = Interval.of(area - earlier)
-    return Curve(
-        log_cs=tuple(Interval.of(column) for column in log_cs.T),
-        sd=tuple(log_cs.std(axis=0).tolist()),
-        trials=tuple(trials.tolist()),
-        aulcsf=None if area is None else Interval.of(area),
-        aulcsf_change=change,
-        normal_low=() if limits is None else tuple(limits[0].tolist()),
-        normal_high=() if limits is None else tuple(limits[1].tolist()),
-        p_below_normal=() if limits is None else tuple((log_cs < limits[0]).mean(axis=0).tolist()),
-    )
+def _estimates(
+    test: ContrastTest,
+    draws: dict[str, Array],
+    age: float | None,
+    method: str,
+    protocol: Protocol,
+    norms: Norms | None,
+) -> Estimates:
+    responses = Responses.of(test, protocol).counts(protocol)
+    curves = {
+        name: Curve.of(own, (responses > 0) | (name != "independent"), protocol)
+        for name, own in draws.items()
+    }
+    if norms is None or not norms.describes_condition:
+        return Estimates(curves, tuple(responses.tolist()))
+    low, high = norms.normal_range(age)
+    below = (draws[method] < low).mean(axis=0)
+    return Estimates(curves, *(tuple(row.tolist()) for row in (responses, low, high, below)))

@@ -1,37 +1,104 @@
 """One eye's tests under a population prior, sampled by Stan."""
 
+import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import block_diag
 
+from engine.contrast.likelihood import Cells
 from engine.contrast.norms import Norms
 from engine.contrast.protocol import Protocol
-from engine.contrast.trial_data import stan_trials
 from engine.inference import stan
+from engine.inference.arrays import Array
+from engine.inference.diagnostics import Diagnostics
 from engine.measurements import ContrastTest, Series
 from engine.tasks import Task
 
+# A population describes healthy, unchanging eyes, so a patient's prior is wider on purpose. Each
+# pair is the scale, in log units, of a shift at all frequencies, and of one at some of them.
+DISEASE_SCALES, DISEASE_SHARE = (0.2, 0.4), 0.5
+CHANGE_SCALES = (0.25, 0.1)
 TAIL_DEGREES_OF_FREEDOM = 3
-# A population's test level describes retests of unchanged eyes. A patient's vision may also have
-# changed as a whole, and that change must not be shrunk away.
-SHARED_CHANGE_SD = 0.1
 
-_SAMPLING = stan.Sampling(warmup=300, draws=750, adapt_delta=0.85)
+_OCTAVES_IN_STEP = 3.0  # how far along the curve a local shift reaches
+_SAMPLING = stan.Sampling(warmup=150, draws=750, adapt_delta=0.85)
+
+
+@dataclass(frozen=True)
+class EyeDraws:
+    """Each of shape (test, draw, frequency)."""
+
+    log_cs: Array  # on the day, in that test
+    true_log_cs: Array  # of the eye at that visit, without the variation between retests
+    diagnostics: Diagnostics
+
+
+def visits_of(series: Series[ContrastTest]) -> Array:
+    """The visit of each test in use. Tests on one day are one visit."""
+    if series.used[0].basis == "test":
+        return np.arange(len(series.used))
+    return np.unique([test.when.position for test in series.used], return_inverse=True)[1]
 
 
 def posterior(
-    series: Series[ContrastTest], protocol: Protocol, norms: Norms, seed: int, scratch: Path
-) -> Task[stan.Fit]:
-    """The fit's `log_cs` has shape (chain, draw, frequency, test)."""
-    expected = np.column_stack([norms.expected(series.age_at(test.when)) for test in series.used])
+    series: Series[ContrastTest], protocol: Protocol, norms: Norms, scratch: Path
+) -> Task[EyeDraws]:
+    tests, visit = series.used, visits_of(series)
+    firsts = np.unique(visit, return_index=True)[1]
+    expected = np.array([norms.expected(series.age_at(tests[i].when)) for i in firsts])
+    octaves = np.log2(protocol.frequencies_cpd)
+    nearby = np.exp(-np.abs(octaves[:, None] - octaves) / _OCTAVES_IN_STEP)
+    disease = norms.individual_cov + DISEASE_SCALES[0] ** 2 + DISEASE_SCALES[1] ** 2 * nearby
+    change = CHANGE_SCALES[0] ** 2 + CHANGE_SCALES[1] ** 2 * nearby
+    cells = Cells.of(tests, protocol)
+    centre, shape = _approximate(cells, visit, expected, disease, change, norms.test_cov)
     data = {
-        **stan_trials(series.used, protocol),
-        "expected": expected,
+        **cells.stan_data(len(tests)),
+        "V": len(firsts),
+        "visit": visit + 1,
+        "expected": expected.T,
         "individual_scale": np.linalg.cholesky(norms.individual_cov),
-        "test_scale": np.linalg.cholesky(norms.test_cov + SHARED_CHANGE_SD**2),
+        "disease_scale": np.linalg.cholesky(disease),
+        "disease_share": DISEASE_SHARE,
+        "change_scale": np.linalg.cholesky(change),
+        "test_scale": np.linalg.cholesky(norms.test_cov),
         "nu": TAIL_DEGREES_OF_FREEDOM,
+        # Rounded, so that the last bits of a linear algebra library change no draw.
+        "centre": centre.round(5),
+        "shape": shape.round(6),
     }
-    job = stan.Job("contrast_eye", data, ["log_cs"], seed, _SAMPLING)
+    inputs = repr(([(test.trials, test.values) for test in tests], expected.round(6).tolist()))
+    seed = int.from_bytes(hashlib.sha256(inputs.encode()).digest()[:4])
+    job = stan.Job("contrast_eye", data, ["log_cs", "true_log_cs"], seed, _SAMPLING)
     fit = yield from stan.sample_until_converged(job, scratch, "Fitting contrast tests")
     fit.diagnostics.require_convergence()
-    return fit
+    log_cs, true_log_cs = (np.concatenate(draws).transpose(2, 0, 1) for draws in fit.draws.values())
+    return EyeDraws(log_cs, true_log_cs[visit], fit.diagnostics)
+
+
+def _approximate(
+    cells: Cells, visit: Array, expected: Array, individual: Array, change: Array, test_cov: Array
+) -> tuple[Array, Array]:
+    """The mean and a square root of the covariance of every visit's and test's curve, by
+    expectation propagation with Gaussian tails."""
+    visits, size = expected.shape
+    owner = np.r_[np.arange(visits), visit]
+    prior_cov = np.kron(np.ones((len(owner), len(owner))), individual)
+    prior_cov += np.kron(np.minimum.outer(owner, owner), change)
+    prior_cov += block_diag(np.zeros((visits * size,) * 2), *[test_cov] * len(visit))
+    prior_precision = np.linalg.inv(prior_cov)
+    prior_pull = prior_precision @ expected[owner].ravel()
+    design = np.zeros((len(cells.test), len(owner), size))
+    design[np.arange(len(cells.test)), visits + cells.test] = cells.weight
+    design = design.reshape(len(cells.test), -1)
+    precision, pull = np.zeros((2, len(cells.test)))
+    for _ in range(8):
+        cov = np.linalg.inv(prior_precision + design.T @ (precision[:, None] * design))
+        mean = cov @ (prior_pull + design.T @ pull)
+        variance = np.vecdot(design @ cov, design)
+        without = 1 / np.maximum(1 / variance - precision, 0.1)
+        new = cells.as_gaussian(without * (design @ mean / variance - pull), without)
+        precision, pull = (np.array([precision, pull]) + new) / 2
+    return mean, np.linalg.cholesky(cov)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.measurements import ContrastTest
 
@@ -19,16 +20,28 @@ _REACH = 2.0  # trials count up to an octave beyond the outer frequencies
 @dataclass(frozen=True)
 class Protocol:
     frequencies_cpd: tuple[float, ...]
-    alternatives: int
+    alternatives: int  # zero where tests hold recorded values in place of trials
     slope: float = DEFAULT_SLOPE
     lapse: float = DEFAULT_LAPSE
 
     @classmethod
     def of_tests(cls, tests: Sequence[ContrastTest]) -> "Protocol":
         """The frequencies that were shown or, for an adaptive test, the FDA's six."""
-        shown = sorted({trial.frequency_cpd for test in tests for trial in test.trials})
+        shown = sorted({one.frequency_cpd for test in tests for one in test.responses})
         frequencies = tuple(shown) if len(shown) <= MOST_FREQUENCIES else FDA_FREQUENCIES
         return cls(frequencies, tests[0].alternatives)
+
+    @classmethod
+    def for_fitting(
+        cls, tests: Sequence[ContrastTest], frequencies_cpd: Sequence[float], slope: float | None
+    ) -> "Protocol":
+        """The tests' own, with whatever the user has specified."""
+        if len({test.alternatives for test in tests}) > 1:
+            raise SightcastError("A fit describes one task, and the number of alternatives varies.")
+        if len(frequencies := tuple(sorted(set(frequencies_cpd)))) > MOST_FREQUENCIES:
+            raise SightcastError(f"Give at most {MOST_FREQUENCIES} frequencies.")
+        own = cls.of_tests(tests)
+        return cls(frequencies or own.frequencies_cpd, own.alternatives, slope or own.slope)
 
     def p_correct(self, contrast: Array, log_cs: Array) -> Array:
         """The Weibull psychometric function."""
@@ -36,21 +49,15 @@ class Protocol:
         seen = -np.expm1(-(contrast**self.slope) * 10 ** (self.slope * log_cs))
         return guess + (1 - guess - self.lapse) * seen
 
-    def trials_of(self, test: ContrastTest) -> tuple[Array, Array, Array]:
-        """Frequency, contrast and correctness of the trials within reach of the grid."""
-        frequency, contrast, correct = np.array(test.trials, dtype=float).T
-        low, high = self.frequencies_cpd[0] / _REACH, self.frequencies_cpd[-1] * _REACH
-        within = (low <= frequency) & (frequency <= high)
-        return frequency[within], contrast[within], correct[within].astype(bool)
+    def reaches(self, frequency_cpd: float) -> bool:
+        return (
+            self.frequencies_cpd[0] / _REACH <= frequency_cpd <= self.frequencies_cpd[-1] * _REACH
+        )
 
     def nearest(self, frequency_cpd: Array) -> Array:
         """The index of the closest grid frequency, on a log scale."""
         distance = np.log(frequency_cpd)[:, None] - np.log(self.frequencies_cpd)
         return np.abs(distance).argmin(axis=1)
-
-    def trial_counts(self, test: ContrastTest) -> Array:
-        nearest = self.nearest(self.trials_of(test)[0])
-        return np.bincount(nearest, minlength=len(self.frequencies_cpd))
 
     def interpolation(self, frequency_cpd: Array) -> Array:
         """Weights that turn log CS on the grid into log CS at any frequency.

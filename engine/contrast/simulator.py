@@ -4,11 +4,18 @@ from functools import cache
 
 import numpy as np
 
+from engine.contrast.parametric import HIGHEST, LOWEST, truncated_log_parabola
 from engine.contrast.protocol import FDA_FREQUENCIES, Protocol
 from engine.inference.arrays import Array
 from engine.measurements import LETTER_ALTERNATIVES, Trial
 
 LETTER_TEST = Protocol(FDA_FREQUENCIES, LETTER_ALTERNATIVES)
+
+# The simulated population. Its mean is the published one for a letter test.
+TYPICAL_LOG_CS = np.array([1.32, 1.37, 1.38, 1.20, 0.69, 0.22])
+_STEPS = np.abs(np.subtract.outer(range(6), range(6)))
+INDIVIDUAL_COV = 0.14**2 * np.where(_STEPS, 0.95 - 0.05 * _STEPS, 1)
+TEST_CORRELATION = 0.5**_STEPS
 
 _FREQUENCIES_CPD = np.round(np.geomspace(1, 24, 19), 2)
 _CONTRASTS = np.round(np.geomspace(0.002, 1, 28), 5)
@@ -17,12 +24,13 @@ _CANDIDATES = 8192
 _SAMPLED_FOR_CHOICE = 100
 
 
-def truncated_log_parabola(parameters: Array, frequency_cpd: Array) -> Array:
-    """log CS from rows of log10 peak gain, peak frequency, width in octaves and truncation."""
-    gain, peak, width, truncation = parameters.T[:, :, None]
-    from_peak = np.log10(frequency_cpd) - peak
-    parabola = gain - np.log10(2) * (from_peak / (10**width * np.log10(2) / 2)) ** 2
-    return np.where(from_peak < 0, np.maximum(parabola, gain - 10**truncation), parabola)
+def draw_eye(rng: np.random.Generator) -> Array:
+    return rng.multivariate_normal(TYPICAL_LOG_CS, INDIVIDUAL_COV, method="cholesky")
+
+
+def draw_day(eye: Array, rng: np.random.Generator, test_sd: float = 0.08) -> Array:
+    """The eye's curve in one test."""
+    return rng.multivariate_normal(eye, test_sd**2 * TEST_CORRELATION, method="cholesky")
 
 
 def take_letter_test(
@@ -55,8 +63,7 @@ def take_letter_test(
 @cache
 def _candidates() -> tuple[Array, Array]:
     """Curves spread evenly over the test's ranges, and their chance of each stimulus."""
-    low, high = np.log10([[2, 0.2, 1, 0.02], [2000.0, 20, 9, 2]])
-    parameters = np.random.default_rng(0).uniform(low, high, (_CANDIDATES, 4))
+    parameters = np.random.default_rng(0).uniform(LOWEST, HIGHEST, (_CANDIDATES, 4))
     curves = truncated_log_parabola(parameters, _FREQUENCIES_CPD)
     return curves, LETTER_TEST.p_correct(_CONTRASTS, curves[:, :, None]).astype(np.float32)
 

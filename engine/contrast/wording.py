@@ -1,185 +1,228 @@
-"""A contrast result in a clinician's words, and as rows for export."""
+"""A contrast result in a clinician's words."""
 
-from engine.contrast.analysis import ContrastResult, Curve
-from engine.measurements import ContrastTest, Series
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from engine.contrast.analysis import ContrastResult
+from engine.contrast.change import LARGE_LOSS, NEXT_VISIT_YEARS, Change, Difference
+from engine.contrast.curves import ACUITY_REACH, Curve, Interval, aulcsf_range
+from engine.contrast.selection import Selected, name_of
+from engine.contrast.verdict import NO_TESTS, verdict_on
+from engine.measurements import ContrastTest, Series, csv1000
 from engine.summary import (
-    Concern,
     Figure,
     Headline,
     Remark,
     Summary,
+    chance,
     count,
-    day,
-    moment,
     plain,
+    roughly,
     signed,
     span,
 )
 
-COLUMNS = (
-    *("test", "frequency", "log_cs", "sd", "low", "high", "trials"),
-    *("aulcsf", "aulcsf_low", "aulcsf_high", "aulcsf_from_cpd", "aulcsf_to_cpd"),
-    *("normal_low", "normal_high", "verdict", "method", "date"),
-)
-SERIES_COLUMNS = ("protocol", "condition")
+T = TypeVar("T")
 
-
-def name_of(test: ContrastTest) -> str:
-    if test.basis == "test":
-        return f"test {test.label}"
-    return moment(test.when) + (f", test {test.label}" if test.label else "")
+_Row = tuple[str, ...]
+_Parts = tuple[tuple[Figure, ...], tuple[_Row, ...], tuple[Remark, ...]]
 
 
 def title_of(protocol: str, condition: str) -> str:
-    return protocol[:1].upper() + protocol[1:] + (f", {condition}" if condition else "")
-
-
-def is_estimated(result: ContrastResult, curve: Curve, index: int) -> bool:
-    """Without trials, the independent method has only its flat prior to show."""
-    return result.method == "hierarchical" or curve.trials[index] > 0
-
-
-def point_in_words(result: ContrastResult, curve: Curve, index: int) -> str:
-    value, frequency = curve.log_cs[index], result.protocol.frequencies_cpd[index]
-    return (
-        f"{frequency:g} cpd: log CS {plain(value.mean)}\n"
-        f"95%: {plain(value.low)} to {plain(value.high)} · {count(curve.trials[index], 'response')}"
-    )
+    title = protocol[:1].upper() + protocol[1:]
+    title = title.replace("Csv-", "CSV-").replace("Qcsf", "qCSF")
+    return f"{title}, {condition}" if condition else title
 
 
 def headline(series: Series[ContrastTest], result: ContrastResult) -> Headline:
-    latest = result.curves[-1] if result.curves else None
-    verdict, _, concern = _verdict(result, latest)
-    area = latest.aulcsf.mean if latest and latest.aulcsf else None
-    return Headline(series.key.eye, verdict, concern, area)
+    if not result.tests:
+        return Headline(series.key.eye, NO_TESTS.words, NO_TESTS.concern)
+    verdict, area = verdict_on(series, result, len(result.tests) - 1), result.curve(-1).aulcsf
+    return Headline(series.key.eye, verdict.words, verdict.concern, area.mean if area else None)
 
 
-def summarise(series: Series[ContrastTest], result: ContrastResult) -> Summary:
-    if not result.curves:
-        return Summary(*_verdict(result, None))
-    curve, test = result.curves[-1], series.used[-1]
+def summarise(
+    series: Series[ContrastTest], result: ContrastResult, chosen: Selected | None
+) -> Summary:
+    if chosen is None:
+        return Summary(*NO_TESTS)
+    words, sentence, concern = verdict_on(series, result, chosen.index)
+    name = name_of(series.used[chosen.index])
+    is_latest = chosen.index == len(series.used) - 1
+    parts = {"curve": _curve, "change": _change, "trend": _trend}[chosen.selection.view]
+    figures, rows, remarks = parts(series, result, chosen)
+    frequencies = ("cpd", *(f"{frequency:.3g}" for frequency in result.protocol.frequencies_cpd))
     return Summary(
-        *_verdict(result, curve),
-        figures=(
-            _area_figure(result, curve),
-            _change_figure(series, curve),
-            Figure(
-                "Latest test",
-                day(test.when.date) if test.when.date else name_of(test).capitalize(),
-                (count(sum(curve.trials), "response"), f"{result.method} estimate"),
-                "A hierarchical estimate also draws on the eye's other frequencies and tests, and "
-                "on the population. An independent one uses each frequency's responses alone.",
-            ),
-        ),
-        table=_table(result, curve),
-        remarks=_remarks(result, curve, test),
+        words,
+        f"{'Latest' if is_latest else 'Earlier'}, {name}: {sentence[:1].lower()}{sentence[1:]}",
+        concern,
+        figures=figures,
+        table=(frequencies, *rows) if rows else (),
+        remarks=remarks,
     )
 
 
-def rows(series: Series[ContrastTest], result: ContrastResult) -> list[dict[str, object]]:
-    found: list[dict[str, object]] = []
-    for test, curve in zip(series.used, result.curves, strict=True):
-        shared: dict[str, object] = {
-            "test": test.label or _time_as_label(test),
-            "date": test.when.date,
-            "method": result.method,
-            "verdict": _verdict(result, curve)[0],
-        }
-        if area := curve.aulcsf:
-            shared |= {"aulcsf": area.mean, "aulcsf_low": area.low, "aulcsf_high": area.high}
-            shared["aulcsf_from_cpd"], shared["aulcsf_to_cpd"] = result.aulcsf_range_cpd
-        for index, value in enumerate(curve.log_cs):
-            row = shared | {"log_cs": value.mean, "low": value.low, "high": value.high}
-            row |= {"sd": curve.sd[index], "trials": curve.trials[index]}
-            row["frequency"] = result.protocol.frequencies_cpd[index]
-            if curve.normal_low:
-                row["normal_low"] = curve.normal_low[index]
-                row["normal_high"] = curve.normal_high[index]
-            found.append(row)
-    return found
-
-
-def _time_as_label(test: ContrastTest) -> str:
-    if test.when.date is None:
-        return f"{test.when.position:g}"
-    return f"{test.when.date} {test.when.time or ''}".strip()
-
-
-def _verdict(result: ContrastResult, curve: Curve | None) -> tuple[str, str, Concern]:
-    if curve is None:
-        return "No tests in use", "Every test of this eye is excluded.", Concern.UNKNOWN
-    if not curve.normal_low:
-        sentence = "No population prior matches this protocol or condition, so there is no "
-        return "No normal range", sentence + "normal range to compare with.", Concern.UNKNOWN
-    # A limit below zero is beyond any display, so a loss there cannot be measured.
-    judged = [
-        (frequency, curve.p_below_normal[index])
-        for index, frequency in enumerate(result.protocol.frequencies_cpd)
-        if curve.normal_low[index] > 0 and is_estimated(result, curve, index)
-    ]
-    if clear := [frequency for frequency, p in judged if p > 0.95]:
-        sentence = f"Contrast sensitivity is below the normal range at {_listed(clear)} cpd."
-        return "Below normal", sentence, Concern.ALERT
-    if likely := [frequency for frequency, p in judged if p > 0.5]:
-        sentence = f"Probably below the normal range at {_listed(likely)} cpd; repeat to be sure."
-        return "Borderline", sentence, Concern.WATCH
-    if sum(map(bool, curve.trials)) * 2 < len(curve.trials) or sum(curve.trials) < 20:
-        sentence = "This test has too few responses to rule out a loss."
-        return "Too few responses", sentence, Concern.UNKNOWN
-    if (change := curve.aulcsf_change) and change.high < 0:
-        sentence = "Within the normal range, but clearly lower than at the test before."
-        return "Lower than before", sentence, Concern.WATCH
-    sentence = "Contrast sensitivity is not below the normal range at any frequency."
-    return "No loss found", sentence, Concern.NONE
-
-
-def _listed(frequencies: list[float]) -> str:
-    *most, last = (f"{frequency:g}" for frequency in frequencies)
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-def _area_figure(result: ContrastResult, curve: Curve) -> Figure:
-    meaning = "The area under the log contrast sensitivity curve. Higher is better."
-    if not (area := curve.aulcsf):
-        return Figure("AULCSF", "–", ("needs more frequencies",), meaning)
-    details = (
-        f"95%: {plain(area.low)} to {plain(area.high)}",
-        "over {:g} to {:g} cpd".format(*result.aulcsf_range_cpd),
-    )
-    return Figure("AULCSF", plain(area.mean), details, meaning)
-
-
-def _change_figure(series: Series[ContrastTest], curve: Curve) -> Figure:
-    meaning = "AULCSF less that of the test before. An interval that holds zero may be noise."
-    if not (change := curve.aulcsf_change):
-        return Figure("Change in AULCSF", "–", ("nothing to compare with",), meaning)
-    details = (f"95%: {span(change.low, change.high, 2)}", f"since {name_of(series.used[-2])}")
-    return Figure("Change in AULCSF", signed(change.mean, 2), details, meaning)
-
-
-def _table(result: ContrastResult, curve: Curve) -> tuple[tuple[str, ...], ...]:
-    def row(heading: str, field: str) -> tuple[str, ...]:
-        values = [getattr(value, field) for value in curve.log_cs]
-        cells = ["<0" if value < 0 else plain(value) for value in values]
-        return (
-            heading,
-            *(c if is_estimated(result, curve, i) else "–" for i, c in enumerate(cells)),
-        )
-
+def point_in_words(result: ContrastResult, index: int, method: str, place: int) -> str:
+    test = result.tests[index]
+    value, frequency = test.curves[method].log_cs[place], result.protocol.frequencies_cpd[place]
     return (
-        ("cpd", *(f"{frequency:.3g}" for frequency in result.protocol.frequencies_cpd)),
-        row("log CS", "mean"),
-        row("95% from", "low"),
-        row("95% to", "high"),
-        ("Responses", *map(str, curve.trials)),
+        f"{frequency:g} cpd: log CS {plain(value.mean)} ({method})\n"
+        f"95%: {_range(value)} · {count(test.responses[place], 'response')}"
     )
 
 
-def _remarks(result: ContrastResult, curve: Curve, test: ContrastTest) -> tuple[Remark, ...]:
-    remarks = []
-    if curve.normal_low and not result.age_matched:
-        remarks.append(Remark("Normal range", "Not matched to this patient's age."))
-    if unused := len(test.trials) - sum(curve.trials):
-        text = f"{count(unused, 'response')} more than an octave outside these frequencies."
-        remarks.append(Remark("Not used", text))
-    return tuple(remarks)
+def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
+    test, curve = series.used[chosen.index], result.curve(chosen.index)
+    estimates = result.tests[chosen.index]
+    means = _log_cs_row("log CS", curve, "mean")
+    inferred = [known and not n for known, n in zip(curve.known, estimates.responses, strict=True)]
+    rows = (
+        (means[0], *(f"({m})" if far else m for m, far in zip(means[1:], inferred, strict=True))),
+        _log_cs_row("95% from", curve, "low"),
+        _log_cs_row("95% to", curve, "high"),
+        _recorded(test, result) if test.values else ("Responses", *map(str, estimates.responses)),
+    )
+    notes = [
+        ("( ) no responses there", any(inferred)),
+        ("<0 at the floor", "<0" in means),
+        ("≤ ≥ at the chart's floor or ceiling", any(cell[:1] in "≤≥" for cell in rows[-1])),
+        ("normal range not matched to age", estimates.normal_low and not result.age_matched),
+        (f"{result.method} estimates", result.method != "hierarchical"),
+    ]
+    if unused := len(test.responses) - sum(estimates.responses):
+        notes.append((f"{count(unused, 'response')} far outside these frequencies", True))
+    text = " · ".join(note for note, applies in notes if applies)
+    figures = (_area(result, curve), _acuity(result, curve), _area_change(series, chosen))
+    return figures, rows, (Remark("Note", text),) if text else ()
+
+
+def _change(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
+    if not (change := chosen.change) or not chosen.pair:
+        return (), (), (Remark("Change", "It takes two visits to show change."),)
+    first, second = (name_of(series.used[index]) for index in chosen.pair)
+    large = Figure(
+        f"Loss of {LARGE_LOSS} or more",
+        chance(change.p_large_loss),
+        ("at two or more", "frequencies"),
+        f"The probability that the eye has truly lost {LARGE_LOSS} log units, which is half of its "
+        "sensitivity, at two or more frequencies.",
+    )
+    figures = (
+        _area_change(series, chosen, change),
+        _chance_figure("Chance of loss", change.estimate, (f"from {first}", f"to {second}")),
+        large,
+    )
+    unshrunk = _row("Unshrunk", change.unshrunk, lambda value: signed(value, 2))
+    return figures, (*_difference_rows("Change", change.estimate), unshrunk), ()
+
+
+def _trend(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
+    course, last = chosen.course, series.used[-1]
+    is_timed = last.basis != "test"
+    unit, ahead = "a year" if is_timed else "a visit", course.next_test
+    when = f", {roughly(last.when.later_by(NEXT_VISIT_YEARS))}" if is_timed else ""
+    assumption = "if the trend holds" if course.trend else "if nothing changes"
+    forecast = Figure(
+        f"Next AULCSF{when}",
+        plain(ahead.aulcsf.mean) if ahead.aulcsf else "–",
+        (f"95%: {_range(ahead.aulcsf)}", assumption) if ahead.aulcsf else (),
+        f"What the next test should show {assumption}, with the usual variation between retests.",
+    )
+    rows = tuple(
+        _log_cs_row(heading, ahead, name)
+        for heading, name in (("Next test", "mean"), ("95% from", "low"), ("95% to", "high"))
+    )
+    meaning = "The slope of a straight line through all of the eye's visits."
+    if not (trend := course.trend):
+        return (Figure("Trend", "–", ("needs three visits",), meaning), forecast), rows, ()
+    area = trend.aulcsf
+    slope = Figure(
+        f"AULCSF {unit}",
+        signed(area.mean, 2) if area else "–",
+        (f"95%: {span(area.low, area.high, 2)}",) if area else (),
+        meaning,
+    )
+    decline = _chance_figure(
+        "Chance of decline", trend, (f"over {count(len(series.used), 'test')}",)
+    )
+    slopes, *_, chances = _difference_rows(unit.capitalize(), trend)
+    return (slope, decline, forecast), (slopes, chances, *rows), ()
+
+
+def _area(result: ContrastResult, curve: Curve) -> Figure:
+    meaning = "The area under the log contrast sensitivity curve. Higher is better."
+    if not curve.aulcsf or not (ends := aulcsf_range(result.protocol)):
+        return Figure("AULCSF", "–", ("needs more frequencies",), meaning)
+    details = (f"95%: {_range(curve.aulcsf)}", "over {:g} to {:g} cpd".format(*ends))
+    return Figure("AULCSF", plain(curve.aulcsf.mean), details, meaning)
+
+
+def _acuity(result: ContrastResult, curve: Curve) -> Figure:
+    meaning = "The finest detail that is seen at full contrast: where the curve meets zero."
+    if not (acuity := curve.acuity_cpd):
+        return Figure("CSF acuity", "–", ("needs more frequencies",), meaning)
+    highest = result.protocol.frequencies_cpd[-1]
+    middle, low, high = (
+        f"{'>' * (value >= ACUITY_REACH * highest)}{value:.0f}" for value in vars(acuity).values()
+    )
+    details = (f"95%: {low} to {high}", *["extrapolated"] * (acuity.mean > highest))
+    return Figure("CSF acuity", f"{middle} cpd", details, meaning)
+
+
+def _area_change(
+    series: Series[ContrastTest], chosen: Selected, beside: Change | None = None
+) -> Figure:
+    meaning = (
+        "The change in the eye itself, allowing for the usual variation between retests. The "
+        "unshrunk change is the plain difference between the two tests, each analysed alone."
+    )
+    if not chosen.change or not chosen.pair or not (area := chosen.change.estimate.aulcsf):
+        return Figure("Change in AULCSF", "–", ("nothing to compare with",), meaning)
+    first, second = chosen.pair
+    other = f"since {name_of(series.used[first])}" if second == chosen.index else "to a later test"
+    if beside and beside.unshrunk_aulcsf is not None:
+        other = f"Unshrunk: {signed(beside.unshrunk_aulcsf, 2)}"
+    details = (f"95%: {span(area.low, area.high, 2)}", other)
+    return Figure("Change in AULCSF", signed(area.mean, 2), details, meaning)
+
+
+def _chance_figure(label: str, difference: Difference, details: tuple[str, ...]) -> Figure:
+    p = difference.p_overall_loss
+    meaning = "The probability that sensitivity as a whole has fallen. Above 95% counts as a loss."
+    return Figure(label, "–" if p is None else chance(p), details, meaning)
+
+
+def _difference_rows(heading: str, difference: Difference) -> tuple[_Row, ...]:
+    return (
+        _row(heading, difference.log_cs, lambda value: signed(value.mean, 2)),
+        _row("95% from", difference.log_cs, lambda value: signed(value.low, 2)),
+        _row("95% to", difference.log_cs, lambda value: signed(value.high, 2)),
+        _row("Chance of loss", difference.p_loss, chance),
+    )
+
+
+def _recorded(test: ContrastTest, result: ContrastResult) -> _Row:
+    shown = {}
+    for value in test.values:
+        shown[value.frequency_cpd] = plain(value.log_cs)
+        if test.protocol == csv1000.PROTOCOL:
+            score = csv1000.score_of(value.frequency_cpd, value.log_cs)
+            shown[value.frequency_cpd] = {"0": "≤0", "S": "≤S", "8": "≥8"}.get(score, score)
+    heading = "Score" if test.protocol == csv1000.PROTOCOL else "Recorded"
+    return (heading, *(shown.get(frequency, "–") for frequency in result.protocol.frequencies_cpd))
+
+
+def _log_cs_row(heading: str, curve: Curve, name: str) -> _Row:
+    values = [
+        getattr(v, name) if known else None
+        for v, known in zip(curve.log_cs, curve.known, strict=True)
+    ]
+    return _row(heading, values, lambda value: "<0" if value < 0 else plain(value))
+
+
+def _row(heading: str, values: Iterable[T | None], write: Callable[[T], str]) -> _Row:
+    return (heading, *("–" if value is None else write(value) for value in values))
+
+
+def _range(interval: Interval) -> str:
+    return f"{plain(interval.low)} to {plain(interval.high)}"

@@ -31,9 +31,6 @@ class Horizon:
         return last.later_by(min(max(years, NEXT_VISIT_YEARS), LONGEST_YEARS))
 
 
-USUAL_HORIZON = Horizon()
-
-
 @dataclass(frozen=True)
 class Outlook:
     """Times are years since the series began. A line's rows are its times and its MDs."""

@@ -21,6 +21,7 @@ from engine.measurements import (
     Kind,
     SeriesKey,
     Trial,
+    Value,
     When,
     fold,
 )
@@ -30,44 +31,52 @@ _FEWEST_TRIALS_IN_A_TEST = 10
 _LONGEST_PAUSE = dt.timedelta(minutes=10)
 
 
+TIME_COLUMNS = ("date", "test", "years")
+
+
 @dataclass(frozen=True)
-class _Response:
+class Response:
     row: Row
+    patient_id: str
+    outline: ContrastTest  # all that the responses of one test share
     when: When
-    trial: Trial
+    content: Trial | Value
 
 
 def read_contrast(reader: RowReader, alternatives: int = LETTER_ALTERNATIVES) -> Reading:
     """`alternatives` applies where the table has no such column."""
-    reader.require("patient", "eye", "frequency", "contrast", "correct", ("date", "test", "years"))
+    reader.require("patient", "eye", "frequency", "contrast", "correct", TIME_COLUMNS)
     contrast = partial(_contrast, unit=_contrast_unit(reader))
-    groups: dict[tuple[str, ContrastTest], list[_Response]] = defaultdict(list)
+    responses = []
     for row in reader.table.rows:
         with reader.checking(row):
-            patient = reader.patient(row)
-            when = reader.when(row, timed=False)
-            check_born(when, reader.people[patient].birth_date)
+            # The number of alternatives sets the guessing rate, so a bad one cannot be left out.
+            if reader.has("alternatives"):
+                alternatives = reader.required(row, "alternatives", cells.alternatives)
+            protocol = protocol_of(reader.optional(row, "protocol", cells.text) or "", alternatives)
             trial = Trial(
                 reader.required(row, "frequency", cells.FREQUENCY),
                 reader.required(row, "contrast", contrast),
                 reader.required(row, "correct", cells.truth),
             )
-            groups[patient, _test_without_trials(reader, row, when, alternatives)].append(
-                _Response(row, when, trial)
-            )
+            responses.append(Response(row, *outline_of(reader, row, protocol, alternatives), trial))
+    return assemble(reader, responses)
+
+
+def assemble(reader: RowReader, responses: list[Response]) -> Reading:
+    """Gathers responses into tests."""
+    groups: dict[tuple[str, ContrastTest], list[Response]] = defaultdict(list)
+    for response in responses:
+        groups[response.patient_id, response.outline].append(response)
     tests = []
     first_of_series: dict[tuple[str, SeriesKey], ContrastTest] = {}
-    for (patient, outline), responses in groups.items():
-        with reader.checking(responses[0].row):
+    for (patient, outline), own in groups.items():
+        with reader.checking(own[0].row):
             first = first_of_series.setdefault((patient, SeriesKey.of(outline)), outline)
             check_comparable(outline, first)
-        for sitting in [responses] if outline.label else _sittings(responses):
-            times = [response.when.time for response in sitting if response.when.time]
-            ages = [response.when.age for response in sitting if response.when.age is not None]
-            when = replace(outline.when, time=min(times, default=None), age=min(ages, default=None))
-            test = replace(outline, when=when, trials=tuple(sorted(r.trial for r in sitting)))
+        for sitting in [own] if outline.label else _sittings(own):
             source = reader.table.source_of(response.row for response in sitting)
-            tests.append(Imported(patient, test, sitting[0].row.line, source))
+            tests.append(Imported(patient, _test(reader, sitting), sitting[0].row.line, source))
     refuse(reader.problems)
     return Reading(Kind.CONTRAST, reader.people, tests, reader.notes)
 
@@ -78,31 +87,57 @@ def protocol_of(name: str, alternatives: int) -> str:
     return name.casefold() or f"{alternatives}-choice"
 
 
-def _test_without_trials(
-    reader: RowReader, row: Row, when: When, alternatives: int
-) -> ContrastTest:
-    # The number of alternatives sets the guessing rate, so a bad one cannot be left out.
-    if reader.has("alternatives"):
-        alternatives = reader.required(row, "alternatives", cells.alternatives)
+def outline_of(
+    reader: RowReader, row: Row, protocol: str, alternatives: int
+) -> tuple[str, ContrastTest, When]:
+    """The row's patient, its test without any responses, and its own time."""
+    patient, when = reader.patient(row), reader.when(row, timed=False)
+    check_born(when, reader.people[patient].birth_date)
     read_label = reader.optional if when.basis in ("date", "years") else reader.required
-    return ContrastTest(
+    outline = ContrastTest(
         eye=reader.eye(row),
         when=When(date=when.date) if when.date else When(years=when.years),
         trials=(),
-        protocol=protocol_of(reader.optional(row, "protocol", cells.text) or "", alternatives),
+        protocol=protocol,
         alternatives=alternatives,
         condition=reader.optional(row, "condition", cells.text) or "",
         label=(read_label(row, "test", cells.text) or "").removesuffix(".0"),
     )
+    return patient, outline, when
 
 
-def _sittings(responses: list[_Response]) -> list[list[_Response]]:
+def _test(reader: RowReader, sitting: list[Response]) -> ContrastTest:
+    values: dict[float, Value] = {}
+    for response in sitting:
+        if isinstance(value := response.content, Value):
+            with reader.checking(response.row):
+                if values.setdefault(value.frequency_cpd, value) != value:
+                    raise BadValueError(
+                        "this test already has another value at this frequency; "
+                        "give each test its own time or test number"
+                    )
+    times = [response.when.time for response in sitting if response.when.time]
+    ages = [response.when.age for response in sitting if response.when.age is not None]
+    outline = sitting[0].outline
+    return replace(
+        outline,
+        when=replace(outline.when, time=min(times, default=None), age=min(ages, default=None)),
+        trials=tuple(sorted(r.content for r in sitting if isinstance(r.content, Trial))),
+        values=tuple(sorted(values.values())),
+        arm=reader.optional(sitting[0].row, "arm", cells.text),
+    )
+
+
+def _sittings(responses: list[Response]) -> list[list[Response]]:
     """Splits a day's trials by clock time, whether that is the test's time or each trial's."""
 
-    def clock(response: _Response) -> dt.datetime:
+    def clock(response: Response) -> dt.datetime:
         return dt.datetime.combine(dt.date.min, response.when.time or dt.time())
 
-    per_trial = min(Counter(map(clock, responses)).values()) < _FEWEST_TRIALS_IN_A_TEST
+    is_trials = isinstance(responses[0].content, Trial)
+    per_trial = (
+        is_trials and min(Counter(map(clock, responses)).values()) < _FEWEST_TRIALS_IN_A_TEST
+    )
     pause = _LONGEST_PAUSE if per_trial else dt.timedelta()
     ordered = sorted(responses, key=clock)
     sittings = [[ordered[0]]]

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from engine.errors import SightcastError
+from engine.importers import cells
 from engine.importers.cells import BadValueError
 from engine.importers.contrast_table import read_contrast
 from engine.importers.field_table import read_fields
 from engine.importers.reading import Answers, Reading, refuse
 from engine.importers.rows import RowReader
 from engine.importers.table import SUFFIXES, parse_table, read_bytes
+from engine.importers.value_table import read_values
 from engine.measurements import LETTER_ALTERNATIVES, Eye, When
 
 
@@ -43,6 +45,12 @@ def read_tests(
     if "md" in table.columns and trial_columns == 3:
         raise SightcastError("The table has both MD and contrast trials. Save each on its own.")
     reader = RowReader(table, answers)
+    if (
+        "md" not in table.columns
+        and trial_columns < 3
+        and {"score", "log_cs"} & table.columns.keys()
+    ):
+        return read_values(reader)
     if "md" not in table.columns and trial_columns:
         return read_contrast(reader, alternatives)
     return read_fields(reader)
@@ -60,6 +68,20 @@ def read_visits(path: Path, answers: Answers) -> dict[tuple[str, Eye], When]:
                 raise BadValueError("this eye already has another next visit")
     refuse(reader.problems)
     return visits
+
+
+def read_arms(path: Path) -> dict[str, str]:
+    arms: dict[str, str] = {}
+    with naming(path):
+        reader = RowReader(parse_table(read_bytes(path)), Answers())
+        reader.require("patient", "arm")
+        for row in reader.table.rows:
+            with reader.checking(row):
+                arm = reader.required(row, "arm", cells.text)
+                if arms.setdefault(reader.patient(row), arm) != arm:
+                    raise BadValueError("this patient is already in another arm")
+        refuse(reader.problems)
+    return arms
 
 
 @contextmanager

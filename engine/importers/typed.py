@@ -13,6 +13,7 @@ from engine.importers.histograms import read_histograms
 from engine.importers.reading import Answers, refuse
 from engine.importers.rows import RowReader
 from engine.importers.table import Row, Table
+from engine.importers.value_table import read_values
 from engine.measurements import (
     ContrastTest,
     Event,
@@ -49,6 +50,10 @@ LABELS = {
     "frequency": "Frequency (cpd)",
     "contrast": "Contrast",
     "correct": "Correct",
+    "log_cs": "log CS",
+    "sd": "SD",
+    "score": "Score",
+    "arm": "Study arm",
     "event": "Event",
     "note": "Note",
     "from": "From",
@@ -56,6 +61,7 @@ LABELS = {
     "count": "Eyes",
 }
 TRIAL_COLUMNS = ("frequency", "contrast", "correct")
+VALUE_COLUMNS = ("frequency", "log_cs", "sd")
 
 Form = Mapping[str, str]
 
@@ -122,6 +128,17 @@ def typed_contrast_test(form: Form, trials: Sequence[Sequence[str]]) -> Test:
         _refuse_faults(reader)
 
 
+def typed_value_test(form: Form, columns: Sequence[str], values: Sequence[Sequence[str]]) -> Test:
+    rows = [{**form, "patient": "-", **dict(zip(columns, row, strict=True))} for row in values]
+    if not rows:
+        raise SightcastError("Enter at least one value.")
+    reader = _reader(rows, filled=["eye", _time_column(form)])
+    try:
+        return read_values(reader).tests[0].test
+    finally:
+        _refuse_faults(reader)
+
+
 def form_of(test: Test) -> dict[str, str]:
     """The text that, typed in, would give this test."""
     values: dict[str, object] = {"eye": test.eye, **vars(test.when)}
@@ -132,12 +149,16 @@ def form_of(test: Test) -> dict[str, str]:
             values[name] = None if (rate := getattr(test, name)) is None else 100 * rate
     else:
         values |= {"protocol": test.protocol, "alternatives": test.alternatives}
-        values |= {"condition": test.condition, "test": test.label}
+        values |= {"condition": test.condition, "test": test.label, "arm": test.arm}
     return {name: _text(value) for name, value in values.items() if value not in (None, "")}
 
 
 def trials_of(test: ContrastTest) -> list[tuple[str, str, str]]:
     return [(_text(f), _text(c), "1" if correct else "0") for f, c, correct in test.trials]
+
+
+def values_of(test: ContrastTest) -> list[tuple[str, str, str]]:
+    return [(_text(f), _text(log_cs), _text(sd) if sd else "") for f, log_cs, sd in test.values]
 
 
 def _text(value: object) -> str:
@@ -176,6 +197,6 @@ def _refuse_faults(reader: RowReader) -> None:
     faults = []
     for fault in reader.problems + dropped:
         line, _, text = fault.removeprefix("Line ").partition(": ")
-        of_trial = text.startswith(tuple(LABELS[name] for name in TRIAL_COLUMNS))
+        of_trial = text.startswith(tuple(LABELS[name] for name in (*TRIAL_COLUMNS, *VALUE_COLUMNS)))
         faults.append(f"Row {line}: {text}" if of_trial else text[:1].upper() + text[1:])
     refuse(list(dict.fromkeys(faults)))

@@ -5,13 +5,12 @@ from dataclasses import asdict
 
 import numpy as np
 
-from engine.exhibits import Chart, Colour, Exhibit, Heading, Layer, Table
+from engine.exhibits import SERIES_COLOURS, Chart, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
 
 _MOST_TRACES = 12
 _POINTS_IN_A_TRACE = 200
-_CHAIN_COLOURS: tuple[Colour, ...] = ("accent", "alert", "watch", "muted")
 
 
 def parameter_table(prior: Prior) -> Table:
@@ -49,7 +48,7 @@ def convergence(prior: Prior, scalars: Mapping[str, Array], meaning: str) -> Exh
 def _trace(name: str, draws: Array) -> Chart:
     steps = np.arange(0, draws.shape[1], -(-draws.shape[1] // _POINTS_IN_A_TRACE))
     layers = [
-        Layer("trace", steps, chain[steps], colour=_CHAIN_COLOURS[index % 4])
+        Layer("trace", steps, chain[steps], colour=SERIES_COLOURS[index % 4])
         for index, chain in enumerate(draws)
     ]
     return Chart(f"Chains: {name}", "Draw", "", layers)

@@ -89,12 +89,25 @@ def load_prior(path: Path) -> Prior:
     return store.load(path, "prior", Prior).content
 
 
-SHIPPED = ("fields_mixture", "fields_gaussian", "contrast_letters")
+SHIPPED = (
+    "fields_mixture",
+    "fields_gaussian",
+    "contrast_letters",
+    "contrast_qcsf",
+    "contrast_csv1000",
+)
 
 
 @cache
 def shipped(name: str) -> Prior:
     return load_prior(resources.PRIORS / f"{name}.h5")
+
+
+def shipped_for(kind: Kind, protocol: str) -> Prior | None:
+    """The first that ships for the protocol."""
+    return next(
+        (p for p in map(shipped, SHIPPED) if (p.kind, p.protocol) == (kind, protocol)), None
+    )
 
 
 def default_prior(kind: Kind) -> Prior:

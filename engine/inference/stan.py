@@ -46,7 +46,6 @@ class Job:
     variables: Sequence[str]  # those to keep and to check
     seed: int
     sampling: Sampling = Sampling()
-    inits: Sequence[Mapping[str, Any]] = ()  # one for each chain
     folder: Path = resources.PROGRAMS
 
 
@@ -78,8 +77,6 @@ def sample(job: Job, scratch: Path, label: str) -> Task[Fit]:
     iterations = len(chains) * (job.sampling.warmup + job.sampling.draws)
     with scratch_folder(scratch) as folder:
         write_stan_json(str(folder / "data.json"), job.data)
-        for chain, init in zip(chains, job.inits, strict=False):
-            write_stan_json(str(folder / f"init{chain}.json"), init)
         processes: list[subprocess.Popen[bytes]] = []
         try:
             for chain in chains:
@@ -101,8 +98,7 @@ def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
     sampling = job.sampling
     # File names are relative, so spaces and accents in the folder's path never reach Stan.
     arguments = (
-        f"id={chain} random seed={job.seed % 2**31} data file=data.json "
-        f"init={f'init{chain}.json' if job.inits else 2} "
+        f"id={chain} random seed={job.seed % 2**31} data file=data.json init=1 "
         f"output file=chain{chain}.csv refresh=20 save_cmdstan_config=true "
         f"method=sample num_samples={sampling.draws} num_warmup={sampling.warmup} "
         f"algorithm=hmc metric={'dense_e' if sampling.dense_metric else 'diag_e'} "

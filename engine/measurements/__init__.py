@@ -7,11 +7,13 @@ from engine.measurements.tests import (
     HIGHEST_PLAUSIBLE_MD,
     LETTER_ALTERNATIVES,
     LETTERS,
+    QCSF_VALUES,
     STANDARD_PATTERN,
     ContrastTest,
     FieldTest,
     Test,
     Trial,
+    Value,
 )
 
 __all__ = [
@@ -19,6 +21,7 @@ __all__ = [
     "HIGHEST_PLAUSIBLE_MD",
     "LETTERS",
     "LETTER_ALTERNATIVES",
+    "QCSF_VALUES",
     "RATE_LIMIT_DB_PER_YEAR",
     "STANDARD_PATTERN",
     "ContrastTest",
@@ -34,6 +37,7 @@ __all__ = [
     "SeriesKey",
     "Test",
     "Trial",
+    "Value",
     "When",
     "fold",
     "group_series",

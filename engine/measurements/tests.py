@@ -11,6 +11,7 @@ UNRELIABLE_FALSE_POSITIVES = 0.15
 
 LETTERS = "letters"
 LETTER_ALTERNATIVES = 10
+QCSF_VALUES = "qcsf values"
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,18 @@ class Trial(NamedTuple):
     correct: bool
 
 
+class Value(NamedTuple):
+    """A chart's score or a device's estimate."""
+
+    frequency_cpd: float
+    log_cs: float
+    sd: float = 0.0  # zero where none was given
+
+
 @dataclass(frozen=True)
 class ContrastTest:
+    """Holds trials or, with no alternatives, values."""
+
     kind: ClassVar[Kind] = Kind.CONTRAST
     default_exclusion: ClassVar[None] = None
 
@@ -64,6 +75,12 @@ class ContrastTest:
     alternatives: int = LETTER_ALTERNATIVES
     condition: str = ""
     label: str = ""  # the file's `test` column
+    values: tuple[Value, ...] = ()
+    arm: str | None = None  # of a study
+
+    @property
+    def responses(self) -> tuple[Trial, ...] | tuple[Value, ...]:
+        return self.trials or self.values
 
     @property
     def basis(self) -> str:
@@ -73,7 +90,13 @@ class ContrastTest:
     @property
     def order(self) -> tuple[object, ...]:
         position = 0.0 if self.basis == "test" else self.when.position
-        return (position, str(self.when.time or ""), natural_order(self.label), self.trials)
+        return (
+            position,
+            str(self.when.time or ""),
+            natural_order(self.label),
+            self.trials,
+            self.values,
+        )
 
 
 Test: TypeAlias = FieldTest | ContrastTest

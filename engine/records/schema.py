@@ -116,6 +116,25 @@ charts = sa.Table(
     sa.Column("headlines", sa.Text),
 )
 
+studies = sa.Table(
+    "studies",
+    metadata,
+    _key(),
+    _text("content"),  # the plan as JSON
+    _text("file"),
+    _stamp(),
+    sqlite_autoincrement=True,
+)
+
+study_members = sa.Table(
+    "study_members",
+    metadata,
+    _key(),
+    _owner("study_key", "studies"),
+    _owner("patient_key", "patients"),
+    sqlite_autoincrement=True,
+)
+
 # The clinic's own priors, and which prior it has chosen for each protocol.
 priors = sa.Table(
     "priors",

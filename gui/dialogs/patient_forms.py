@@ -37,7 +37,8 @@ class DeleteForm(FormDialog):
         super().__init__(
             parent,
             f"Delete {display_name(person)}?",
-            "Their tests and results are deleted too, and this cannot be undone. "
+            "Their tests, their results and any study fit that holds them are deleted too. "
+            "This cannot be undone. "
             f"To confirm, type their ID: {person.patient_id}",
             action="Delete",
         )

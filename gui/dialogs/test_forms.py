@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
+from engine.contrast.protocol import FDA_FREQUENCIES
 from engine.importers import typed
 from engine.measurements import (
     LETTER_ALTERNATIVES,
@@ -14,6 +15,7 @@ from engine.measurements import (
     Eye,
     Kind,
     Test,
+    csv1000,
 )
 from gui.dialogs.form import FormDialog
 from gui.dialogs.grid import Grid
@@ -24,10 +26,11 @@ EYES = {str(eye): eye.label for eye in Eye}
 _CARRIED_OVER = ("pattern", "strategy", "protocol", "alternatives", "condition")
 
 
-class _TestForm(FormDialog):
+class TestForm(FormDialog):
     """Corrects `test`, or takes a new one with the settings of `like`. No eye is preselected."""
 
     noun: str
+    kind = Kind.CONTRAST
     least_width = 480
 
     def __init__(
@@ -47,7 +50,8 @@ class _TestForm(FormDialog):
         basis = str(example.basis) if example else "date"
         self.initial = typed.form_of(example) if example else {}
         if test is None:
-            self.initial = {k: v for k, v in self.initial.items() if k in _CARRIED_OVER}
+            carried = _CARRIED_OVER if like and self.suits(like) else ()
+            self.initial = {k: v for k, v in self.initial.items() if k in carried}
             if basis == "date":
                 self.initial["date"] = str(dt.date.today())
         self.add_choice("eye", EYES, self.initial.get("eye", ""))
@@ -55,6 +59,10 @@ class _TestForm(FormDialog):
         if basis == "date":
             self.add("time", "Optional, such as 14:30")
         self.add_own_inputs(test)
+
+    @classmethod
+    def suits(cls, test: Test) -> bool:
+        return test.kind is cls.kind and not (isinstance(test, ContrastTest) and test.values)
 
     def add(self, name: str, hint: str = "") -> None:
         self.add_text(name, self.initial.get(name, ""), hint)
@@ -67,8 +75,9 @@ class _TestForm(FormDialog):
         return self.initial | super().values()
 
 
-class FieldForm(_TestForm):
+class FieldForm(TestForm):
     noun = "visual field test"
+    kind = Kind.FIELDS
 
     def add_own_inputs(self, test: Test | None) -> None:
         self.add("md", "Required; loss is negative")
@@ -84,7 +93,7 @@ class FieldForm(_TestForm):
         self._save(typed.typed_field_test(self.values()))
 
 
-class ContrastForm(_TestForm):
+class ContrastForm(TestForm):
     noun = "contrast test"
     least_width = 580
 
@@ -106,7 +115,66 @@ class ContrastForm(_TestForm):
         self._save(typed.typed_contrast_test(self.values(), self.grid.rows()))
 
 
-FORMS: dict[Kind, type[_TestForm]] = {Kind.FIELDS: FieldForm, Kind.CONTRAST: ContrastForm}
+class ChartForm(TestForm):
+    noun = "CSV-1000 test"
+
+    @classmethod
+    def suits(cls, test: Test) -> bool:
+        return test.protocol == csv1000.PROTOCOL
+
+    def add_own_inputs(self, test: Test | None) -> None:
+        values = test.values if isinstance(test, ContrastTest) else ()
+        known = {v.frequency_cpd: csv1000.score_of(v.frequency_cpd, v.log_cs) for v in values}
+        scores = {"": "Not tested", "0": "0: not even the sample", "S": "S: the sample only"}
+        scores |= {score: score for score in csv1000.SCORES[2:]}
+        for name, frequency in csv1000.ROWS_CPD.items():
+            self.add_choice(
+                name, scores, known.get(frequency, ""), title=f"Row {name} ({frequency:g} cpd)"
+            )
+        self.add("condition", "Optional, such as glare")
+
+    def save(self) -> None:
+        form = self.values() | {"protocol": csv1000.PROTOCOL}
+        scores = [
+            (f"{frequency:g}", form.pop(name)) for name, frequency in csv1000.ROWS_CPD.items()
+        ]
+        self._save(
+            typed.typed_value_test(form, ("frequency", "score"), [s for s in scores if s[1]])
+        )
+
+
+class ValuesForm(TestForm):
+    noun = "test from a device's values"
+    least_width = 580
+
+    @classmethod
+    def suits(cls, test: Test) -> bool:
+        return isinstance(test, ContrastTest) and bool(test.values) and not ChartForm.suits(test)
+
+    def add_own_inputs(self, test: Test | None) -> None:
+        device = self.initial.get("protocol", "").removesuffix(" values")
+        self.add_choice("protocol", ["qCSF"], device, free=True, title="Device")
+        self.add("condition", "Optional, such as glare")
+        blank = [(f"{frequency:g}", "", "") for frequency in FDA_FREQUENCIES]
+        rows = typed.values_of(test) if isinstance(test, ContrastTest) else blank
+        self.grid = Grid(["Frequency (cpd)", "log CS", "SD (optional)"], rows)
+        self.grid.setMinimumHeight(215)
+        self.add_below(self.grid)
+
+    def save(self) -> None:
+        self.save_button.setFocus()  # commits a cell that is still being typed
+        rows = [cells for cells in self.grid.rows() if any(cells[1:])]
+        self._save(typed.typed_value_test(self.values(), typed.VALUE_COLUMNS, rows))
+
+
+NEW_TESTS: dict[Kind, tuple[type[TestForm], ...]] = {
+    Kind.FIELDS: (FieldForm,),
+    Kind.CONTRAST: (ChartForm, ValuesForm, ContrastForm),
+}
+
+
+def form_for(test: Test) -> type[TestForm]:
+    return next(form for form in NEW_TESTS[test.kind] if form.suits(test))
 
 
 class ExclusionForm(FormDialog):

@@ -20,7 +20,7 @@ _STRENGTHS = {"cloud": 0.3, "trace": 0.65, "band": 0.25, "bars": 0.3}
 
 
 class ChartFigure(Figure):
-    def draw(self, chart: Chart, colours: Colours) -> None:
+    def draw_chart(self, chart: Chart, colours: Colours) -> None:
         x_range = chart.x_range or _extent([np.asarray(layer.x, float) for layer in chart.layers])
         heights = [np.asarray(y, float) for one in chart.layers for y in (one.y, one.y_high)]
         y_range = chart.y_range or _extent(heights)

@@ -1,79 +1,142 @@
-"""The contrast sensitivity curve with its band, over the normal range and earlier tests."""
+"""A contrast test's curve with its band, over the normal range and earlier tests; or its change."""
 
 import numpy as np
+from PySide6.QtGui import QColor
 
 from engine.clinic.describing import time_of
 from engine.clinic.views import EyeView, Sheet
-from engine.contrast.analysis import ContrastResult, Curve
+from engine.contrast.analysis import ContrastResult
+from engine.contrast.charts import FREQUENCY_AXIS, change_chart, trend_chart
+from engine.contrast.curves import Curve
 from engine.contrast.protocol import FDA_FREQUENCIES
-from engine.contrast.wording import is_estimated, point_in_words
+from engine.contrast.selection import Selected
+from engine.contrast.wording import point_in_words
 from engine.inference.arrays import Array
-from gui.figures.base import Figure, KeyEntry, Readout, round_ticks
+from engine.measurements import ContrastTest
+from gui.figures.base import KeyEntry, Readout, round_ticks
+from gui.figures.chart_figure import ChartFigure
 from gui.theme import Colours, tint
 
-_LOG_CS_RANGE = (0.0, 2.5)
+_HIGHEST_LOG_CS = 2.2
 _MOST_EARLIER_TESTS = 6
+_AT_THE_FLOOR = 0.05  # where a value below zero is drawn
 
 
-class ContrastFigure(Figure):
+class ContrastFigure(ChartFigure):
     def draw(self, view: EyeView, sheet: Sheet, colours: Colours) -> None:
         result: ContrastResult | None = view.result
-        frequencies = result.protocol.frequencies_cpd if result else FDA_FREQUENCIES
-        x = np.log10(frequencies)
-        highest = [
-            value.mean + 0.1
-            for eye in sheet.present
-            for curve in (eye.result.curves if eye.result else ())
-            for value in curve.log_cs
-        ]
-        y_range = (_LOG_CS_RANGE[0], max([_LOG_CS_RANGE[1], *highest]))
+        chosen: Selected | None = view.elaboration if result else None
+        if result and chosen and chosen.selection.view == "change":
+            self.draw_chart(change_chart(result.protocol, chosen.change), colours)
+        elif result and chosen and chosen.selection.view == "trend":
+            self.draw_chart(trend_chart(view.series, result, chosen.course), colours)
+        else:
+            x = self._set_axes(view, sheet, colours)
+            key = self._draw_curves(view, result, chosen, x, colours) if result and chosen else []
+            self.key.set_entries(key, colours, self.text_size)
+
+    def _set_axes(self, view: EyeView, sheet: Sheet, colours: Colours) -> Array:
+        """The same for both eyes."""
+        frequencies = view.result.protocol.frequencies_cpd if view.result else FDA_FREQUENCIES
+        across, tops = list(frequencies), [_HIGHEST_LOG_CS]
+        for eye in (eye for eye in sheet.present if eye.result):
+            for index, test in enumerate(eye.result.tests):
+                tops += [value.mean + 0.15 for value in eye.result.curve(index).log_cs]
+                tops += [high + 0.05 for high in test.normal_high]
+            if "responses" in eye.viewpoint.selection.overlays and eye.elaboration:
+                shown, heights = _responses(eye.series.used[eye.elaboration.index])
+                across, tops = [*across, *shown], [*tops, *(heights + 0.08)]
+        x, limits = np.log10(frequencies), np.log10([min(across), max(across)])
         ticks = [(at, f"{frequency:.3g}") for at, frequency in zip(x, frequencies, strict=True)]
+        x_axis = ((limits[0] - 0.06, limits[1] + 0.06), ticks, FREQUENCY_AXIS)
         self.plot.set_axes(
-            colours,
-            ((x[0] - 0.06, x[-1] + 0.06), ticks, "Spatial frequency (cycles per degree)"),
-            (y_range, round_ticks(*y_range), "log CS"),
+            colours, x_axis, ((-0.04, max(tops)), round_ticks(0, max(tops)), "log CS")
         )
         self.readouts = []
-        key = self._draw_curves(view, result, x, colours) if result and result.curves else []
-        self.key.set_entries(key, colours, self.text_size)
+        return x
 
     def _draw_curves(
-        self, view: EyeView, result: ContrastResult, x: Array, colours: Colours
+        self, view: EyeView, result: ContrastResult, chosen: Selected, x: Array, colours: Colours
     ) -> list[KeyEntry]:
-        *earlier, latest = shown = result.curves[-_MOST_EARLIER_TESTS - 1 :]
-        key = [
-            KeyEntry("line", colours.accent, "Latest"),
-            KeyEntry("band", tint(colours.accent, 0.25), "95%"),
-        ]
-        if earlier:
-            key.append(KeyEntry("dashes", colours.muted, "Earlier"))
-        if latest.normal_low:
-            self.plot.band(x, latest.normal_low, latest.normal_high, tint(colours.muted, 0.13))
-            key.append(KeyEntry("band", tint(colours.muted, 0.16), "Normal range"))
-        for age, curve in enumerate(reversed(earlier)):
-            fading = tint(colours.muted, max(0.4, 1 - 0.25 * age))
-            self.plot.line(x, _values(result, curve, "mean"), fading, 1.2, dashed=True)
-        low, mean, high = (_values(result, latest, name) for name in ("low", "mean", "high"))
-        known = np.isfinite(mean)
+        index, overlays = chosen.index, chosen.selection.overlays
+        test, curve = result.tests[index], result.curve(index)
+        key = [KeyEntry("band", tint(colours.accent, 0.45), "Test, 95%")]
+        if test.normal_low:
+            self.plot.band(x, test.normal_low, test.normal_high, tint(colours.muted, 0.13))
+            key.append(
+                KeyEntry(
+                    "band", tint(colours.muted, 0.16), "Normal" if overlays else "Normal range"
+                )
+            )
+        self._draw_band(x, curve, colours)
+        self._draw_line(view, index, result.method, x, colours.accent, 2)
+        mean, seen = curve.values(), np.array(test.responses) > 0
+        for hollow in (False, True):
+            own = (mean >= 0) & (seen != hollow)
+            self.plot.points(x[own], mean[own], colours.accent, hollow=hollow)
+        floor = x[mean < 0]
+        self.plot.points(
+            floor, np.full(len(floor), _AT_THE_FLOOR), colours.accent, symbol="t", size=9
+        )
+        # Overlays take the place of the earlier tests, which would crowd them.
+        earlier = [] if overlays else range(max(0, index - _MOST_EARLIER_TESTS), index)
+        for place in earlier:
+            fading = tint(colours.muted, max(0.4, 1.25 - 0.25 * (index - place)))
+            self._draw_line(view, place, result.method, x, fading, 1.2, dashed=True)
+        key += [KeyEntry("dashes", colours.muted, "Earlier")] if earlier else []
+        for method, colour in (("independent", colours.text), ("parametric", colours.alert)):
+            if method in overlays and method in test.curves and method != result.method:
+                dashed = method == "independent"
+                self._draw_line(view, index, method, x, colour, 1.3, dashed=dashed)
+                self.plot.points(x, test.curves[method].values(), colour, size=4, symbol="s")
+                key.append(KeyEntry("dashes" if dashed else "line", colour, method.capitalize()))
+        if "responses" in overlays:
+            key += self._draw_responses(view.series.used[index], colours)
+        return key
+
+    def _draw_band(self, x: Array, curve: Curve, colours: Colours) -> None:
+        low, high, known = curve.values("low"), curve.values("high"), np.array(curve.known)
         for run in np.split(np.arange(len(x)), np.flatnonzero(np.diff(known)) + 1):
             if known[run[0]] and len(run) > 1:
                 self.plot.band(x[run], low[run], high[run], tint(colours.accent, 0.25))
             elif known[run[0]]:
                 self.plot.line(x[[*run, *run]], np.r_[low[run], high[run]], colours.accent, 1.2)
-        self.plot.line(x, mean, colours.accent, 2)
-        self.plot.points(x[mean >= 0], mean[mean >= 0], colours.accent)
-        # Below zero no contrast is visible: the point is drawn at the floor, pointing down.
-        floor = x[mean < 0]
-        self.plot.points(floor, np.full(len(floor), 0.05), colours.accent, symbol="t", size=9)
-        for test, curve in zip(reversed(view.series.used), reversed(shown), strict=False):
-            for index, value in enumerate(_values(result, curve, "mean")):
-                if np.isfinite(value):
-                    text = f"{time_of(test)}\n{point_in_words(result, curve, index)}"
-                    self.readouts.append(Readout(self.plot, x[index], max(value, 0.05), text))
-        return key
+
+    def _draw_line(
+        self,
+        view: EyeView,
+        index: int,
+        method: str,
+        x: Array,
+        colour: QColor | str,
+        width: float,
+        *,
+        dashed: bool = False,
+    ) -> None:
+        values, name = (
+            view.result.tests[index].curves[method].values(),
+            time_of(view.series.used[index]),
+        )
+        self.plot.line(x, values, colour, width, dashed)
+        for place in np.flatnonzero(np.isfinite(values)).tolist():
+            text = f"{name}\n{point_in_words(view.result, index, method, place)}"
+            self.readouts.append(
+                Readout(self.plot, x[place], max(values[place], _AT_THE_FLOOR), text)
+            )
+
+    def _draw_responses(self, test: ContrastTest, colours: Colours) -> list[KeyEntry]:
+        """Each trial stands at the sensitivity that would just see it."""
+        frequency, height = _responses(test)
+        x = np.log10(frequency)
+        if test.values:
+            self.plot.points(x, height, colours.text, hollow=True, size=6)
+            return [KeyEntry("ring", colours.text, "Recorded")]
+        right = np.array([trial.correct for trial in test.trials])
+        self.plot.points(x[right] - 0.008, height[right], tint(colours.text, 0.55), size=4)
+        self.plot.points(x[~right] + 0.008, height[~right], colours.muted, hollow=True, size=4)
+        return [KeyEntry("dot", colours.text, "Right"), KeyEntry("ring", colours.muted, "Wrong")]
 
 
-def _values(result: ContrastResult, curve: Curve, name: str) -> Array:
-    """With a gap at each frequency that has no estimate."""
-    known = [is_estimated(result, curve, index) for index in range(len(curve.log_cs))]
-    return np.where(known, [getattr(value, name) for value in curve.log_cs], np.nan)
+def _responses(test: ContrastTest) -> tuple[Array, Array]:
+    frequency, second, _ = np.array(test.responses, dtype=float).T
+    return frequency, second if test.values else -np.log10(second.clip(min=1e-3))

@@ -37,7 +37,7 @@ class FieldFigure(Figure):
         self._draw_events(view, low, high, colours)
         self._draw_iop(view, time_axis, pressures, colours)
         if view.result:
-            key += self._draw_outlook(view, view.outlook, colours)
+            key += self._draw_outlook(view, view.elaboration, colours)
         self.key.set_entries(key, colours, self.text_size)
 
     def _draw_tests(self, view: EyeView, colours: Colours) -> list[KeyEntry]:
@@ -135,7 +135,9 @@ def _time_axis(view: EyeView, sheet: Sheet) -> Axis:
     basis = view.series.start.basis
     alike = [eye for eye in sheet.present if eye.series.start.basis == basis]
     marks = [
-        item.position for eye in alike for item in (eye.series.start, eye.horizon.of(eye.series))
+        item.position
+        for eye in alike
+        for item in (eye.series.start, eye.viewpoint.horizon.of(eye.series))
     ]
     first = min(marks)
     events = [event.when.position for eye in alike for event in eye.series.events]

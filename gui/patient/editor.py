@@ -16,7 +16,7 @@ from gui.dialogs.event_form import EventForm
 from gui.dialogs.form import FormDialog
 from gui.dialogs.messages import ConfirmForm, show_text
 from gui.dialogs.patient_forms import DeleteForm, PatientForm
-from gui.dialogs.test_forms import FORMS, ExclusionForm
+from gui.dialogs.test_forms import ExclusionForm, TestForm, form_for
 
 
 class Editor(QObject):
@@ -46,16 +46,18 @@ class Editor(QObject):
             delete = partial(editing.delete_patient, self._clinic, patient)
             self._open(DeleteForm(self._parent, patient.person, delete), None)
 
-    def add_test(self, kind: Kind) -> None:
+    def add_test(self, form_type: type[TestForm]) -> None:
         if patient := self.patient:
             save: Callable[[Test], None] = partial(editing.add_test, self._clinic, patient.key)
-            form = FORMS[kind](self._parent, _named(patient), save, like=self.latest.get(kind))
+            form = form_type(
+                self._parent, _named(patient), save, like=self.latest.get(form_type.kind)
+            )
             self._open(form, patient.key)
 
     def correct_test(self, entry: Entry[Test]) -> None:
         if patient := self.patient:
             save = partial(editing.correct_test, self._clinic, patient.key, entry.key)
-            form = FORMS[entry.test.kind](self._parent, _named(patient), save, test=entry.test)
+            form = form_for(entry.test)(self._parent, _named(patient), save, test=entry.test)
             self._open(form, patient.key)
 
     def toggle_test(self, entry: Entry[Test]) -> None:

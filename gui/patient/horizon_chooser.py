@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.fields.outlook import USUAL_HORIZON, Horizon
+from engine.fields.outlook import Horizon
 from engine.importers.typed import typed_future_date
 from engine.summary import count, day
 from gui.dialogs.form import FormDialog
@@ -31,7 +31,7 @@ class HorizonChooser(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._horizons = [Horizon(years) for years in _YEARS]
-        self.horizon = USUAL_HORIZON
+        self.horizon = Horizon()
         self.box = combo("Outlook")
         self.box.addItems([*(count(years, "year") for years in _YEARS), "To a date…"])
         self.box.setCurrentIndex(self._horizons.index(self.horizon))

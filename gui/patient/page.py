@@ -9,12 +9,16 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from engine.clinic.folder import Clinic
+from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import ChartView, events_of, get_patient, view_chart
+from engine.contrast.selection import name_of
 from engine.measurements import Kind
 from engine.records.charts import ChartKey
 from engine.records.patients import Patient
 from engine.summary import Concern, display_name, identifiers
+from gui.dialogs.test_forms import NEW_TESTS
 from gui.figures.marks import paint_mark
+from gui.patient.contrast_controls import ContrastControls
 from gui.patient.editor import Editor
 from gui.patient.horizon_chooser import HorizonChooser
 from gui.patient.record_tab import RecordTab
@@ -53,7 +57,8 @@ class PatientPage(QWidget):
         banner.setStretch(0, 1)
         self.tabs = QTabWidget()
         self.results = {
-            kind: ResultsTab(kind, theme, partial(editor.add_test, kind), load) for kind in Kind
+            kind: ResultsTab(kind, theme, partial(editor.add_test, NEW_TESTS[kind][0]), load)
+            for kind in Kind
         }
         for kind, tab in self.results.items():
             self.tabs.addTab(tab, kind.label)
@@ -61,6 +66,9 @@ class PatientPage(QWidget):
         self.horizon = HorizonChooser()
         self.horizon.changed.connect(self._look_again)
         self.results[Kind.FIELDS].footer.addWidget(self.horizon)
+        self.contrast = ContrastControls()
+        self.contrast.changed.connect(self._look_again)
+        self.results[Kind.CONTRAST].footer.addWidget(self.contrast)
         self.record = RecordTab(editor, theme)
         self.tabs.addTab(self.record, "Record")
         self.setLayout(column(frame("banner", banner), self.tabs, spacing=2))
@@ -70,18 +78,27 @@ class PatientPage(QWidget):
     def stale(self) -> bool:
         return any(chart.stale for chart in self.charts.values())
 
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return Viewpoint(self.horizon.horizon, self.contrast.selection)
+
     def show_patient(self, key: int | None) -> None:
         """Everything is read before anything is drawn, so the page never mixes two patients."""
         patient = get_patient(self._clinic, key) if key else None
-        views = (
-            [view_chart(self._clinic, ChartKey(key, kind), self.horizon.horizon) for kind in Kind]
-            if key
-            else []
-        )
+        views = [view_chart(self._clinic, ChartKey(key, kind)) for kind in Kind] if key else []
         events = events_of(self._clinic, key) if key else []
         is_another = not (patient and self.patient and patient.key == self.patient.key)
         self.patient = self._editor.patient = patient
-        self.charts = {view.kind: view for view in views if view}
+        tests = [
+            t
+            for view in views
+            if view and view.kind is Kind.CONTRAST
+            for eye in view.eyes
+            for t in eye.series.used
+        ]
+        newest_first = sorted(tests, key=lambda test: test.order[:3], reverse=True)
+        self.contrast.offer(list(dict.fromkeys(map(name_of, newest_first))), keep=not is_another)
+        self.charts = {view.kind: view.seen_from(self.viewpoint) for view in views if view}
         shown = (patient, events, [chart.signature for chart in self.charts.values()])
         unchanged, self._shown = shown == self._shown, shown
         if patient is None or unchanged:

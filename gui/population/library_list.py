@@ -2,24 +2,17 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QListWidget
-
 from engine.clinic.library import Shelved
+from engine.contrast.wording import title_of
 from engine.summary import Concern, count
-from gui.list_delegate import ListDelegate, ListRow
+from gui.list_delegate import ListRow, SideList
 from gui.theme import Theme
 
 
-class LibraryList(QListWidget):
+class LibraryList(SideList):
     def __init__(self, theme: Theme) -> None:
-        super().__init__()
+        super().__init__("Priors", theme)
         self.shelf: Sequence[Shelved] = ()
-        self._delegate = ListDelegate(self._row, theme)
-        self.setItemDelegate(self._delegate)
-        self.setMouseTracking(True)
-        self.setAccessibleName("Priors")
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     @property
     def chosen(self) -> Shelved:
@@ -30,17 +23,12 @@ class LibraryList(QListWidget):
         wanted = prior_id or (self.chosen.prior.id if self.shelf else None)
         self.shelf = shelf
         best = max(range(len(shelf)), key=lambda i: (shelf[i].prior.id == wanted, shelf[i].active))
-        with QSignalBlocker(self):
-            self.clear()
-            self.addItems([item.prior.name for item in shelf])
-            self.setCurrentRow(best)
+        self.show_rows([_row(item) for item in shelf], best)
 
-    def _row(self, index: int) -> ListRow:
-        item = self.shelf[index]
-        prior, eyes = item.prior, item.prior.population.eyes
-        size = count(eyes, "eye") if eyes else "published"
-        concern = {"In use": Concern.NONE, "Available": Concern.UNKNOWN}.get(
-            item.status, Concern.WATCH
-        )
-        status = f"In use for {prior.protocol}" if item.active else item.status
-        return ListRow(prior.name, f"{prior.model} · {size} · {prior.fitted_on}", status, concern)
+
+def _row(item: Shelved) -> ListRow:
+    prior, eyes = item.prior, item.prior.population.eyes
+    size = count(eyes, "eye") if eyes else "published"
+    concern = {"In use": Concern.NONE, "Available": Concern.UNKNOWN}.get(item.status, Concern.WATCH)
+    status = f"In use: {title_of(prior.protocol, '')}" if item.active else item.status
+    return ListRow(prior.name, f"{prior.model} · {size} · {prior.fitted_on}", status, concern)

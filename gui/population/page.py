@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from engine.clinic import library, population
 from engine.clinic.fitting import PriorRequest, fit_and_keep
 from engine.clinic.folder import Clinic
+from engine.errors import SightcastError
 from engine.exhibits import Exhibit
 from engine.fields.population.backtest import Backtest
 from engine.inference.priors import Prior, load_prior, save_prior
@@ -39,13 +40,11 @@ class PopulationPage(QWidget):
         self.library = LibraryList(theme)
         self.analyses = Analyses(clinic, theme, engine, transfers, self.library)
         self.fitting = JobStrip(engine)
-        self.fit_note = label(size=12, role="muted", wrap=True)
-        self.fit_note.hide()
         self.fit_button = button("Fit new…", self._ask_to_fit)
         load = partial(transfers.ask_which, "Import a prior", "Priors (*.h5)", self._import)
         actions = row(button("Import…", load), self.fit_button)
         heading = label("Library of priors", 12, role="muted")
-        self.sidebar = holder(column(heading, self.library, self.fitting, self.fit_note, actions))
+        self.sidebar = holder(column(heading, self.library, self.fitting, actions))
         self._name, self._about = OneLine(20, bold=True), OneLine(role="muted")
         self.use_button = button("Use for patients…", self._backtest, "primary")
         more = button("More", role="menu")
@@ -83,25 +82,19 @@ class PopulationPage(QWidget):
         self._report.setEnabled(item.prior.kind is Kind.FIELDS)
         self.analyses.refresh()
 
+    def _require_idle(self) -> None:
+        if self.fitting.busy:
+            raise SightcastError("A fit is running. Wait for it, or cancel it.")
+
     def _ask_to_fit(self) -> None:
+        self._require_idle()
         source = self.analyses.source
         eyes = f"the eyes from {source.source.currentText()} {source.pattern.currentText()}".strip()
         FitForm(self, eyes, source.description, self._fit).open()
 
     def _fit(self, request: PriorRequest) -> None:
-        def ended(note: str) -> None:
-            self.fit_button.setEnabled(True)
-            self.fit_note.setText(note)
-            self.fit_note.setVisible(bool(note))
-
-        def fitted(prior: Prior) -> None:
-            ended("")
-            self.reload(prior)
-
-        ended("")
-        self.fit_button.setEnabled(False)
         task = then(self.analyses.source.cohort(), partial(fit_and_keep, self._clinic, request))
-        self.fitting.start(task, fitted, ended)
+        self.fitting.start(task, self.reload)
 
     def _backtest(self) -> None:
         item = self.library.chosen
@@ -114,15 +107,8 @@ class PopulationPage(QWidget):
         def ask(found: Backtest) -> None:
             SwitchForm(self, item.prior, found, switch).open()
 
-        def note(text: str) -> None:
-            self.fit_note.setText(text)
-            self.fit_note.show()
-
-        if self.fitting.busy:
-            note("Wait for the present fit to end, or cancel it.")
-        else:
-            self.fit_note.hide()
-            self.fitting.start(population.backtest_switch(self._clinic, item), ask, note)
+        self._require_idle()
+        self.fitting.start(population.backtest_switch(self._clinic, item), ask)
 
     def _import(self, path: Path) -> None:
         prior = load_prior(path)
@@ -159,4 +145,4 @@ class PopulationPage(QWidget):
         subject = population.report_subject(
             self.library.chosen.prior, self.analyses.source.description
         )
-        self._transfers.save_exhibits("Population report", subject, exhibits)
+        self._transfers.save_exhibits("population", "Population report", subject, exhibits)

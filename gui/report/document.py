@@ -2,7 +2,8 @@
 
 import datetime as dt
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,21 +11,22 @@ from PySide6.QtCore import QRectF
 
 from engine import DISCLAIMER, __version__
 from engine.clinic.describing import event_in_words, provenance_of, time_of, value_of
+from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import ChartView, EyeView, Sheet
-from engine.measurements import Eye
-from engine.summary import Concern, Summary, day, display_name, identifiers
+from engine.measurements import Eye, Kind
+from engine.summary import Concern, day, display_name, identifiers
 from gui.figures.kinds import FIGURES
 from gui.figures.marks import chip_width, paint_chip, paint_shares
 from gui.report.sheet import RIGHT, Column, Paper, pdf_pages
 from gui.theme import PRINT
 
-_PLOT_HEIGHT = 270
+_PLOT_HEIGHT, _SHORT_PLOT_HEIGHT = 270, 170
 _MOST_EXCLUSIONS_LISTED = 5
 _MOST_EVENTS_LISTED = 3
 
 
 def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = None) -> None:
-    pages = [(chart, sheet) for chart in charts for sheet in chart.sheets]
+    pages = [(chart, sheet) for chart in map(_as_printed, charts) for sheet in chart.sheets]
     with pdf_pages(path, "Sightcast report", paper) as new_page:
         for number, (chart, sheet) in enumerate(pages, start=1):
             page = new_page()
@@ -34,6 +36,11 @@ def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = 
             notes[-1] += f" Prior ID {', '.join(sorted(ids))}." if ids else ""
             footer(page, notes, f"Page {number} of {len(pages)}")
             _eyes(page, sheet)
+
+
+def _as_printed(chart: ChartView) -> ChartView:
+    """A report is of the latest test, whichever one the screen is showing."""
+    return chart.seen_from(Viewpoint(chart.eyes[0].viewpoint.horizon))
 
 
 def footer(page: Column, notes: Sequence[str], place: str) -> None:
@@ -74,6 +81,10 @@ def _header(page: Column, chart: ChartView, sheet: Sheet) -> None:
 
 def _eyes(page: Column, sheet: Sheet) -> None:
     """Section by section, so that the two eyes stay level."""
+    viewpoints = [view.viewpoint for view in sheet.present[:1]]
+    if sheet.kind is Kind.CONTRAST and any(len(view.series.used) > 1 for view in sheet.present):
+        viewpoints += [viewpoints[0].showing(view) for view in ("change", "trend")]
+    height = _PLOT_HEIGHT if len(viewpoints) == 1 else _SHORT_PLOT_HEIGHT
     columns = page.split(*[1] * len(sheet.eyes), gap=26)
     present = []
     for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
@@ -83,9 +94,11 @@ def _eyes(page: Column, sheet: Sheet) -> None:
 
     def plot(column: Column, view: EyeView) -> None:
         figure = FIGURES[sheet.kind](text_size=10)
-        column.figure(figure, partial(figure.draw, view, sheet, PRINT), _PLOT_HEIGHT)
+        column.figure(figure, partial(figure.draw, view, sheet, PRINT), height)
 
-    for section in (plot, lambda column, view: _details(column, view.summary), _tests):
+    details = [partial(_details_of, viewpoint) for viewpoint in viewpoints]
+    sections: list[Callable[[Column, EyeView], None]] = [plot, *details, _tests]
+    for section in sections:
         page.below(*columns, gap=6)
         for column, view in present:
             column.y = page.y
@@ -106,7 +119,8 @@ def _verdict(column: Column, eye: Eye, view: EyeView | None) -> None:
     column.text(summary.sentence, 12)
 
 
-def _details(column: Column, summary: Summary) -> None:
+def _details_of(viewpoint: Viewpoint, column: Column, view: EyeView) -> None:
+    summary = replace(view, viewpoint=viewpoint).summary
     if summary.figures:
         column.rule()
         tiles = column.split(*[1] * len(summary.figures), gap=4)
@@ -121,10 +135,10 @@ def _details(column: Column, summary: Summary) -> None:
         column.text("Chance of each rate (dB/y)", 9, colour=PRINT.muted)
         paint_shares(column.painter, column.take(20), summary.shares, PRINT, 8)
     if summary.table:
-        column.rule()
+        column.take(4)
     for index, row in enumerate(summary.table):
-        heading, *cells = column.split(2, *[1] * (len(row) - 1))
-        size = 10 if len(row) < 10 else 7
+        heading, *cells = column.split(2.2, *[1] * (len(row) - 1))
+        size = 9 if len(row) < 10 else 7
         heading.text(row[0], size, colour=PRINT.muted)
         for cell, text in zip(cells, row[1:], strict=True):
             cell.text(text, size, bold=index == 1, align=RIGHT)

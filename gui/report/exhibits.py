@@ -59,7 +59,7 @@ def _exhibit(flow: _Flow, exhibit: Exhibit) -> None:
         for column, chart in zip(columns, exhibit.charts[first:], strict=False):
             column.text(chart.title, 10, bold=True, one_line=True)
             figure = ChartFigure(text_size=9)
-            column.figure(figure, partial(figure.draw, chart, PRINT), _CHART_HEIGHT)
+            column.figure(figure, partial(figure.draw_chart, chart, PRINT), _CHART_HEIGHT)
         page.below(*columns, gap=8)
     for table in exhibit.tables:
         if table.shown and table.rows:

@@ -1,54 +1,66 @@
-// One eye's contrast tests under a stored population: the lower two levels of the hierarchy.
-// Student-t tails let a diseased eye leave the population, and a changed test leave the eye.
-// uses: psychometric.hpp
+// One eye's contrast tests under a stored population. The eye has a true curve at each visit, and
+// each test departs a little from it. At the first visit the eye is like the population's or,
+// if diseased, may be far from it; at any later one it may have changed. All have Student-t tails.
+// uses: tabulated.hpp
 functions {
-  real psychometric_log_likelihood(vector log_cs, data array[] int rows_in_cell,
-                                   data vector powered_contrast, data array[] int right,
-                                   data array[] int wrong, data vector guess, data real lapse,
-                                   data real slope);
+  real tabulated_log_likelihood(matrix log_cs, data array[] int test, data matrix weight,
+                                data matrix table, data real lowest, data real step);
 }
 data {
   int<lower=1> K; // frequencies
   int<lower=1> T; // tests
+  int<lower=1> cells; // see tabulated.hpp
+  int<lower=4> nodes;
+  array[cells] int<lower=1, upper=T> test;
+  matrix[K, cells] weight; // turns the test's curve into the cell's log CS
+  matrix[nodes, cells] table;
+  real lowest;
+  real<lower=0> step;
 
-  // A cell is one test at one frequency; its log CS is a sparse weighting of that test's curve.
-  int<lower=1> cells;
-  int<lower=cells> weights;
-  vector[weights] weight;
-  array[weights] int<lower=1, upper=K * T> weight_column;
-  array[cells + 1] int<lower=1> weight_start;
-  vector<lower=0, upper=1>[cells] guess;
-  array[cells] int<lower=1> rows_in_cell;
-
-  // A row is one contrast shown within a cell.
-  int<lower=cells> n_rows;
-  vector<lower=0>[n_rows] powered_contrast; // contrast ^ slope
-  array[n_rows] int<lower=0> right;
-  array[n_rows] int<lower=0> wrong;
-  real<lower=0, upper=1> lapse;
-  real<lower=0> slope;
-
-  matrix[K, T] expected; // the population's log CS at the age of each test
+  int<lower=1, upper=T> V; // visits
+  array[T] int<lower=1, upper=V> visit;
+  matrix[K, V] expected; // the population's log CS at the age of each visit
   cholesky_factor_cov[K] individual_scale;
+  cholesky_factor_cov[K] disease_scale;
+  real<lower=0, upper=1> disease_share;
+  cholesky_factor_cov[K] change_scale;
   cholesky_factor_cov[K] test_scale;
   real<lower=1> nu;
+
+  // A Gaussian approximation of the posterior. It only sets the sampler's coordinates.
+  vector[K * (V + T)] centre;
+  matrix[K * (V + T), K * (V + T)] shape;
 }
 transformed data {
   matrix[K, K] whiten_individual = inverse(individual_scale);
+  matrix[K, K] whiten_disease = inverse(disease_scale);
+  vector[2] log_share = log([1 - disease_share, disease_share]')
+                        + [sum(log(diagonal(whiten_individual))), sum(log(diagonal(whiten_disease)))]';
+  matrix[K, K] whiten_change = inverse(change_scale);
   matrix[K, K] whiten_test = inverse(test_scale);
 }
 parameters {
-  vector<multiplier=0.1>[K] individual;
-  matrix<offset=expected, multiplier=0.1>[K, T] log_cs;
+  vector[K * (V + T)] z;
+}
+transformed parameters {
+  matrix[K, V] true_log_cs;
+  matrix[K, T] log_cs;
+  {
+    matrix[K, V + T] curves = to_matrix(centre + shape * z, K, V + T);
+    true_log_cs = curves[ : , 1 : V];
+    log_cs = curves[ : , V + 1 : V + T];
+  }
 }
 model {
-  // Multivariate t densities, written out so that the fixed scales are inverted once.
-  matrix[K, T] departure = whiten_test * (log_cs - expected - rep_matrix(individual, T));
-  target += -0.5 * (nu + K) * log1p(dot_self(whiten_individual * individual) / nu);
-  target += -0.5 * (nu + K) * sum(log1p(columns_dot_self(departure) / nu));
-  target += psychometric_log_likelihood(csr_matrix_times_vector(cells, K * T, weight,
-                                                                weight_column, weight_start,
-                                                                to_vector(log_cs)),
-                                        rows_in_cell, powered_contrast, right, wrong, guess,
-                                        lapse, slope);
+  // The densities are written out so that the fixed scales are inverted once.
+  matrix[K, V] departure = true_log_cs - expected;
+  vector[2] distance = [dot_self(whiten_individual * departure[ : , 1]),
+                        dot_self(whiten_disease * departure[ : , 1])]';
+  target += log_sum_exp(log_share - 0.5 * (nu + K) * log1p(distance / nu));
+  if (V > 1) {
+    matrix[K, V - 1] change = departure[ : , 2 : V] - departure[ : , 1 : V - 1];
+    target += -0.5 * (nu + K) * sum(log1p(columns_dot_self(whiten_change * change) / nu));
+  }
+  target += -0.5 * dot_self(to_vector(whiten_test * (log_cs - true_log_cs[ : , visit])));
+  target += tabulated_log_likelihood(log_cs, test, weight, table, lowest, step);
 }

@@ -1,5 +1,9 @@
 // MD over time with a correlated Gaussian intercept and slope for each eye. The eyes' effects are
 // integrated out, so the sampler sees six parameters and each eye enters through five sums.
+// uses: fields_gaussian.hpp
+functions {
+  real integrated_lines(vector theta, data matrix sums);
+}
 data {
   int<lower=1> E; // eyes
   vector<lower=1>[E] n; // tests
@@ -10,10 +14,8 @@ data {
   real<lower=0> sum_yy; // over all eyes
 }
 transformed data {
-  vector[E] det_xx = n .* sum_tt - square(sum_t);
-  matrix[E, 4] for_det = append_col(append_col(n, 2 * sum_t), append_col(sum_tt, det_xx));
-  matrix[E, 3] for_r0 = append_col(sum_y, -append_col(n, sum_t));
-  matrix[E, 3] for_r1 = append_col(sum_ty, -append_col(sum_t, sum_tt));
+  matrix[5, E] sums = [n', sum_t', sum_tt', sum_y', sum_ty'];
+  vector[5] total = sums * ones_vector(E);
 }
 parameters {
   real beta0; // dB
@@ -28,22 +30,11 @@ model {
   real g00 = square(tau0 / sigma);
   real g11 = square(tau1 / sigma);
   real g01 = rho * tau0 * tau1 / square(sigma);
-  real det_g = g00 * g11 - square(g01);
-
-  // With residuals e from the population line: r = X'e, and d = |I + G X'X|.
-  vector[E] r0 = for_r0 * [1, beta0, beta1]';
-  vector[E] r1 = for_r1 * [1, beta0, beta1]';
-  vector[E] d = 1 + for_det * [g00, g01, g11, det_g]';
-  real ee = sum_yy - 2 * (beta0 * sum(sum_y) + beta1 * sum(sum_ty)) + square(beta0) * sum(n)
-            + 2 * beta0 * beta1 * sum(sum_t) + square(beta1) * sum(sum_tt);
-
-  // Woodbury identity: r'(inverse(G) + X'X)^-1 r is the part of e'e that the effects explain.
-  vector[E] u0 = r0 ./ d;
-  vector[E] u1 = r1 ./ d;
-  real explained = dot_product(u0 .* r0, g00 + det_g * sum_tt)
-                   + 2 * dot_product(u0 .* r1, g01 - det_g * sum_t)
-                   + dot_product(u1 .* r1, g11 + det_g * n);
-  target += -sum(n) * log(sigma) - 0.5 * (sum(log(d)) + (ee - explained) / square(sigma));
+  real squared_residuals = sum_yy
+                           + [square(beta0), 2 * beta0 * beta1, square(beta1), -2 * beta0, -2 * beta1]
+                             * total;
+  target += -total[1] * log(sigma) - 0.5 * squared_residuals / square(sigma)
+            + integrated_lines([beta0, beta1, g00, g01, g11, inv_square(sigma)]', sums);
 
   [beta0, beta1, sigma, tau0, tau1] ~ normal(0, 3);
   rho ~ uniform(-1, 1); // LKJ(1) in two dimensions

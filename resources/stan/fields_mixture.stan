@@ -9,7 +9,7 @@ functions {
 }
 data {
   int<lower=1> E; // eyes with a trusted test
-  int<lower=2> J; // noise levels
+  int<lower=16, upper=16> J; // noise levels; see fields_mixture.hpp
   int<lower=1> K; // rate components
   int<lower=2> S; // severity knots, from the worst field to the best
   vector[J] log_noise; // log dB, evenly spaced and rising

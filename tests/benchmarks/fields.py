@@ -36,8 +36,11 @@ def against_the_textbook(everyone, programs, scratch):
     # Long runs for both, so that neither is dominated by starting up or by a noisy ESS.
     sampling = stan.Sampling(warmup=1000, draws=5000)
     jobs = {
-        "textbook": stan.Job(
-            "textbook_population", long, GAUSSIAN.variables, 1, sampling, (), programs
+        "centred textbook": stan.Job(
+            "textbook_centred", long, GAUSSIAN.variables, 1, sampling, programs
+        ),
+        "non-centred textbook": stan.Job(
+            "textbook_non_centred", long, GAUSSIAN.variables, 1, sampling, programs
         ),
         "ours": stan.Job(
             GAUSSIAN.program,
@@ -57,12 +60,13 @@ def against_the_textbook(everyone, programs, scratch):
             f"278 eyes, {name}: seconds, smallest ESS",
             f"{cost.seconds:.1f}, {fit.diagnostics.ess:,.0f}",
         )
-    theirs, ours = np.array(means)
-    show(
-        "  largest difference of a mean, in posterior SDs",
-        f"{np.max(np.abs(theirs - ours)[:, 0] / ours[:, 1]):.2f}",
-    )
-    show("  smallest ESS per second, ours over the textbook's", f"{speeds[1] / speeds[0]:,.0f}")
+    *others, ours = np.array(means)
+    for name, theirs, speed in zip(jobs, others, speeds, strict=False):
+        gap = np.max(np.abs(theirs - ours)[:, 0] / ours[:, 1])
+        show(
+            f"  ESS per second over the {name}'s; means apart, in SDs",
+            f"{speeds[-1] / speed:,.0f}; {gap:.2f}",
+        )
 
 
 def against_nuts_for_each_eye(everyone, programs, folder):

@@ -1,6 +1,7 @@
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
 from engine.clinic.analysis import stale_charts
+from engine.inference.priors import SHIPPED
 from engine.measurements import Kind
 from gui.population.forms import SwitchForm
 from tests.support import FIELDS, cohort_table, stan_processes
@@ -15,11 +16,11 @@ def test_fit_examine_backtest_and_switch(user, clinic, write):
     user.wait(stan_processes)
     user.click(page.fitting.cancel_button)
     user.wait(lambda: not stan_processes())
-    assert page.library.count() == 3
+    assert page.library.count() == len(SHIPPED)
 
     user.click(page.fit_button)
     user.fill(model="gaussian", name="<i>Ours</i>")
-    user.wait(lambda: page.library.count() == 4)
+    user.wait(lambda: page.library.count() > len(SHIPPED))
     analyses = page.analyses
     assert "The fit converged" in user.text_of(analyses.view)
     for index, title in enumerate(
@@ -54,7 +55,7 @@ def test_a_typed_histogram_is_fitted_and_saved_as_a_prior(user):
     user.fill(cohort="A paper")
     user.wait(analyses.rates.save.isEnabled)
     user.menu("Cauchy")
-    user.wait(lambda: page.library.count() == 4)
+    user.wait(lambda: page.library.count() > len(SHIPPED))
     assert page.library.chosen.prior.name == "Cauchy rates (includes measurement noise)"
 
 

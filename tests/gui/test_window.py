@@ -86,7 +86,7 @@ def test_a_patient_is_created_given_tests_corrected_and_deleted(user, clinic):
         if "Ann" in label.text()
     )
 
-    user.menu("New contrast test")
+    user.menu("New contrast trials")
     QGuiApplication.clipboard().setText("3\t5%\t1\n6\t0.01\t0\n")
     user.qtbot.keySequence(user.dialog().grid, QKeySequence.StandardKey.Paste)
     user.fill(eye="OD")

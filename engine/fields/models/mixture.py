@@ -30,6 +30,7 @@ from engine.inference.priors import Prior
 from engine.measurements import HIGHEST_PLAUSIBLE_MD
 
 _DRAWS_FOR_ONE_EYE = 100
+_DECIMALS = 10  # of a likelihood whose largest value is 1
 _CELLS_AT_ONCE = 2000  # eyes times tests; bounds memory
 
 
@@ -67,7 +68,7 @@ class MixtureModel:
             "log_noise": np.log(NOISE_DB),
             "rate_concentration": constants.RATE_CONCENTRATION,
             "reserved_rate_weight": constants.RESERVED_RATE_WEIGHT,
-            "likelihood": table.likelihood.reshape(len(eyes), -1)[used].T,
+            "likelihood": table.likelihood.reshape(len(eyes), -1)[used].T.round(_DECIMALS),
             "log_factor": float(table.log_factor.sum()),
             "knot_share": knot_share(table.mean_md[used]),
             "N": int(table.trusted.max()),
@@ -166,5 +167,4 @@ def _tabulate(eyes: Sequence[Observed], rate_means: Array, rate_sds: Array) -> _
     low, high = LEVEL_RANGE_DB
     share = np.maximum((mean_md - low) / (high - low), 0.01)
     log_factor -= (tests > 0) * np.log((high - low) * share * (1 - share))  # and of the logit
-    likelihood[likelihood < 1e-100] = 0  # subnormal products would slow the sampler
     return _Table(likelihood, log_factor, tests, untrusted, mean_md, logit(share))

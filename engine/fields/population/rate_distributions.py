@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.errors import SightcastError
-from engine.exhibits import Chart, Colour, Exhibit, Heading, Layer, Table
+from engine.exhibits import SERIES_COLOURS, Chart, Exhibit, Heading, Layer, Table
 from engine.fields.population import anderson
 from engine.fields.population.anderson import COMMON_EDGES, FAMILIES, TITLES, CohortFits, Shape
 from engine.measurements import Histogram
@@ -14,7 +14,6 @@ from engine.summary import plain
 from engine.tasks import Task, part
 
 _SHOWN_RATES = (-4.0, 2.0)
-_COLOURS: tuple[Colour, ...] = ("accent", "alert", "watch", "muted")
 
 
 @dataclass(frozen=True)
@@ -148,7 +147,7 @@ def _overlay(title: str, shapes: dict[str, Shape], average: Shape | None = None)
             centres,
             100 * shape.shares(COMMON_EDGES),
             name=name[:18],
-            colour=_COLOURS[i % 4],
+            colour=SERIES_COLOURS[i % 4],
         )
         for i, (name, shape) in enumerate(shapes.items())
     ]

@@ -92,3 +92,14 @@ def upgrade() -> None:
         _column("protocol", sa.Text, primary_key=True),
         sa.Column("prior_id", sa.Text, sa.ForeignKey("priors.id"), nullable=False),
     )
+    _keyed_table(
+        "studies",
+        _column("content", sa.Text),
+        _column("file", sa.Text),
+        _column("recorded_at", sa.DateTime),
+    )
+    _keyed_table(
+        "study_members",
+        _owner("study_key", "studies", index=True),
+        _owner("patient_key", "patients", index=True),
+    )

@@ -1,4 +1,4 @@
-// The `gaussian` model as it is usually written, with every eye's effects as parameters.
+// The `gaussian` model with every eye's effects as parameters, non-centred and vectorised.
 data {
   int<lower=1> N;
   int<lower=1> E;

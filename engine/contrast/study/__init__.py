@@ -1,0 +1,1 @@
+"""Studies: many subjects fitted jointly, over conditions, visits and treatment arms."""

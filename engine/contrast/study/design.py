@@ -1,0 +1,188 @@
+"""Which tests a study takes, and the arm, condition and visit of each."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from engine.contrast.joint import Observation
+from engine.contrast.protocol import Protocol
+from engine.errors import SightcastError
+from engine.inference.priors import Population
+from engine.measurements import ContrastTest, Series, natural_order
+
+_SEVERAL = " / and / "
+_Everyone = Sequence[tuple[str, Series[ContrastTest]]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The user's choices. An empty choice takes everything."""
+
+    name: str = "Study"
+    protocol: str = ""  # by default, the commonest
+    eye: str = ""  # by default, each subject's most tested
+    subjects: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    visits: tuple[str, ...] = ()
+    arms: dict[str, str] = field(default_factory=dict)  # by subject, over those of the tests
+    binned: bool = False
+    frequencies_cpd: tuple[float, ...] = ()
+    slope: float | None = None
+
+
+class Group(NamedTuple):
+    arm: str
+    condition: str
+    visit: str
+
+
+@dataclass(frozen=True)
+class Sitting:
+    subject: str
+    group: Group
+    test: ContrastTest
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    plan: Plan
+    protocol_name: str
+    sittings: Sequence[Sitting]
+
+    @classmethod
+    def of(cls, everyone: _Everyone, plan: Plan) -> "Design":
+        """One eye of each subject, since fellow eyes would count one person twice."""
+        protocols = protocols_in(everyone)
+        protocol = plan.protocol.casefold() or next(iter(protocols), "")
+        if protocol not in protocols:
+            raise SightcastError(f"There are no {protocol or 'contrast'} tests in use to study.")
+        offered = _sittings(everyone, replace(plan, protocol=protocol))
+        chosen = list(offered)
+        for what, wanted, of in (
+            ("subject", plan.subjects, attrgetter("subject")),
+            ("condition", plan.conditions, attrgetter("group.condition")),
+            ("visit", plan.visits, attrgetter("group.visit")),
+        ):
+            if unknown := sorted(set(wanted) - set(map(of, offered))):
+                raise SightcastError(f"No test in use has the {what} “{unknown[0]}”.")
+            chosen = [sitting for sitting in chosen if not wanted or of(sitting) in wanted]
+        if not chosen:
+            raise SightcastError("No test in use matches these choices.")
+        if torn := sorted(s.subject for s in chosen if _SEVERAL in s.group.arm):
+            raise SightcastError(f"The tests of subject {torn[0]} are in several arms. Give one.")
+        without = sorted({sitting.subject for sitting in chosen if not sitting.group.arm})
+        if without and any(sitting.group.arm for sitting in chosen):
+            raise SightcastError(f"Subject {without[0]} has no arm. Give one, or leave them out.")
+        chosen.sort(key=lambda s: (natural_order(s.subject), s.group, s.test.order))
+        return cls(plan, protocol, chosen)
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        tests = [sitting.test for sitting in self.sittings]
+        return Protocol.for_fitting(tests, self.plan.frequencies_cpd, self.plan.slope)
+
+    @cached_property
+    def arm_of(self) -> dict[str, str]:
+        """By subject, in order."""
+        return {sitting.subject: sitting.group.arm for sitting in self.sittings}
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        found = {sitting.group for sitting in self.sittings}
+        return sorted(found, key=lambda group: [natural_order(part) for part in group])
+
+    def levels(self, factor: str, condition: str | None = None) -> list[str]:
+        """The arms, conditions or visits, in order; or those within one condition."""
+        found = {getattr(g, factor) for g in self.groups if condition in (None, g.condition)}
+        return sorted(found, key=natural_order)
+
+    @cached_property
+    def places(self) -> dict[tuple[str, str, str], list[int]]:
+        """Each subject, condition and visit's sittings."""
+        found = defaultdict(list)
+        for index, sitting in enumerate(self.sittings):
+            found[sitting.subject, sitting.group.condition, sitting.group.visit].append(index)
+        return dict(found)
+
+    @property
+    def observations(self) -> list[Observation]:
+        subjects = {subject: index for index, subject in enumerate(self.arm_of)}
+        return [
+            Observation(s.test, subjects[s.subject], self.groups.index(s.group))
+            for s in self.sittings
+        ]
+
+    @property
+    def population(self) -> Population:
+        subjects = len(self.arm_of)
+        return Population(f"Study “{self.plan.name}”", subjects, subjects, len(self.sittings))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        sittings = [(s.subject, s.group, s.test.responses) for s in self.sittings]
+        return hashlib.sha256(
+            repr((self.protocol, self.plan.binned, sittings)).encode()
+        ).hexdigest()
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a plan can choose from, given its protocol and eye."""
+
+    tests: dict[str, int]  # by subject
+    arms: dict[str, str]
+    conditions: list[str]
+    visits: list[str]
+
+
+def choices_in(everyone: _Everyone, plan: Plan) -> Choices:
+    offered = sorted(_sittings(everyone, plan), key=lambda sitting: natural_order(sitting.subject))
+    return Choices(
+        tests=Counter(sitting.subject for sitting in offered),
+        arms={sitting.subject: sitting.group.arm for sitting in offered},
+        conditions=sorted({sitting.group.condition for sitting in offered}, key=natural_order),
+        visits=sorted({sitting.group.visit for sitting in offered}, key=natural_order),
+    )
+
+
+def protocols_in(everyone: _Everyone) -> list[str]:
+    """The commonest first."""
+    counts = Counter(series.key.protocol for _, series in everyone if series.used)
+    return sorted(counts, key=lambda protocol: (-counts[protocol], protocol))
+
+
+def _sittings(everyone: _Everyone, plan: Plan) -> list[Sitting]:
+    everyone = [pair for pair in everyone if pair[1].key.protocol == plan.protocol]
+    tests_of: dict[str, Counter[str]] = defaultdict(Counter)
+    for subject, series in everyone:
+        if plan.eye in ("", series.key.eye):
+            tests_of[subject][series.key.eye] += len(series.used)
+    eye_of = {
+        subject: min(own, key=lambda eye: (-own[eye], eye)) for subject, own in tests_of.items()
+    }
+    chosen = [(subject, s) for subject, s in everyone if eye_of.get(subject) == s.key.eye]
+    arms: dict[str, set[str]] = defaultdict(set)
+    for subject, series in chosen:
+        arms[subject] |= {test.arm for test in series.used if test.arm}
+    by_label = _labels_name_visits([series for _, series in chosen])
+    sittings = []
+    for subject, series in chosen:
+        arm = plan.arms.get(subject, _SEVERAL.join(sorted(arms[subject])))
+        # Excluded tests keep their number, so that excluding one moves no other to another visit.
+        for number, entry in enumerate(series.entries, start=1):
+            visit = entry.test.label if by_label else str(number)
+            if entry.used:
+                sittings.append(
+                    Sitting(subject, Group(arm, series.key.condition, visit), entry.test)
+                )
+    return sittings
+
+
+def _labels_name_visits(everyone: Sequence[Series[ContrastTest]]) -> bool:
+    """They do when every test has one and subjects share them; serial numbers do not."""
+    labels = Counter((s.key.condition, entry.test.label) for s in everyone for entry in s.entries)
+    return all(label for _, label in labels) and 2 * len(labels) <= labels.total()

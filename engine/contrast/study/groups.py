@@ -1,0 +1,159 @@
+"""Group differences at each frequency and jointly, and the subjects that it takes to find them."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.contrast.charts import frequency_chart
+from engine.contrast.curves import Interval
+from engine.contrast.protocol import Protocol
+from engine.contrast.study.comparisons import (
+    LEVEL,
+    POWER,
+    Effect,
+    comparisons_in,
+    effects,
+    hierarchical_draws,
+)
+from engine.contrast.study.fitting import METHODS, Study
+from engine.errors import SightcastError
+from engine.exhibits import SERIES_COLOURS, Chart, Exhibit, Heading, Layer, Table
+from engine.summary import count
+
+_MOST_CHARTS = 12
+_MOST_SETS = 20  # of each size
+_NOTHING = "It takes two conditions, visits or arms to compare groups."
+_P = {"p": Heading("P", p_value=True), "independent_p": Heading("P, independent", p_value=True)}
+
+
+def places_of(protocol: Protocol, chosen_cpd: Sequence[float]) -> list[int]:
+    """With none chosen, all."""
+    if unknown := set(chosen_cpd) - set(protocol.frequencies_cpd):
+        raise SightcastError(f"The study has no estimates at {min(unknown):g} cpd.")
+    return [k for k, f in enumerate(protocol.frequencies_cpd) if f in chosen_cpd or not chosen_cpd]
+
+
+def differences(study: Study, together_cpd: Sequence[float] = ()) -> Exhibit:
+    """`together_cpd` is the set of frequencies to test jointly; by default, all."""
+    protocol = study.design.protocol
+    together = places_of(protocol, together_cpd)
+    listed = " ".join(f"{protocol.frequencies_cpd[k]:g}" for k in together)
+    joint, single, charts, x = [], [], [], np.log10(protocol.frequencies_cpd)
+    for comparison in comparisons_in(study.design):
+        draws, found = hierarchical_draws(study, comparison), effects(study, comparison)
+        overall, each = Interval.of(draws[:, together].mean(axis=1)), Interval.each(draws)
+        name = {"comparison": comparison.name}
+        joint.append(
+            {**name, "frequencies": listed, **_estimate(overall), **_p_values(found, together)}
+        )
+        single += [
+            {**name, "frequency": frequency, **_estimate(each[k]), **_p_values(found, [k])}
+            for k, frequency in enumerate(protocol.frequencies_cpd)
+        ]
+        layers = [
+            Layer("trace", x[[0, -1]], [0, 0], colour="muted"),
+            Layer("whiskers", x, [v.low for v in each], [v.high for v in each]),
+            Layer("points", x, [v.mean for v in each], name="Difference, 95%"),
+        ]
+        if alone := found.get("independent"):
+            layers.append(Layer("rings", x + 0.03, alone.mean, name="Independent", colour="muted"))
+        charts.append(frequency_chart(comparison.name, "Difference in log CS", protocol, layers))
+    if not joint:
+        return Exhibit("Group differences", [_NOTHING])
+    clear = sum(row["p"] < LEVEL for row in joint)
+    text = [
+        f"{clear} of {count(len(joint), 'comparison')} show a difference at the {LEVEL:.0%} level, "
+        f"jointly over {listed.replace(' ', ', ')} cpd.",
+        "The first table's difference is the mean over those frequencies, and its P tests them "
+        "together: a Wald test on the posterior, or Hotelling's test on the independent estimates. "
+        "No P is corrected for the number of comparisons.",
+    ]
+    limits = {
+        "difference": Heading("Difference", 3),
+        "low": Heading("95% from", 3),
+        "high": Heading("95% to", 3),
+    }
+    first = {"comparison": Heading("Comparison")}
+    tables = [
+        Table("joint_differences", joint, first | limits | _P),
+        Table("differences", single, first | {"frequency": Heading("cpd", 1)} | limits | _P),
+    ]
+    return Exhibit("Group differences", text, charts[:_MOST_CHARTS], tables)
+
+
+def sample_sizes(study: Study) -> Exhibit:
+    frequencies = study.design.protocol.frequencies_cpd
+    sizes = np.arange(1, len(frequencies) + 1)
+    sets = {size: _sets(len(frequencies), size) for size in sizes.tolist()}
+    rows, every_set, charts = [], [], []
+    for comparison in comparisons_in(study.design):
+        found = effects(study, comparison)
+        every_set += [
+            {
+                "comparison": comparison.name,
+                "frequencies": " ".join(f"{frequencies[k]:g}" for k in one),
+            }
+            | _p_values(found, one)
+            for own in sets.values()
+            for one in own
+        ]
+        if (found["hierarchical"].p_value(range(len(frequencies))) or 0) >= LEVEL:
+            continue
+        layers = []
+        for (method, effect), colour in zip(found.items(), SERIES_COLOURS, strict=False):
+            needed = np.ceil(
+                [np.median([effect.subjects_needed(one) for one in own]) for own in sets.values()]
+            )
+            needed = np.where(np.isfinite(needed), needed, np.nan)
+            cells = {
+                str(k): None if math.isnan(n) else int(n)
+                for k, n in zip(sizes, needed, strict=True)
+            }
+            rows.append({"comparison": comparison.name, "method": method, **cells})
+            layers.append(Layer("line", sizes, needed, name=method.capitalize(), colour=colour))
+            layers.append(Layer("points", sizes, needed, colour=colour))
+        top = 1.1 * float(np.nanmax(np.r_[1, *(layer.y for layer in layers)]))
+        ticks = [(float(size), str(size)) for size in sizes]
+        charts.append(
+            Chart(
+                comparison.name,
+                "Frequencies tested together",
+                "Subjects",
+                layers,
+                None,
+                (0, top),
+                ticks,
+            )
+        )
+    if not every_set:
+        return Exhibit("Subjects needed", [_NOTHING])
+    text = [
+        f"Subjects needed in all to find each difference again, with {POWER:.0%} power at the "
+        f"{LEVEL:.0%} level, against the number of frequencies tested together."
+        if rows
+        else "No comparison shows a difference, so there is no effect to plan a study for.",
+        "Each figure is the median over sets of that many frequencies, for the comparisons that "
+        "show a difference. It takes the variation between subjects as known, so a figure below "
+        "about ten is too low for a study that must estimate it.",
+    ]
+    shown = {"comparison": Heading("Comparison"), "method": Heading("Method")}
+    shown |= {str(size): Heading(str(size)) for size in sizes}
+    tables = [Table("subjects_needed", rows, shown), Table("frequency_sets", every_set)]
+    return Exhibit("Subjects needed", text, charts[:_MOST_CHARTS], tables)
+
+
+def _sets(frequencies: int, size: int) -> list[tuple[int, ...]]:
+    every = list(itertools.combinations(range(frequencies), size))
+    return every[:: -(-len(every) // _MOST_SETS)]
+
+
+def _estimate(interval: Interval) -> dict[str, Any]:
+    return {"difference": interval.mean, "low": interval.low, "high": interval.high}
+
+
+def _p_values(found: dict[str, Effect], frequencies: Sequence[int]) -> dict[str, Any]:
+    ours, theirs = (found[m].p_value(frequencies) if m in found else None for m in METHODS)
+    return {"p": ours, "independent_p": theirs}

@@ -1,0 +1,71 @@
+"""The verdict on one contrast test."""
+
+from typing import NamedTuple
+
+from engine.contrast.analysis import ContrastResult
+from engine.contrast.change import change, visit_before
+from engine.contrast.selection import name_of
+from engine.measurements import ContrastTest, Series
+from engine.summary import Concern
+
+# The first visit is a second look at the same question, so it has a stricter limit.
+P_LOSS_SINCE_LAST, P_LOSS_SINCE_FIRST = 0.95, 0.99
+
+_FEWEST_TRIALS = 20
+
+
+class Verdict(NamedTuple):
+    words: str
+    sentence: str
+    concern: Concern
+
+
+NO_TESTS = Verdict("No tests in use", "Every test of this eye is excluded.", Concern.UNKNOWN)
+
+
+def verdict_on(series: Series[ContrastTest], result: ContrastResult, index: int) -> Verdict:
+    test, known = result.tests[index], result.curve(index).known
+    # A limit below zero is beyond any display, so a loss there cannot be measured.
+    judged = [
+        (result.protocol.frequencies_cpd[k], p)
+        for k, p in enumerate(test.p_below_normal)
+        if test.normal_low[k] > 0 and known[k]
+    ]
+    clear = [frequency for frequency, p in judged if p > 0.95]
+    likely = [frequency for frequency, p in judged if 0.5 < p <= 0.95]
+    since = _lower_since(series, result, index)
+    lower = f", and lower than at {since}" if since else ""
+    if clear:
+        maybe = f" (probably also {_listed(likely)})" if likely else ""
+        sentence = f"Below the normal range at {_listed(clear)} cpd{maybe}{lower}."
+        return Verdict("Below normal", sentence, Concern.ALERT)
+    if since:
+        sentence = f"Contrast sensitivity is clearly lower than at {since}."
+        return Verdict("Worse than before", sentence, Concern.WATCH)
+    if likely:
+        sentence = f"Probably below the normal range at {_listed(likely)} cpd; repeat to be sure."
+        return Verdict("Borderline", sentence, Concern.WATCH)
+    if not test.normal_low:
+        sentence = "No population prior matches this protocol or condition, so there are no norms."
+        return Verdict("No normal range", sentence, Concern.UNKNOWN)
+    is_brief = series.used[index].trials and sum(test.responses) < _FEWEST_TRIALS
+    if is_brief or sum(map(bool, test.responses)) * 2 < len(test.responses):
+        sentence = "This test has too few responses to rule out a loss."
+        return Verdict("Too few responses", sentence, Concern.UNKNOWN)
+    sentence = "Contrast sensitivity is not below the normal range at any frequency."
+    return Verdict("No loss found", sentence, Concern.NONE)
+
+
+def _lower_since(series: Series[ContrastTest], result: ContrastResult, index: int) -> str | None:
+    if (before := visit_before(series, index)) is None:
+        return None
+    for earlier, limit in ((before, P_LOSS_SINCE_LAST), (0, P_LOSS_SINCE_FIRST)):
+        if (change(result, earlier, index).estimate.p_overall_loss or 0) > limit:
+            test = series.used[earlier]
+            return f"the test of {name_of(test)}" if test.when.date else name_of(test)
+    return None
+
+
+def _listed(frequencies: list[float]) -> str:
+    *most, last = (f"{frequency:g}" for frequency in frequencies)
+    return f"{', '.join(most)} and {last}" if most else last

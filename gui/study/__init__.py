@@ -1,0 +1,1 @@
+"""The Study page: choosing, fitting and reading a contrast study."""

@@ -1,0 +1,60 @@
+"""The tabs of a fitted study."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QTabBar, QWidget
+
+from engine.clinic.studies import EXHIBITS
+from engine.contrast.study.fitting import Study
+from engine.tasks import at_once
+from gui.engine_thread import EngineThread
+from gui.exhibit_view import ExhibitView, JobStrip
+from gui.theme import Theme
+from gui.widgets import STRETCH, Slot, column, label, row
+
+
+class StudyReader(QWidget):
+    def __init__(self, theme: Theme, engine: EngineThread) -> None:
+        super().__init__()
+        self.study: Study | None = None
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        for title in EXHIBITS:
+            self.tabs.addTab(title)
+        self.frequencies: dict[float, QCheckBox] = {}
+        self._together = Slot()
+        self.strip = JobStrip(engine)
+        self.strip.setContentsMargins(14, 8, 14, 0)
+        self.view = ExhibitView(theme)
+        top = row(self.tabs, STRETCH, margins=(14, 2, 14, 0))
+        self.setLayout(column(top, self._together, self.strip, self.view, spacing=0))
+        self.tabs.currentChanged.connect(self._refresh)
+
+    @property
+    def together_cpd(self) -> list[float]:
+        return [frequency for frequency, box in self.frequencies.items() if box.isChecked()]
+
+    def show_note(self, text: str) -> None:
+        self.study = None
+        self.strip.cancel()
+        self._together.hide()
+        self.view.show_note(text)
+
+    def show_study(self, study: Study) -> None:
+        self.study = study
+        self.frequencies = {f: QCheckBox(f"{f:g}") for f in study.design.protocol.frequencies_cpd}
+        for box in self.frequencies.values():
+            box.setChecked(True)
+            box.toggled.connect(self._refresh)
+        heading = label("Test together (cpd)", 12, role="muted")
+        self._together.put(
+            row(heading, *self.frequencies.values(), STRETCH, spacing=14, margins=(14, 8, 14, 0))
+        )
+        self._refresh()
+
+    def _refresh(self) -> None:
+        title = self.tabs.tabText(self.tabs.currentIndex())
+        self._together.setVisible(self.study is not None and title == "Groups")
+        if self.study:
+            self.view.show_note("")
+            task = at_once(partial(EXHIBITS[title], self.study, self.together_cpd))
+            self.strip.start(task, self.view.show_exhibit, self.view.show_note)

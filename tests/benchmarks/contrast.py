@@ -1,0 +1,106 @@
+"""The contrast figures of docs/benchmarks.md: python -m tests.benchmarks.contrast [PART...]"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+import resources
+from engine.contrast import joint
+from engine.inference import stan
+from engine.tasks import run
+from tests.benchmarks import jags
+from tests.benchmarks.measure import measured, show
+from tests.validation.contrast_study import papers_design
+
+
+def fit(design, scratch, binned):
+    with measured() as cost:
+        found = run(joint.fit_jointly(design.observations, design.protocol, scratch, binned=binned))
+    name = "Binned" if binned else "Default"
+    show(
+        f"{name}: seconds, core-seconds, peak MB",
+        f"{cost.seconds:.0f}, {cost.core_seconds:.0f}, {cost.peak_mb:.0f}",
+    )
+    show("", found.diagnostics)
+    return found, cost
+
+
+def default_against_binned(design, folder):
+    seconds = [fit(design, folder, binned)[1].seconds for binned in (True, False)]
+    show("Default over binned", f"{seconds[1] / seconds[0]:.2f}")
+
+
+def against_jags(design, folder):
+    ours, our_cost = fit(design, folder, binned=True)
+    starts = [{name: draws[chain, -1] for name, draws in ours.draws.items()} for chain in (0, 1)]
+    with measured() as cost:
+        theirs = jags.sample(
+            design.observations, design.protocol, starts, folder / "jags", 2000, 30_000
+        )
+    both = [
+        np.concatenate([value.reshape(*value.shape[:2], -1) for value in draws.values()], axis=2)
+        for draws in (ours.draws, theirs)
+    ]
+    ess = [array_stats.ess(draws, chain_axis=0, draw_axis=1) for draws in both]
+    speeds = ess[0].min() / our_cost.core_seconds, ess[1].min() / cost.core_seconds
+    show("JAGS: core-seconds", f"{cost.core_seconds:.0f}")
+    show("Smallest bulk ESS: ours, JAGS", f"{ess[0].min():.0f}, {ess[1].min():.0f}")
+    show(
+        "  per core-second, and their ratio",
+        f"{speeds[0]:.2f}, {speeds[1]:.4f}, {speeds[0] / speeds[1]:.0f}",
+    )
+    means, sds = ([summary(draws, axis=(0, 1)) for draws in both] for summary in (np.mean, np.std))
+    apart = (means[0] - means[1]) / sds[0]
+    errors = apart / np.sqrt(1 / ess[0] + 1 / ess[1])
+    show(
+        f"{len(apart):,} means apart: RMS in posterior SDs, in Monte Carlo SEs",
+        f"{np.sqrt(np.mean(apart**2)):.2f}, {np.sqrt(np.mean(errors**2)):.2f}",
+    )
+    show("Posterior SDs, JAGS over ours: median", f"{np.median(sds[1] / sds[0]):.2f}")
+
+
+def gradient_growth(design, folder):
+    """Seconds for each gradient, from Stan's own count of them in a short run."""
+    from cmdstanpy import write_stan_json
+
+    each, subjects = [], len(design.arm_of)
+    for copies in (1, 10):
+        observations = [
+            replace(o, eye=o.eye + c * subjects) for c in range(copies) for o in design.observations
+        ]
+        write_stan_json(
+            str(folder / "data.json"), run(joint.prepare(observations, design.protocol)).data
+        )
+        arguments = (
+            "data file=data.json init=0.1 output file=out.csv sample num_warmup=0 adapt engaged=0 "
+        )
+        arguments += "num_samples=10 algorithm=hmc stepsize=0.0001 engine=nuts max_depth=8"
+        subprocess.run(
+            [resources.PROGRAMS / "contrast_population", *arguments.split()],
+            cwd=folder,
+            capture_output=True,
+            check=True,
+        )
+        text = (folder / "out.csv").read_text()
+        steps = sum(
+            int(line.split(",")[4]) for line in text.splitlines() if re.match(r"-?\d", line)
+        )
+        each.append(float(re.search(r"([\d.]+) seconds \(Sampling", text)[1]) / steps)
+        show(f"{copies * subjects:,} subjects: ms for each gradient", f"{1000 * each[-1]:.2f}")
+    show("  ratio", f"{each[1] / each[0]:.1f}")
+
+
+PARTS = {"fits": default_against_binned, "growth": gradient_growth, "jags": against_jags}
+
+if __name__ == "__main__":
+    stan.preload()
+    study = papers_design(25)[0]
+    with tempfile.TemporaryDirectory() as name:
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](study, Path(name))

@@ -1,0 +1,97 @@
+"""One patient under the shipped letter prior: disease, change and forecasts, by simulation."""
+
+import numpy as np
+
+from engine.contrast import analysis, change
+from engine.contrast.simulator import draw_day, draw_eye
+from engine.errors import FitError
+from engine.inference.priors import default_prior
+from engine.measurements import Kind
+from engine.tasks import run
+from tests.support import letter_series, print_table
+
+PRIOR = default_prior(Kind.CONTRAST)
+LOSSES = {
+    "None": np.zeros(6),
+    "All frequencies": np.ones(6),
+    "1 to 3 cpd": np.arange(6) < 3,
+    "6 to 18 cpd": np.arange(6) >= 3,
+}
+
+
+def fitted(truths, rng, scratch):
+    series = letter_series(truths, rng)
+    try:
+        return series, run(analysis.analyse(series, PRIOR, scratch))
+    except FitError:
+        return series, None
+
+
+def disease(eyes, scratch, seed=0):
+    rng, rows = np.random.default_rng(seed), []
+    for name, where in LOSSES.items():
+        errors, inside, truths = [], [], []
+        for _ in range(eyes):
+            truth = draw_day(draw_eye(rng) - rng.uniform(0.5, 0.6) * where, rng)
+            if result := fitted([truth], rng, scratch)[1]:
+                curve = result.curve(0)
+                errors.append(curve.values() - truth)
+                inside.append((curve.values("low") <= truth) & (truth <= curve.values("high")))
+                truths.append(truth)
+        errors, inside, measurable = np.array(errors), np.array(inside), np.array(truths) > 0
+        affected = measurable & (where > 0 if where.any() else True)
+        rows.append(
+            {
+                "Loss of 0.5 to 0.6 at": name,
+                "95% covers": f"{inside[measurable].mean():.1%}",
+                "Covers, where lost": f"{inside[affected].mean():.1%}",
+                "Bias": f"{errors[measurable].mean():+.3f}",
+                "Bias, where lost": f"{errors[affected].mean():+.3f}",
+                "RMS error": f"{np.sqrt(np.mean(errors[measurable] ** 2)):.3f}",
+                "Failed fits": eyes - len(errors),
+            }
+        )
+    print_table(rows)
+
+
+def changes(eyes, scratch, seed=0, test_sds=(0.08, 0.12)):
+    rng, rows = np.random.default_rng(seed), []
+    for test_sd in test_sds:
+        for drop in (0.3, 0):
+            found = []
+            for _ in range(eyes):
+                eye = draw_eye(rng)
+                truths = [draw_day(eye - loss, rng, test_sd) for loss in (0, drop)]
+                series, result = fitted(truths, rng, scratch)
+                if result:
+                    seen = change.change(result, 0, 1)
+                    ahead, following = (
+                        change.course(series, result).next_test,
+                        draw_day(eye - drop, rng, test_sd),
+                    )
+                    found.append(
+                        (
+                            seen.estimate.p_overall_loss > 0.95,
+                            -np.mean([value.mean for value in seen.estimate.log_cs if value]),
+                            -np.mean([value for value in seen.unshrunk if value is not None]),
+                            np.mean([v.low <= -drop <= v.high for v in seen.estimate.log_cs if v]),
+                            np.mean(
+                                (ahead.values("low") <= following)
+                                & (following <= ahead.values("high"))
+                            ),
+                        )
+                    )
+            called, estimate, unshrunk, covers, forecast = np.mean(found, axis=0)
+            rows.append(
+                {
+                    "Test-to-test SD": test_sd,
+                    "True drop": drop,
+                    "Called a loss": f"{called:.1%}",
+                    "Estimated drop": f"{estimate:.3f}",
+                    "Unshrunk": f"{unshrunk:.3f}",
+                    "95% covers the change": f"{covers:.1%}",
+                    "Forecast covers": f"{forecast:.1%}",
+                    "Failed fits": eyes - len(found),
+                }
+            )
+    print_table(rows)
