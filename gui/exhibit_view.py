@@ -1,5 +1,6 @@
 """An exhibit on screen: its finding, charts and tables, or the progress of working it out."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -138,7 +139,7 @@ class ExhibitView(QScrollArea):
         for place in range(across):
             charts.setColumnStretch(place, 1)
         tables = [_table(table) for table in exhibit.tables if table.shown and table.rows]
-        first = tables[:1] if tables and tables[0].rowCount() <= 7 else []
+        first = list(itertools.takewhile(lambda table: table.rowCount() <= 8, tables))
         parts: list[QWidget | QLayout] = [*first, charts, *tables[len(first) :]]
         self._slot.put(
             column(column(*words, spacing=3), *parts, STRETCH, spacing=10, margins=(14, 10, 14, 14))
@@ -161,5 +162,7 @@ class ExhibitView(QScrollArea):
 def _table(table: Table) -> ListTable:
     widget = ListTable([heading.text for heading in table.shown.values()])
     widget.set_rows(table.cells)
+    for place in range(1, widget.columnCount() - 1):
+        widget.setColumnWidth(place, max(widget.columnWidth(place), 560 // widget.columnCount()))
     widget.setFixedHeight(44 + 28 * min(len(table.rows), 24))
     return widget

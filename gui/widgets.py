@@ -121,6 +121,7 @@ def column(*items: _Item, spacing: int = 8, margins: Sequence[int] = (0, 0, 0, 0
 
 def grid_layout(across: int, down: int) -> QGridLayout:
     layout = QGridLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
     layout.setHorizontalSpacing(across)
     layout.setVerticalSpacing(down)
     return layout

@@ -18,6 +18,8 @@ from engine.clinic.estimating import series_of
 from engine.clinic.importing import import_paths
 from engine.clinic.views import find_patient, view_chart
 from engine.contrast.simulator import TYPICAL_LOG_CS, take_letter_test
+from engine.contrast.study.design import Group
+from engine.contrast.study.simulation import simulate_study
 from engine.importers.files import read_file, read_tests
 from engine.importers.reading import Answers
 from engine.measurements import ContrastTest, Entry, Eye, FieldTest, Kind, When, group_series
@@ -125,4 +127,14 @@ def cohort_table(eyes=160):
         f"{patient},OD,{test.when.years:.4f},{test.when.age:.1f},{test.md:.2f},{test.iop}\n"
         for patient, series in simulated_cohort(eyes)
         for test in series.used
+    )
+
+
+def study_table(subjects=10):
+    shifts = {Group(arm, "", visit): 0.3 * (arm + visit == "B2") for arm in "AB" for visit in "12"}
+    return "patient,eye,test,arm,frequency,contrast,correct\n" + "".join(
+        f"{patient},OU,{test.label},{test.arm},{frequency},{contrast},{int(correct)}\n"
+        for patient, series in run(simulate_study(subjects, shifts, seed=0)).everyone
+        for test in series.used
+        for frequency, contrast, correct in test.trials
     )

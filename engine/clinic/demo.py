@@ -110,7 +110,7 @@ def _contrast_loss(sim: _Simulation) -> Sequence[Test]:
     return [
         *sim.contrast(Eye.OD, [0.0, (cataract / 2).tolist(), cataract.tolist()]),
         *sim.contrast(Eye.OS, [-0.05] * 3),
-        *sim.fields(Eye.OD, 5, lambda t: -1 - 0.4 * t, 0.5),
+        *sim.fields(Eye.OD, 5, lambda t: -2, 0.3),
         *sim.fields(Eye.OS, 5, lambda t: -0.5, 0.5),
     ]
 

@@ -108,7 +108,9 @@ def _difference(result: ContrastResult, weights: Array) -> Difference:
     known = np.all([curve.known for curve in curves], axis=0) & np.ones(
         len(result.retest_cov), bool
     )
-    measurable = known & np.any([curve.values() > 0 for curve in curves], axis=0)
+    # A loss can be followed down to the floor, but not along it.
+    at_floor = np.sum([curve.values() <= 0 for curve in curves], axis=0)
+    measurable = known & (at_floor < 2)
     draws = np.tensordot(weights, result.true_log_cs, 1)
     areas = area_of(result.true_log_cs, known, result.protocol)
     area = None if areas is None else weights @ areas

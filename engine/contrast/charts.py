@@ -12,7 +12,7 @@ from engine.contrast.protocol import Protocol
 from engine.exhibits import Chart, Layer
 from engine.inference.arrays import Array
 from engine.measurements import ContrastTest, Series
-from engine.summary import month
+from engine.summary import roughly
 
 FREQUENCY_AXIS = "Spatial frequency (cycles per degree)"
 
@@ -74,11 +74,11 @@ def trend_chart(series: Series[ContrastTest], result: ContrastResult, course: Co
             [(t, f"{t:g}") for t in [*course.times, *at][:: 1 + len(mean) // 12]],
         )
     elif series.start.date:
-        places = np.linspace(course.times[0], course.next_time, 4 if len(mean) > 1 else 2)
-        title, ticks = (
-            "",
-            [(t, month(series.start.later_by(t).date or series.start.date)) for t in places],
-        )
+        places = [course.next_time]
+        for time in reversed(course.times):
+            if places[-1] - time > 0.16 * (limits[1] - limits[0]):
+                places.append(time)
+        title, ticks = "", [(time, roughly(series.start.later_by(time))) for time in places]
     top = float(np.nanmax(np.r_[high, ahead[2], 1.7])) + 0.1
     return Chart("Trend", title, "AULCSF", layers, limits, (0, top), ticks)
 

@@ -18,11 +18,11 @@ from engine.tasks import Task
 
 # A population describes healthy, unchanging eyes, so a patient's prior is wider on purpose. Each
 # pair is the scale, in log units, of a shift at all frequencies, and of one at some of them.
-DISEASE_SCALES, DISEASE_SHARE = (0.2, 0.4), 0.5
+DISEASE_SCALES, DISEASE_SHARE = (0.2, 0.45), 0.75
 CHANGE_SCALES = (0.25, 0.1)
 TAIL_DEGREES_OF_FREEDOM = 3
 
-_OCTAVES_IN_STEP = 3.0  # how far along the curve a local shift reaches
+_OCTAVES_IN_STEP = 4.0  # how far along the curve a local shift reaches
 _SAMPLING = stan.Sampling(warmup=150, draws=750, adapt_delta=0.85)
 
 
@@ -33,6 +33,14 @@ class EyeDraws:
     log_cs: Array  # on the day, in that test
     true_log_cs: Array  # of the eye at that visit, without the variation between retests
     diagnostics: Diagnostics
+
+
+def spread(protocol: Protocol, everywhere: float, locally: float) -> Array:
+    """The scale matrix of a shift at all frequencies together with one at some of them."""
+    octaves = np.log2(protocol.frequencies_cpd)
+    return everywhere**2 + locally**2 * np.exp(
+        -np.abs(octaves[:, None] - octaves) / _OCTAVES_IN_STEP
+    )
 
 
 def visits_of(series: Series[ContrastTest]) -> Array:
@@ -48,10 +56,8 @@ def posterior(
     tests, visit = series.used, visits_of(series)
     firsts = np.unique(visit, return_index=True)[1]
     expected = np.array([norms.expected(series.age_at(tests[i].when)) for i in firsts])
-    octaves = np.log2(protocol.frequencies_cpd)
-    nearby = np.exp(-np.abs(octaves[:, None] - octaves) / _OCTAVES_IN_STEP)
-    disease = norms.individual_cov + DISEASE_SCALES[0] ** 2 + DISEASE_SCALES[1] ** 2 * nearby
-    change = CHANGE_SCALES[0] ** 2 + CHANGE_SCALES[1] ** 2 * nearby
+    disease = norms.individual_cov + spread(protocol, *DISEASE_SCALES)
+    change = spread(protocol, *CHANGE_SCALES)
     cells = Cells.of(tests, protocol)
     centre, shape = _approximate(cells, visit, expected, disease, change, norms.test_cov)
     data = {

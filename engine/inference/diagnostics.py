@@ -64,11 +64,27 @@ def describe(scalars: Mapping[str, Array]) -> tuple[Parameter, ...]:
     )
 
 
-def psis_loo(log_likelihood: Array) -> Array:
-    """From shape (draw, unit), rows of each unit's elpd, Pareto k and effective parameters."""
-    from arviz_stats.base import array_stats
+def psis_loo(log_likelihood: Array, harmless_weight: float = 1.0) -> Array:
+    """From shape (draw, unit), rows of each unit's elpd, Pareto k and effective parameters.
 
-    return np.array(array_stats.loo(log_likelihood[None], chain_axis=0, draw_axis=1))
+    A unit has no tail to smooth, and a k of zero, if its largest importance weights are all alike
+    or are within `harmless_weight` times their mean.
+    """
+    from arviz_stats.base import array_stats
+    from scipy.special import logsumexp
+
+    draws = len(log_likelihood)
+    left_out = np.log(draws) - logsumexp(-log_likelihood, axis=0)
+    kept_in = logsumexp(log_likelihood, axis=0) - np.log(draws)
+    found = np.array([left_out, np.zeros_like(left_out), kept_in - left_out])
+    tail = np.sort(log_likelihood, axis=0)[: int(np.sqrt(draws))]
+    has_tail = (np.ptp(tail, axis=0) > 1e-3) & (left_out - tail[0] > np.log(harmless_weight))
+    if has_tail.any():
+        with np.errstate(all="ignore"):
+            smoothed = np.array(array_stats.loo(log_likelihood[None, :, has_tail], 0, 1))
+        unsmoothed = found[:, has_tail] + [[0], [np.inf], [0]]
+        found[:, has_tail] = np.where(np.isfinite(smoothed[0]), smoothed, unsmoothed)
+    return found
 
 
 def _r_hat_and_ess(columns: Array) -> tuple[Array, Array]:

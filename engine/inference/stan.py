@@ -33,10 +33,14 @@ class Sampling:
     draws: int = 1000
     adapt_delta: float = 0.8
     dense_metric: bool = False
+    max_depth: int = 10
+    first_window: int = 75  # iterations before the metric is first estimated
     in_background: bool = False  # give way to a patient's fit and to the window
 
     def more_careful(self) -> "Sampling":
-        return replace(self, warmup=2 * self.warmup, draws=3 * self.draws, adapt_delta=0.95)
+        return replace(
+            self, warmup=2 * self.warmup, draws=3 * self.draws, adapt_delta=0.95, max_depth=10
+        )
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,8 @@ def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
         f"output file=chain{chain}.csv refresh=20 save_cmdstan_config=true "
         f"method=sample num_samples={sampling.draws} num_warmup={sampling.warmup} "
         f"algorithm=hmc metric={'dense_e' if sampling.dense_metric else 'diag_e'} "
-        f"adapt delta={sampling.adapt_delta}"
+        f"engine=nuts max_depth={sampling.max_depth} adapt delta={sampling.adapt_delta} "
+        f"init_buffer={sampling.first_window} window={min(25, sampling.first_window)}"
     )
     try:
         with (folder / f"log{chain}.txt").open("wb") as log:

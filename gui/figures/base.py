@@ -126,9 +126,11 @@ class Plot(pg.PlotItem):
         return scatter
 
     def note(self, x: float, y: float, text: str, anchor: tuple[float, float] = (0, 0)) -> None:
-        item = pg.TextItem(text, color=self.colours.muted, anchor=anchor)
+        item = pg.TextItem(text, color=self.colours.muted, anchor=anchor, fill=self.colours.card)
+        item.textItem.document().setDocumentMargin(1)
         item.setFont(font(self.text_size - 1))
         item.setPos(x, y)
+        item.setZValue(-4)
         self.addItem(item)
 
 

@@ -72,8 +72,10 @@ class FieldFigure(Figure):
         at_foot = view.series.entries[-1].test.md > -20
         for index, (at, name, text, dashed) in enumerate(sorted(marks)):
             self.plot.line([at, at], [low, high], colours.muted, 1, dashed=dashed).setZValue(-5)
-            tier = 0.62 * (index % 3)  # in label heights, so that neighbours do not collide
-            self.plot.note(at, low if at_foot else high, name, (0, 1 + tier if at_foot else -tier))
+            tier = 0.15 + index % 3  # in label heights, so that neighbours do not collide
+            self.plot.note(
+                at, low if at_foot else high, name, (-0.04, 1 + tier if at_foot else -tier)
+            )
             self.readouts += [Readout(self.plot, at, y, text) for y in (low + 1, low + 4, high - 1)]
 
     def _draw_iop(

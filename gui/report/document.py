@@ -21,8 +21,7 @@ from gui.report.sheet import RIGHT, Column, Paper, pdf_pages
 from gui.theme import PRINT
 
 _PLOT_HEIGHT, _SHORT_PLOT_HEIGHT = 270, 170
-_MOST_EXCLUSIONS_LISTED = 5
-_MOST_EVENTS_LISTED = 3
+_MOST_LISTED = 12
 
 
 def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = None) -> None:
@@ -147,40 +146,43 @@ def _details_of(viewpoint: Viewpoint, column: Column, view: EyeView) -> None:
         column.rule()
     for remark in summary.remarks:
         heading, words = column.split(1, 3.6, gap=4)
-        heading.text(remark.label, 10, colour=PRINT.muted)
-        words.text(remark.text, 10, bold=remark.concern >= Concern.WATCH)
+        heading.text(remark.label, 9, colour=PRINT.muted)
+        words.text(remark.text, 9, bold=remark.concern >= Concern.WATCH)
         column.below(heading, words, gap=2)
 
 
 def _tests(column: Column, view: EyeView) -> None:
-    """Where the page cannot hold every test, the earliest are counted instead of listed."""
-    if events := view.series.events[-_MOST_EVENTS_LISTED:]:
-        column.rule()
-        column.text(f"Events: {len(view.series.events)}", 11, bold=True)
-        for event in events:
-            column.text(event_in_words(event), 10, one_line=True)
+    """Where the page cannot hold everything, the earliest are counted instead of listed."""
+    line = column.height_of("x", 10)
+
+    def lines_left(reserved: int) -> int:
+        return max(0, int((column.bottom - column.y) / line) - reserved)
+
+    def section(title: str, texts: Sequence[str], reserved: int) -> None:
+        shown = texts[len(texts) - min(len(texts), lines_left(reserved), _MOST_LISTED) :]
+        rest = f" (the last {len(shown)} follow)" if 0 < len(shown) < len(texts) else ""
+        column.text(f"{title}: {len(texts) or 'none'}{rest}", 11, bold=True)
+        for text in shown:
+            column.text(text, 10, one_line=True)
+        column.take(4)
+
+    column.rule(4)
+    if view.series.events:
+        section("Events", [event_in_words(event) for event in view.series.events], reserved=10)
     excluded = [entry for entry in view.series.entries if not entry.used]
-    column.rule()
-    column.text(f"Tests excluded: {len(excluded) or 'none'}", 11, bold=True)
-    if earlier := excluded[:-_MOST_EXCLUSIONS_LISTED]:
-        column.text(f"{len(earlier)} up to {time_of(earlier[-1].test)}, then:", 10)
-    for entry in excluded[-_MOST_EXCLUSIONS_LISTED:]:
-        column.text(
-            f"{time_of(entry.test)}, {value_of(entry.test)}: {entry.exclusion}", 10, one_line=True
-        )
-    column.take(6)
+    reasons = [f"{time_of(e.test)}, {value_of(e.test)}: {e.exclusion}" for e in excluded]
+    section("Tests excluded", reasons, reserved=4)
     used = view.series.used
     column.text(f"Tests used: {len(used) or 'none'}", 11, bold=True)
-    line = column.height_of("x", 10)
-    room = 2 * max(0, int((column.bottom - column.y) / line) - 1)
-    if earliest := used[: max(0, len(used) - room)]:
+    fits = len(used) <= 2 * lines_left(0)
+    if earliest := () if fits else used[: len(used) - 2 * lines_left(1)]:
         first, last = time_of(earliest[0]), time_of(earliest[-1])
-        column.text(f"{len(earliest)} from {first} to {last}, then:", 10, one_line=True)
+        column.text(f"{len(earliest)} from {first} to {last}", 10, one_line=True)
     listed = used[len(earliest) :]
     rows = math.ceil(len(listed) / 2)
     for index, half in enumerate(column.split(1, 1, gap=14)):
         for test in listed[index * rows : (index + 1) * rows]:
-            when, value = half.split(1.15, 1)
+            when, value = half.split(1, 1)
             when.text(time_of(test), 10, colour=PRINT.muted, one_line=True)
             value.text(value_of(test), 10, align=RIGHT, one_line=True)
             half.below(when)

@@ -47,7 +47,7 @@ def against_the_textbook(everyone, programs, scratch):
             GAUSSIAN.stan_data(eyes),
             GAUSSIAN.variables,
             1,
-            replace(SAMPLING, warmup=1000, draws=5000),
+            replace(SAMPLING, draws=5000),
         ),
     }
     speeds, means = [], []

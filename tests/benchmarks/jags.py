@@ -64,7 +64,9 @@ def data_of(observations, protocol):
         "zero": np.zeros(size),
         "individual_freedom": size + joint.INDIVIDUAL_PRIOR_FREEDOM,
         "test_freedom": size + joint.TEST_PRIOR_FREEDOM,
-        "individual_scale": joint.INDIVIDUAL_PRIOR_SD**2 * (joint.INDIVIDUAL_PRIOR_FREEDOM - 1) * unit,
+        "individual_scale": joint.INDIVIDUAL_PRIOR_SD**2
+        * (joint.INDIVIDUAL_PRIOR_FREEDOM - 1)
+        * unit,
         "test_scale": joint.TEST_PRIOR_SD**2 * (joint.TEST_PRIOR_FREEDOM - 1) * unit,
         "test": test,
         "frequency": frequency,

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from pypdf import PdfReader
 
@@ -8,7 +10,7 @@ from engine.errors import SightcastError
 from engine.measurements import Kind
 from engine.tasks import run
 from gui.report.document import write_report
-from tests.support import FIELDS, chart_of, store, words
+from tests.support import FIELDS, chart_of, letter_table, store, words
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -49,3 +51,23 @@ def test_a_bad_path_is_an_error(clinic, write, tmp_path):
     store(clinic, write(FIELDS))
     with pytest.raises(SightcastError, match="Cannot write"):
         report(clinic, tmp_path / "absent" / "report.pdf")
+
+
+def test_a_crowded_page_stays_clear_of_its_footer(clinic, write, tmp_path):
+    store(clinic, write(letter_table(losses=[0, 0, 0, 0, 0, 0, 0, 0.3, 0.6, 0.9])))
+    chart = chart_of(clinic, kind=Kind.CONTRAST)
+    person = replace(chart.patient.person, name="Simulated " * 19, diagnosis="Long " * 40)
+    editing.update_patient(clinic, chart.patient, person)
+    for entry in chart.eyes[0].series.entries[:6]:
+        editing.exclude_test(clinic, entry.key, "A very long reason. " * 9)
+    (page,) = report(clinic, tmp_path / "report.pdf", "letter").pages
+    heights = []
+
+    def note(text, matrix, text_matrix, *_):
+        if text.strip():
+            heights.append((text_matrix[5] * matrix[3] + matrix[5], " ".join(text.split())))
+
+    page.extract_text(visitor_text=note)
+    footer = next(height for height, text in heights if text.startswith("Prior"))
+    assert heights[-1][0] > footer + 8
+    assert "Tests excluded: 6" in words(page)

@@ -172,8 +172,8 @@ def false_alarms(uwhvf):
 def lei():
     def series(name):
         tests = pd.read_csv(DATA / "fields" / f"lei_{name}.csv").sort_values("visit")
-        tests["md"] = tests.filter(regex=r"^td\.").mean(axis=1)
-        return [eye.md.to_numpy() for _, eye in tests.groupby("id")]
+        md = tests.filter(regex=r"^td\.").mean(axis=1)
+        return [eye.to_numpy() for _, eye in md.groupby(tests["id"])]
 
     def scores(eyes, visits):
         results = [result_of(md[:visits]) for md in eyes]

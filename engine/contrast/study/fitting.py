@@ -19,6 +19,8 @@ MODEL_VERSION = 1
 METHODS = ("hierarchical", "independent")
 
 _KEPT_DRAWS = 750
+# Guesses and lapses bound a response's importance weights, and most come nowhere near the bound.
+_HARMLESS_WEIGHT = 5
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Study:
     def draws(self) -> dict[str, Array]:
         """By method, each of shape (test, draw, frequency)."""
         return {
-            "hierarchical": self.fit.log_cs,
+            "hierarchical": self.fit.log_cs.astype(float),
             "independent": _alone(self.design, self.fit.log_cs),
         }
 
@@ -143,7 +145,9 @@ def _criteria(design: Design, log_cs: Array, binned: bool) -> Task[tuple[Criteri
         mean_deviance = -2 * log_likelihood.mean(axis=0) @ responses.repeats
         at_the_mean = -2 * responses.log_likelihood(at.mean(axis=0)) @ responses.repeats
         bpic += mean_deviance + 2 * (mean_deviance - at_the_mean)
-        pointwise.append(np.repeat(psis_loo(log_likelihood), responses.repeats, axis=1))
+        pointwise.append(
+            np.repeat(psis_loo(log_likelihood, _HARMLESS_WEIGHT), responses.repeats, axis=1)
+        )
     elpd, pareto_k, p_loo = np.concatenate(pointwise, axis=1)
     totals = (bpic, elpd.sum(), p_loo.sum(), np.mean(pareto_k > PARETO_K_LIMIT))
     return Criteria(*map(float, totals)), elpd

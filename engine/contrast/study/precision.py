@@ -30,6 +30,7 @@ def overview(study: Study) -> Exhibit:
     design, protocol = study.design, study.design.protocol
     x, sds, criteria = np.log10(protocol.frequencies_cpd), posterior_sds(study), study.fit.criteria
     means, lines = [], []
+    kinds = list(dict.fromkeys(group[:2] for group in design.groups))
     for index, group in enumerate(design.groups):
         values = Interval.each(study.pooled("mu")[:, :, index])
         means += [
@@ -42,19 +43,11 @@ def overview(study: Study) -> Exhibit:
             }
             for frequency, v in zip(protocol.frequencies_cpd, values, strict=True)
         ]
-        kind = design.levels("condition").index(group.condition)
         is_first = group.visit == design.levels("visit", group.condition)[0]
-        named = is_first and group.arm == design.levels("arm")[0]
-        colour = SERIES_COLOURS[kind % len(SERIES_COLOURS)]
-        lines.append(
-            Layer(
-                "line" if is_first else "dashes",
-                x,
-                [v.mean for v in values],
-                name=group.condition[:14] * named,
-                colour=colour,
-            )
-        )
+        colour = SERIES_COLOURS[kinds.index(group[:2]) % len(SERIES_COLOURS)]
+        name = " ".join(group[:2]).strip()[:16] if is_first and len(kinds) <= 4 else ""
+        y = [value.mean for value in values]
+        lines.append(Layer("line" if is_first else "dashes", x, y, name=name, colour=colour))
     spreads = [
         Layer(shape, x, sds[method], name=method.capitalize() * (shape == "line"), colour=colour)
         for method, colour in zip(METHODS, SERIES_COLOURS, strict=False)
@@ -85,17 +78,18 @@ def overview(study: Study) -> Exhibit:
         f"The hierarchical estimates have {overall['hierarchical'] / overall['independent']:.2f} of "
         f"the independent method's posterior SD. Their elpd is {abs(lead):,.0f} "
         f"{'higher' if lead > 0 else 'lower'} (SE {study.fit.elpd_difference_se:,.0f}).",
-        f"{count(len(design.sittings), 'test')} of {count(len(design.arm_of), 'subject')}, one "
-        f"eye each{', binned to the nearest frequency' * design.plan.binned}. The fit "
-        f"converged: {study.fit.diagnostics}. A lower BPIC and a higher elpd are better; PSIS-LOO leaves out "
-        "one response at a time. SDs leave out estimates that either method puts below zero.",
+        f"{count(len(design.sittings), 'test')} of {count(len(design.arm_of), 'subject')}, "
+        f"one eye each{', binned to the nearest frequency' * design.plan.binned}. "
+        f"The fit converged: {study.fit.diagnostics}. "
+        "A lower BPIC and a higher elpd are better; PSIS-LOO leaves out one response at a time. "
+        "SDs leave out estimates that either method puts below zero.",
     ]
     tables = [Table("methods", rows, shown), Table("group_means", means), _estimates(study)]
     return Exhibit("Fit", text, charts, tables)
 
 
 def correlations(study: Study) -> Exhibit:
-    protocol, draws = study.design.protocol, study.fit.log_cs
+    protocol, draws = study.design.protocol, study.draws["hierarchical"]
     centred = draws - draws.mean(axis=1, keepdims=True)
     covs = (
         study.pooled("individual_cov"),

@@ -29,6 +29,7 @@ class Simulated(NamedTuple):
     md: Array
     true_md: Array
     rate_db_per_year: float
+    noise_db: float  # of a test that is not outlying
 
 
 class EyePosterior(Protocol):

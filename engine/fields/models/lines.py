@@ -111,7 +111,7 @@ class LineModel:
         z0, z1 = rng.normal(size=2) * (np.sqrt(nu[0] / rng.chisquare(nu[0])) if nu else 1)
         rate = beta1 + tau1 * (rho * z0 + np.sqrt(1 - rho**2) * z1)
         true = beta0 + tau0 * z0 + rate * (years - years[0])
-        return Simulated(rng.normal(true, sigma), true, float(rate))
+        return Simulated(rng.normal(true, sigma), true, float(rate), float(sigma))
 
 
 _SHARED = ("beta0", "beta1", "sigma", "tau0", "tau1", "rho")

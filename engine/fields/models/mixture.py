@@ -118,7 +118,7 @@ class MixtureModel:
                 error[outlier] += noise * rng.normal(OUTLIER_MEAN, OUTLIER_SD)
             true += mean_md - (true + error)[trusted].mean()
         too_high = HIGHEST_PLAUSIBLE_MD + rng.exponential(UNTRUSTED_EXCESS_DB, len(years))
-        return Simulated(np.where(trusted, true + error, too_high), true, float(rate))
+        return Simulated(np.where(trusted, true + error, too_high), true, float(rate), float(noise))
 
 
 MIXTURE = MixtureModel()

@@ -19,7 +19,10 @@ from engine.tasks import Task
 
 FEWEST_EYES = 10
 
-SAMPLING = stan.Sampling(dense_metric=True, in_background=True)
+# With so few parameters the metric is soon learned, and until then long trajectories are wasted.
+SAMPLING = stan.Sampling(
+    warmup=400, dense_metric=True, max_depth=6, first_window=20, in_background=True
+)
 QUICK_SAMPLING = replace(SAMPLING, warmup=250, draws=250)
 
 

@@ -1,0 +1,87 @@
+from engine.clinic import editing
+from engine.clinic.views import find_patient
+from engine.measurements import Kind
+from gui.study.plan_form import PlanForm
+from tests.support import chart_of, letter_table, study_table
+
+
+def choose(box, text):
+    box.setCurrentIndex(box.findText(text))
+    box.activated.emit(box.currentIndex())
+
+
+def test_overlays_change_between_any_two_visits_and_the_trend(user, write):
+    user.load(write(letter_table(losses=[-0.2, -0.2, 0.3])))
+    controls, card = user.page.contrast, user.page.results[Kind.CONTRAST].cards[0]
+    assert "CSF acuity" in user.cards()[0]
+    for action in controls.overlays.values():
+        action.trigger()
+    assert {"parametric", "independent"} <= {
+        r.text.split("(")[1].split(")")[0] for r in card.figure.readouts
+    }
+    choose(controls.view, "Change")
+    assert "from 20 May 2011\nto 20 May 2012" in user.cards()[0]
+    assert "Unshrunk" in user.cards()[0]
+    choose(controls.test, "20 May 2011")
+    choose(controls.against, "Against 20 May 2010")
+    assert "Earlier, 20 May 2011" in user.cards()[0]
+    assert "from 20 May 2010\nto 20 May 2011" in user.cards()[0]
+    choose(controls.view, "Trend")
+    assert "Next AULCSF, Nov 2012" in user.cards()[0]
+
+    user.load(write(letter_table("B2", losses=[0, 0, 0])))
+    assert "Latest, 20 May 2012" in user.cards()[0]
+
+
+def test_chart_scores_and_device_values_are_typed_in_as_separate_series(user):
+    user.menu("New patient")
+    user.fill(patient="1")
+    user.menu("New CSV-1000")
+    user.fill(eye="OD", A="2", B="1", C="S", D="0")
+    user.menu("New contrast values")
+    user.dialog().grid.put([("1", "1.3"), ("1.5", "1.4"), ("3", "1,4"), ("6", "1.2")], 0)
+    user.fill(eye="OD", protocol="qCSF")
+    user.settle()
+    sheets = user.page.charts[Kind.CONTRAST].sheets
+    assert [(s.title, s.present[0].summary.verdict) for s in sheets] == [
+        ("CSV-1000", "Below normal"),
+        ("qCSF values", "No loss found"),
+    ]
+    before = [entry.test for entry in user.page.record.entries]
+    for row in range(2):
+        user.page.record.table.selectRow(row)
+        user.click(user.page.record.correct)
+        user.fill()
+    assert [entry.test for entry in user.page.record.entries] == before
+
+
+def test_a_study_is_fitted_read_kept_and_never_shown_stale(user, clinic, write, tmp_path):
+    user.load(write(study_table()))
+    user.menu("Studies")
+    page = user.window.studies
+    user.click(page.new_button)
+    user.dialog(PlanForm).subjects.item(0, 2).setText("B")
+    user.fill(name="<b>Trial</b>")
+    reader = page.reader
+    user.wait(lambda: reader.view.exhibit)
+    assert list(reader.study.design.arm_of.values()).count("B") == 6
+    for index in range(reader.tabs.count()):
+        reader.tabs.setCurrentIndex(index)
+        user.wait(lambda: not reader.strip.busy)
+        assert "unexpected" not in user.text_of(reader.view)
+    reader.tabs.setCurrentIndex(4)
+    reader.frequencies[18].setChecked(False)
+    user.wait(lambda: "6, 12 cpd" in user.text_of(reader.view))
+    user.click(page.report)
+    user.choose_file(tmp_path / "study.pdf")
+    user.wait((tmp_path / "study.pdf").exists)
+    user.menu("Save as a prior")
+    assert user.window.population.library.chosen.prior.name == "<b>Trial</b>"
+
+    user.menu("Studies")
+    entry = chart_of(clinic, "SIMULATED-2", Kind.CONTRAST).eyes[0].series.entries[0]
+    editing.exclude_test(clinic, entry.key, "Asleep")
+    user.wait(lambda: "changed since it was fitted" in user.text_of(reader.view))
+    editing.delete_patient(clinic, find_patient(clinic, "SIMULATED-2"))
+    user.wait(lambda: page.list.count() == 0)
+    assert not list(clinic.studies_folder.iterdir())
