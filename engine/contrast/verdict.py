@@ -9,7 +9,7 @@ from engine.measurements import ContrastTest, Series
 from engine.summary import Concern
 
 # The first visit is a second look at the same question, so it has a stricter limit.
-P_LOSS_SINCE_LAST, P_LOSS_SINCE_FIRST = 0.95, 0.99
+P_LOSS_SINCE_LAST, P_LOSS_SINCE_FIRST = 0.95, 0.975
 
 _FEWEST_TRIALS = 20
 

@@ -75,8 +75,8 @@ def overview(study: Study) -> Exhibit:
     }
     lead = criteria["hierarchical"].elpd_loo - criteria["independent"].elpd_loo
     text = [
-        f"The hierarchical estimates have {overall['hierarchical'] / overall['independent']:.2f} of "
-        f"the independent method's posterior SD. Their elpd is {abs(lead):,.0f} "
+        f"The hierarchical estimates have {overall['hierarchical'] / overall['independent']:.2f} "
+        f"of the independent method's posterior SD. Their elpd is {abs(lead):,.0f} "
         f"{'higher' if lead > 0 else 'lower'} (SE {study.fit.elpd_difference_se:,.0f}).",
         f"{count(len(design.sittings), 'test')} of {count(len(design.arm_of), 'subject')}, "
         f"one eye each{', binned to the nearest frequency' * design.plan.binned}. "
