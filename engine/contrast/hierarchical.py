@@ -18,12 +18,12 @@ from engine.tasks import Task
 
 # A population describes healthy, unchanging eyes, so a patient's prior is wider on purpose. Each
 # pair is the scale, in log units, of a shift at all frequencies, and of one at some of them.
-DISEASE_SCALES, DISEASE_SHARE = (0.2, 0.45), 0.75
+DISEASE_SCALES, DISEASE_LOSS, DISEASE_SHARE = (0.2, 0.35), 0.4, 0.4
 CHANGE_SCALES = (0.25, 0.1)
-TAIL_DEGREES_OF_FREEDOM = 3
+TAIL_DEGREES_OF_FREEDOM = 4
 
 _OCTAVES_IN_STEP = 4.0  # how far along the curve a local shift reaches
-_SAMPLING = stan.Sampling(warmup=150, draws=750, adapt_delta=0.85)
+_SAMPLING = stan.Sampling(warmup=150, draws=750, adapt_delta=0.85, retries=2)
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ def posterior(
         "expected": expected.T,
         "individual_scale": np.linalg.cholesky(norms.individual_cov),
         "disease_scale": np.linalg.cholesky(disease),
+        "disease_loss": DISEASE_LOSS,
         "disease_share": DISEASE_SHARE,
         "change_scale": np.linalg.cholesky(change),
         "test_scale": np.linalg.cholesky(norms.test_cov),

@@ -23,7 +23,7 @@ def read_values(reader: RowReader) -> Reading:
     for row in reader.table.rows:
         with reader.checking(row):
             named = reader.optional(row, "protocol", cells.text) or row["device"]
-            protocol = protocol_of(named, is_scored=bool(row["score"]))
+            protocol = protocol_of(named, is_scored=bool(row["score"]) or not reader.has("log_cs"))
             value = _score(reader, row) if protocol == csv1000.PROTOCOL else _value(reader, row)
             responses.append(Response(row, *outline_of(reader, row, protocol, 0), value))
     return assemble(reader, responses)

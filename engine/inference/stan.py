@@ -35,6 +35,7 @@ class Sampling:
     dense_metric: bool = False
     max_depth: int = 10
     first_window: int = 75  # iterations before the metric is first estimated
+    retries: int = 1
     in_background: bool = False  # give way to a patient's fit and to the window
 
     def more_careful(self) -> "Sampling":
@@ -66,11 +67,12 @@ def preload() -> None:
 
 
 def sample_until_converged(job: Job, scratch: Path, label: str) -> Task[Fit]:
-    """Samples, and once more with smaller steps and longer chains if that did not converge."""
+    """Samples, and again with smaller steps and longer chains while that does not converge."""
     fit = yield from sample(job, scratch, label)
-    if not fit.diagnostics.converged:
-        again = replace(job, sampling=job.sampling.more_careful())
-        fit = yield from sample(again, scratch, f"{label}, longer run")
+    for _ in range(job.sampling.retries):
+        if not fit.diagnostics.converged:
+            job = replace(job, sampling=job.sampling.more_careful())
+            fit = yield from sample(job, scratch, f"{label}, longer run")
     return fit
 
 

@@ -22,6 +22,7 @@ data {
   matrix[K, V] expected; // the population's log CS at the age of each visit
   cholesky_factor_cov[K] individual_scale;
   cholesky_factor_cov[K] disease_scale;
+  real<lower=0> disease_loss; // the typical one, in log units
   real<lower=0, upper=1> disease_share;
   cholesky_factor_cov[K] change_scale;
   cholesky_factor_cov[K] test_scale;
@@ -55,7 +56,7 @@ model {
   // The densities are written out so that the fixed scales are inverted once.
   matrix[K, V] departure = true_log_cs - expected;
   vector[2] distance = [dot_self(whiten_individual * departure[ : , 1]),
-                        dot_self(whiten_disease * departure[ : , 1])]';
+                        dot_self(whiten_disease * (departure[ : , 1] + disease_loss))]';
   target += log_sum_exp(log_share - 0.5 * (nu + K) * log1p(distance / nu));
   if (V > 1) {
     matrix[K, V - 1] change = departure[ : , 2 : V] - departure[ : , 1 : V - 1];

@@ -99,9 +99,9 @@ def test_stan_matches_importance_sampling_from_the_prior(scratch):
     result = run(analysis.analyse(series, PRIOR, scratch))
     disease = norms.individual_cov + hierarchical.spread(LETTER_TEST, *hierarchical.DISEASE_SCALES)
     healthy, diseased = (
-        stats.multivariate_t(shape=s, df=3).rvs(draws, rng) for s in (norms.individual_cov, disease)
+        stats.multivariate_t(shape=s, df=hierarchical.TAIL_DEGREES_OF_FREEDOM).rvs(draws, rng) for s in (norms.individual_cov, disease)
     )
-    eyes = np.where(rng.random((draws, 1)) < hierarchical.DISEASE_SHARE, diseased, healthy)
+    eyes = np.where(rng.random((draws, 1)) < hierarchical.DISEASE_SHARE, diseased - hierarchical.DISEASE_LOSS, healthy)
     tests = eyes + rng.multivariate_normal(norms.mean, norms.test_cov, draws)
     trials = series.used[0].trials
     weights = likelihood(trials, tests @ LETTER_TEST.interpolation(np.array(trials)[:, 0]).T)
