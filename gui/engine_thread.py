@@ -34,6 +34,7 @@ class Job:
     on_progress: Callable[[Progress], object] = lambda _: None
     on_end: Callable[[], object] = lambda: None
     on_error: Callable[[Exception], object] | None = None  # by default, `job_error` is emitted
+    on_cancel: Callable[[], object] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class EngineThread(QThread):
         return job
 
     def cancel(self, job: Job) -> None:
-        self._orders.put(lambda: self._end(job))
+        self._orders.put(lambda: self._cancel(job))
 
     def stop(self) -> None:
         """Returns once every Stan process has ended."""
@@ -208,12 +209,16 @@ class EngineThread(QThread):
             return not progress.waiting
         return True
 
-    def _end(self, job: Job) -> None:
+    def _cancel(self, job: Job) -> None:
         if job in self._jobs:
-            self._jobs.remove(job)
-            job.task.close()
-            self._call_back.emit(job.on_end)
-            self._orders.put(self._look_around)
+            self._end(job)
+            self._call_back.emit(job.on_cancel)
+
+    def _end(self, job: Job) -> None:
+        self._jobs.remove(job)
+        job.task.close()
+        self._call_back.emit(job.on_end)
+        self._orders.put(self._look_around)
 
     def _report(self) -> None:
         remaining = len(self._waiting) + bool(self._current)

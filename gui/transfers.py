@@ -49,7 +49,9 @@ class Transfers(QObject):
         dialog.open()
 
     def import_files(self, paths: Sequence[Path]) -> None:
-        self.run("Importing", import_paths(self._clinic, paths, Answers()), self._settle)
+        done: list[FileReport] = []
+        task = import_paths(self._clinic, paths, Answers(), done)
+        self.run("Importing", task, self._settle, lambda: self._conclude(done, cancelled=True))
 
     def save_report(self, patient_key: int, viewpoint: Viewpoint) -> None:
         def write(path: Path, views: list[ChartView]) -> None:
@@ -90,10 +92,16 @@ class Transfers(QObject):
         write_atomically(path, text.encode("utf-8-sig"))  # the mark tells Excel the encoding
         self.finished.emit(f"Saved {path.name}")
 
-    def run(self, title: str, task: Task[Any], on_result: Callable[[Any], object]) -> None:
+    def run(
+        self,
+        title: str,
+        task: Task[Any],
+        on_result: Callable[[Any], object],
+        on_cancel: Callable[[], object] = lambda: None,
+    ) -> None:
         """Runs a job behind a progress dialog that can cancel it."""
         dialog = ProgressDialog(self._parent, title)
-        job = Job(task, on_result, dialog.show_progress, dialog.accept)
+        job = Job(task, on_result, dialog.show_progress, dialog.accept, on_cancel=on_cancel)
         dialog.cancelled.connect(lambda: self._engine.cancel(job))
         dialog.open()
         self._engine.submit(job)
@@ -137,7 +145,12 @@ class Transfers(QObject):
 
         def retry(answers: Answers) -> None:
             task = import_paths(self._clinic, [asking.path], answers)
-            self.run("Importing", task, lambda again: self._settle(others + again))
+            self.run(
+                "Importing",
+                task,
+                lambda again: self._settle(others + again),
+                lambda: self._settle(others),
+            )
 
         form = QuestionForm(self._parent, asking)
         skipped = FileReport(asking.path, refusal="Its question was not answered.")
@@ -145,13 +158,16 @@ class Transfers(QObject):
         form.rejected.connect(lambda: self._settle([*others, skipped]))
         form.open()
 
-    def _conclude(self, reports: Sequence[FileReport]) -> None:
+    def _conclude(self, reports: Sequence[FileReport], *, cancelled: bool = False) -> None:
         keys = {key for report in reports for key in report.patient_keys}
         self.imported.emit(keys.pop() if len(keys) == 1 else None)
         new = count(sum(report.new_tests for report in reports), "new test")
         refused = sum(bool(report.refusal) for report in reports)
         title = f"Imported {new}" if refused < len(reports) else "Nothing was imported"
         subject = f"{count(refused, 'file')} could not be imported." if refused else ""
+        subject = (
+            f"Cancelled after {count(len(reports), 'file')}. {subject}" if cancelled else subject
+        )
         worst_first = sorted(reports, key=lambda report: not report.refusal)
         blocks = [f"{r.path.name}\n{r}\n{listed(r.notes)}".strip() for r in worst_first]
         show_text(self._parent, title, subject, "\n\n".join(blocks))

@@ -89,11 +89,11 @@ def rates(
     if not files:
         cohort = _cohort(context, None, protocol, date_order)
         histograms, protocol = [slope_histogram(cohort)], cohort.pattern
-    found = with_progress(compare_families(histograms))
+    found = with_progress(compare_families(histograms, protocol))
     present(found.exhibit, table)
     if save or output:
         family = save if save and save != "best" else next(iter(found.shapes))
-        prior = population.rates_as_prior(found, family, protocol)
+        prior = population.rates_as_prior(found, family)
         if output:
             save_prior(output, prior)
         else:

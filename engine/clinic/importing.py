@@ -55,11 +55,14 @@ class FileReport:
         return ", ".join(parts) + "."
 
 
-def import_paths(clinic: Clinic, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
+def import_paths(
+    clinic: Clinic, paths: Sequence[Path], answers: Answers, reports: list[FileReport] | None = None
+) -> Task[list[FileReport]]:
+    """Adds to `reports` file by file, so that a caller who cancels still learns what was stored."""
     files = find_files(paths)
     if not files:
         raise SightcastError("There are no CSV, TSV or XLSX files there.")
-    reports = []
+    reports = [] if reports is None else reports
     for index, path in enumerate(files):
         yield Progress("Importing", index / len(files))
         try:

@@ -26,6 +26,7 @@ from engine.records.charts import Methods
 from engine.records.database import Connection
 
 FEWEST_EYES_FOR_USE = 100
+FEWEST_EYES_TO_REPLACE_NORMS = 20  # of a contrast prior, where published norms ship
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,17 @@ class ActivePriors:
 
     def for_series(self, kind: Kind, series: Series[Any]) -> Prior | None:
         prior = self.for_protocol(kind, series.key.protocol)
-        if prior and kind is Kind.CONTRAST and not applies_to(prior, series):
-            return None
-        return prior
+        if kind is not Kind.CONTRAST:
+            return prior
+        # The clinic's own prior comes first, unless only the shipped one has norms for these tests.
+        usable = [
+            p
+            for p in (prior, shipped_for(kind, series.key.protocol))
+            if p and applies_to(p, series)
+        ]
+        return max(
+            usable, key=lambda p: series.key.condition in p.settings["conditions"], default=None
+        )
 
 
 @dataclass(frozen=True)
@@ -119,20 +128,29 @@ def obstacle(prior: Prior) -> str | None:
     """Why a prior may not be used for patients."""
     if prior.diagnostics and not prior.diagnostics.converged:
         return "Did not converge"
-    if prior.kind is Kind.FIELDS and prior.population.informative_eyes < FEWEST_EYES_FOR_USE:
-        return "Too few eyes"
-    return None
+    eyes, needed = _size(prior)
+    return "Too few eyes" if eyes < needed else None
 
 
 def require_usable(prior: Prior) -> None:
     prior.require_convergence()
     if prior.kind is Kind.FIELDS:
         model_of(prior)
-    if obstacle(prior):
+    eyes, needed = _size(prior)
+    if eyes < needed:
+        which = " with three or more tests" * (prior.kind is Kind.FIELDS)
         raise SightcastError(
-            f"A prior for patients needs at least {FEWEST_EYES_FOR_USE} eyes with three or more "
-            f"tests, and “{prior.name}” has {prior.population.informative_eyes}."
+            f"A prior for patients needs at least {needed} eyes{which}, "
+            f"and “{prior.name}” has {eyes}."
         )
+
+
+def _size(prior: Prior) -> tuple[int, int]:
+    """The eyes that a prior has, and those that it needs."""
+    if prior.kind is Kind.FIELDS:
+        return prior.population.informative_eyes, FEWEST_EYES_FOR_USE
+    replaces_norms = prior.diagnostics and shipped_for(prior.kind, prior.protocol)
+    return prior.population.eyes, FEWEST_EYES_TO_REPLACE_NORMS if replaces_norms else 0
 
 
 def keep(clinic: Clinic, prior: Prior, *, saw_clinic: bool = False) -> None:

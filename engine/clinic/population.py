@@ -161,11 +161,11 @@ def file_histograms(path: Path, answers: Answers, pattern: str | None = None) ->
         return [slope_histogram(Cohort.of(series_of(reading), path.stem, pattern))]
 
 
-def rates_as_prior(found: RateDistributions, family: str, pattern: str | None) -> Prior:
+def rates_as_prior(found: RateDistributions, family: str) -> Prior:
     eyes = sum(sum(histogram.counts) for histogram in found.histograms)
     names = ", ".join(histogram.name for histogram in found.histograms)
     population = Population(f"Least-squares rates of {names}", eyes=eyes, informative_eyes=eyes)
-    return rate_prior(found.shapes[family], population, pattern or STANDARD_PATTERN)
+    return rate_prior(found.shapes[family], population, found.pattern)
 
 
 def keep_rates(clinic: Clinic, prior: Prior, found: RateDistributions) -> Task[Prior]:

@@ -53,12 +53,12 @@ class ContrastResult:
 def applies_to(prior: Prior, series: Series[ContrastTest]) -> bool:
     """Whether the tests are the prior's task, at frequencies that it describes."""
     protocol = protocol_of(prior)
-    return all(
-        test.alternatives == protocol.alternatives
-        and 2 * sum(protocol.reaches(one.frequency_cpd) for one in test.responses)
-        > len(test.responses)
+    reached = [
+        2 * sum(protocol.reaches(one.frequency_cpd) for one in test.responses) > len(test.responses)
         for test in series.used
-    )
+    ]
+    same_task = all(test.alternatives == protocol.alternatives for test in series.used)
+    return same_task and (any(reached) or not reached)
 
 
 def analyse(
@@ -119,8 +119,14 @@ def _estimates(
     norms: Norms | None,
 ) -> Estimates:
     responses = Responses.of(test, protocol).counts(protocol)
+    # In a brief test the tails of a patient's prior pull the mean about, but not the median.
     curves = {
-        name: Curve.of(own, (responses > 0) | (name != "independent"), protocol)
+        name: Curve.of(
+            own,
+            (responses > 0) | (name != "independent" and responses.any()),
+            protocol,
+            median=name == "hierarchical",
+        )
         for name, own in draws.items()
     }
     if norms is None or not norms.describes_condition:

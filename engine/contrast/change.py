@@ -9,6 +9,7 @@ from engine.contrast.curves import Curve, Interval, area_of
 from engine.contrast.hierarchical import visits_of
 from engine.inference.arrays import Array
 from engine.measurements import ContrastTest, Series
+from engine.measurements.labels import labels_give_order
 
 LARGE_LOSS = 0.3  # log units, at two or more frequencies
 NEXT_VISIT_YEARS = 0.5
@@ -44,11 +45,23 @@ class Course:
     next_test: Curve
 
 
+def is_ordered(series: Series[ContrastTest]) -> bool:
+    return series.used[0].basis != "test" or labels_give_order(test.label for test in series.used)
+
+
+def leading_test(series: Series[ContrastTest], result: ContrastResult) -> int:
+    """The test that speaks for the eye: the latest or, where nobody knows which that is, the
+    worst."""
+    if is_ordered(series):
+        return len(series.used) - 1
+    return int(result.true_log_cs.mean(axis=(1, 2)).argmin())
+
+
 def visit_before(series: Series[ContrastTest], index: int) -> int | None:
     """The last test of the visit before this test's."""
     visit = visits_of(series)
     earlier = np.flatnonzero(visit < visit[index])
-    return int(earlier[-1]) if len(earlier) else None
+    return int(earlier[-1]) if len(earlier) and is_ordered(series) else None
 
 
 def change(result: ContrastResult, first: int, second: int) -> Change:
@@ -71,7 +84,7 @@ def change(result: ContrastResult, first: int, second: int) -> Change:
             float(v) if ok and np.isfinite(v) else None
             for v, ok in zip(unshrunk, known, strict=True)
         ),
-        unshrunk_aulcsf=later.aulcsf.mean - earlier.aulcsf.mean
+        unshrunk_aulcsf=later.aulcsf.value - earlier.aulcsf.value
         if later.aulcsf and earlier.aulcsf
         else None,
     )
@@ -81,13 +94,14 @@ def course(series: Series[ContrastTest], result: ContrastResult) -> Course:
     """The trend is the least-squares line through the eye's true curves, draw by draw. The
     forecast runs on from the last visit along it, and adds the variation between retests."""
     visit = visits_of(series)
+    last = leading_test(series, result)
     is_timed = series.used[0].basis != "test"
     times = (
         np.array([series.years_at(test.when) for test in series.used]) if is_timed else visit + 1.0
     )
-    gap, ahead, trend = NEXT_VISIT_YEARS if is_timed else 1, result.true_log_cs[-1], None
-    known = np.array(result.curve(-1).known)
-    if visit.max() + 1 >= FEWEST_VISITS_FOR_A_TREND and np.ptp(times) >= gap:
+    gap, ahead, trend = NEXT_VISIT_YEARS if is_timed else 1, result.true_log_cs[last], None
+    known = np.array(result.curve(last).known)
+    if visit.max() + 1 >= FEWEST_VISITS_FOR_A_TREND and np.ptp(times) >= gap and is_ordered(series):
         centred = times - times.mean()
         weights = centred / (centred @ centred)
         trend = _difference(result, weights)

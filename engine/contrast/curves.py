@@ -14,7 +14,9 @@ ACUITY_REACH = 2  # acuity is not extrapolated beyond this multiple of the highe
 
 @dataclass(frozen=True)
 class Interval:
-    mean: float
+    """A point estimate, which is the mean unless stated, with 95% limits."""
+
+    value: float
     low: float
     high: float
 
@@ -23,10 +25,11 @@ class Interval:
         return cls(float(draws.mean()), *np.quantile(draws, [0.025, 0.975]).tolist())
 
     @classmethod
-    def each(cls, draws: Array) -> tuple["Interval", ...]:
+    def each(cls, draws: Array, *, median: bool = False) -> tuple["Interval", ...]:
         """For each column."""
-        low, high = np.quantile(draws, [0.025, 0.975], axis=0)
-        return tuple(cls(*values) for values in np.c_[draws.mean(axis=0), low, high].tolist())
+        low, middle, high = np.quantile(draws, [0.025, 0.5, 0.975], axis=0)
+        centre = middle if median else draws.mean(axis=0)
+        return tuple(cls(*values) for values in np.c_[centre, low, high].tolist())
 
 
 @dataclass(frozen=True)
@@ -37,23 +40,23 @@ class Curve:
     sd: tuple[float, ...]
     known: tuple[bool, ...]  # false where the draws are only a flat prior
     aulcsf: Interval | None
-    acuity_cpd: Interval | None  # with the median in place of the mean
+    acuity_cpd: Interval | None  # the median
 
     @classmethod
-    def of(cls, draws: Array, known: Array, protocol: Protocol) -> "Curve":
+    def of(cls, draws: Array, known: Array, protocol: Protocol, *, median: bool = False) -> "Curve":
         area, acuity = area_of(draws, known, protocol), None
         if known.all() and len(known) > 1:
             quantiles = np.quantile(acuity_cpd(draws, protocol), [0.5, 0.025, 0.975])
             acuity = Interval(*quantiles.tolist())
         return cls(
-            Interval.each(draws),
+            Interval.each(draws, median=median),
             tuple(draws.std(axis=0).tolist()),
             tuple(known.tolist()),
             None if area is None else Interval.of(area),
             acuity,
         )
 
-    def values(self, name: str = "mean") -> Array:
+    def values(self, name: str = "value") -> Array:
         """With a gap at each frequency that has no estimate."""
         return np.where(self.known, [getattr(value, name) for value in self.log_cs], np.nan)
 

@@ -71,15 +71,17 @@ def _test_rows(series: Series[ContrastTest], result: ContrastResult, index: int)
     found = []
     for k, value in enumerate(curve.log_cs):
         row = shared | {
-            "log_cs": value.mean,
+            "log_cs": value.value,
             "low": value.low,
             "high": value.high,
             "sd": curve.sd[k],
         }
         row |= {"frequency": result.protocol.frequencies_cpd[k], "trials": estimates.responses[k]}
-        row["at_floor"] = int(value.mean <= 0)
+        row["at_floor"] = int(value.value <= 0)
         row |= {
-            f"{name}_log_cs": c.log_cs[k].mean for name, c in estimates.curves.items() if c.known[k]
+            f"{name}_log_cs": c.log_cs[k].value
+            for name, c in estimates.curves.items()
+            if c.known[k]
         }
         if estimates.normal_low:
             row |= {"normal_low": estimates.normal_low[k], "normal_high": estimates.normal_high[k]}

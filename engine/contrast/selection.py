@@ -4,10 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.contrast.analysis import ContrastResult
-from engine.contrast.change import Change, Course, change, course, visit_before
+from engine.contrast.change import (
+    Change,
+    Course,
+    change,
+    course,
+    is_ordered,
+    leading_test,
+    visit_before,
+)
 from engine.contrast.hierarchical import visits_of
 from engine.measurements import ContrastTest, Series
-from engine.summary import moment
+from engine.summary import day, moment
 
 View = Literal["curve", "change", "trend"]
 
@@ -42,11 +50,21 @@ def select(
 ) -> Selected | None:
     if not result.tests:
         return None
-    places = {name_of(test): index for index, test in enumerate(series.used)}
-    last, visit = len(series.used) - 1, visits_of(series)
-    index = last if selection.view == "trend" else places.get(selection.test or "", last)
-    other = places.get(selection.against or "")
+    last, visit = leading_test(series, result), visits_of(series)
+    index = None if selection.view == "trend" else _place_of(selection.test, series)
+    index, other = last if index is None else index, _place_of(selection.against, series)
+    other = other if is_ordered(series) else None
     if other is None or visit[other] == visit[index]:
         other = visit_before(series, index)
     pair = None if other is None else (min(index, other), max(index, other))
     return Selected(selection, index, pair, pair and change(result, *pair), course(series, result))
+
+
+def _place_of(name: str | None, series: Series[ContrastTest]) -> int | None:
+    """The test of that name or, as the fellow eye is tested minutes later, of that day."""
+    if name is None:
+        return None
+    tests = list(enumerate(series.used))
+    exact = [index for index, test in tests if name_of(test) == name]
+    that_day = [i for i, test in tests if test.when.date and name.startswith(day(test.when.date))]
+    return next(iter(exact + that_day[::-1]), None)

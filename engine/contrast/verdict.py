@@ -49,10 +49,18 @@ def verdict_on(series: Series[ContrastTest], result: ContrastResult, index: int)
         sentence = "No population prior matches this protocol or condition, so there are no norms."
         return Verdict("No normal range", sentence, Concern.UNKNOWN)
     is_brief = series.used[index].trials and sum(test.responses) < _FEWEST_TRIALS
-    if is_brief or sum(map(bool, test.responses)) * 2 < len(test.responses):
+    if is_brief or sum(map(bool, test.responses)) * 2 <= len(test.responses):
         sentence = "This test has too few responses to rule out a loss."
         return Verdict("Too few responses", sentence, Concern.UNKNOWN)
-    sentence = "Contrast sensitivity is not below the normal range at any frequency."
+    untested = [
+        f for f, n in zip(result.protocol.frequencies_cpd, test.responses, strict=True) if not n
+    ]
+    where = (
+        f"where tested; {_listed(untested)} cpd had no responses"
+        if untested
+        else "at any frequency"
+    )
+    sentence = f"Contrast sensitivity is not below the normal range {where}."
     return Verdict("No loss found", sentence, Concern.NONE)
 
 

@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from engine.contrast.analysis import ContrastResult
-from engine.contrast.change import LARGE_LOSS, NEXT_VISIT_YEARS, Change, Difference
+from engine.contrast.change import (
+    LARGE_LOSS,
+    NEXT_VISIT_YEARS,
+    Change,
+    Difference,
+    is_ordered,
+    leading_test,
+)
 from engine.contrast.curves import ACUITY_REACH, Curve, Interval, aulcsf_range
 from engine.contrast.selection import Selected, name_of
 from engine.contrast.verdict import NO_TESTS, verdict_on
@@ -37,8 +44,9 @@ def title_of(protocol: str, condition: str) -> str:
 def headline(series: Series[ContrastTest], result: ContrastResult) -> Headline:
     if not result.tests:
         return Headline(series.key.eye, NO_TESTS.words, NO_TESTS.concern)
-    verdict, area = verdict_on(series, result, len(result.tests) - 1), result.curve(-1).aulcsf
-    return Headline(series.key.eye, verdict.words, verdict.concern, area.mean if area else None)
+    index = leading_test(series, result)
+    verdict, area = verdict_on(series, result, index), result.curve(index).aulcsf
+    return Headline(series.key.eye, verdict.words, verdict.concern, area.value if area else None)
 
 
 def summarise(
@@ -48,13 +56,14 @@ def summarise(
         return Summary(*NO_TESTS)
     words, sentence, concern = verdict_on(series, result, chosen.index)
     name = name_of(series.used[chosen.index])
-    is_latest = chosen.index == len(series.used) - 1
+    place = "Latest" if chosen.index == len(series.used) - 1 else "Earlier"
+    place = place if is_ordered(series) else "Order unknown"
     parts = {"curve": _curve, "change": _change, "trend": _trend}[chosen.selection.view]
     figures, rows, remarks = parts(series, result, chosen)
     frequencies = ("cpd", *(f"{frequency:.3g}" for frequency in result.protocol.frequencies_cpd))
     return Summary(
         words,
-        f"{'Latest' if is_latest else 'Earlier'}, {name}: {sentence[:1].lower()}{sentence[1:]}",
+        f"{place}, {name}: {sentence[:1].lower()}{sentence[1:]}",
         concern,
         figures=figures,
         table=(frequencies, *rows) if rows else (),
@@ -66,7 +75,7 @@ def point_in_words(result: ContrastResult, index: int, method: str, place: int) 
     test = result.tests[index]
     value, frequency = test.curves[method].log_cs[place], result.protocol.frequencies_cpd[place]
     return (
-        f"{frequency:g} cpd: log CS {plain(value.mean)} ({method})\n"
+        f"{frequency:g} cpd: log CS {plain(value.value)} ({method})\n"
         f"95%: {_range(value)} · {count(test.responses[place], 'response')}"
     )
 
@@ -74,7 +83,7 @@ def point_in_words(result: ContrastResult, index: int, method: str, place: int) 
 def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
     test, curve = series.used[chosen.index], result.curve(chosen.index)
     estimates = result.tests[chosen.index]
-    means = _log_cs_row("log CS", curve, "mean")
+    means = _log_cs_row("log CS", curve, "value")
     inferred = [known and not n for known, n in zip(curve.known, estimates.responses, strict=True)]
     rows = (
         (means[0], *(f"({m})" if far else m for m, far in zip(means[1:], inferred, strict=True))),
@@ -98,7 +107,11 @@ def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
 
 def _change(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
     if not (change := chosen.change) or not chosen.pair:
-        return (), (), (Remark("Change", "It takes two visits to show change."),)
+        return (
+            (),
+            (),
+            (Remark("Change", "It takes two visits, with dates or numbers, to show change."),),
+        )
     first, second = (name_of(series.used[index]) for index in chosen.pair)
     large = Figure(
         f"Loss of {LARGE_LOSS} or more",
@@ -124,13 +137,13 @@ def _trend(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
     assumption = "if the trend holds" if course.trend else "if nothing changes"
     forecast = Figure(
         f"Next AULCSF{when}",
-        plain(ahead.aulcsf.mean) if ahead.aulcsf else "–",
+        plain(ahead.aulcsf.value) if ahead.aulcsf else "–",
         (f"95%: {_range(ahead.aulcsf)}", assumption) if ahead.aulcsf else (),
         f"What the next test should show {assumption}, with the usual variation between retests.",
     )
     rows = tuple(
         _log_cs_row(heading, ahead, name)
-        for heading, name in (("Next test", "mean"), ("95% from", "low"), ("95% to", "high"))
+        for heading, name in (("Next test", "value"), ("95% from", "low"), ("95% to", "high"))
     )
     meaning = "The slope of a straight line through all of the eye's visits."
     if not (trend := course.trend):
@@ -138,7 +151,7 @@ def _trend(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
     area = trend.aulcsf
     slope = Figure(
         f"AULCSF {unit}",
-        signed(area.mean, 2) if area else "–",
+        signed(area.value, 2) if area else "–",
         (f"95%: {span(area.low, area.high, 2)}",) if area else (),
         meaning,
     )
@@ -154,7 +167,7 @@ def _area(result: ContrastResult, curve: Curve) -> Figure:
     if not curve.aulcsf or not (ends := aulcsf_range(result.protocol)):
         return Figure("AULCSF", "–", ("needs more frequencies",), meaning)
     details = (f"95%: {_range(curve.aulcsf)}", "over {:g} to {:g} cpd".format(*ends))
-    return Figure("AULCSF", plain(curve.aulcsf.mean), details, meaning)
+    return Figure("AULCSF", plain(curve.aulcsf.value), details, meaning)
 
 
 def _acuity(result: ContrastResult, curve: Curve) -> Figure:
@@ -165,7 +178,7 @@ def _acuity(result: ContrastResult, curve: Curve) -> Figure:
     middle, low, high = (
         f"{'>' * (value >= ACUITY_REACH * highest)}{value:.0f}" for value in vars(acuity).values()
     )
-    details = (f"95%: {low} to {high}", *["extrapolated"] * (acuity.mean > highest))
+    details = (f"95%: {low} to {high}", *["extrapolated"] * (acuity.value > highest))
     return Figure("CSF acuity", f"{middle} cpd", details, meaning)
 
 
@@ -183,7 +196,7 @@ def _area_change(
     if beside and beside.unshrunk_aulcsf is not None:
         other = f"Unshrunk: {signed(beside.unshrunk_aulcsf, 2)}"
     details = (f"95%: {span(area.low, area.high, 2)}", other)
-    return Figure("Change in AULCSF", signed(area.mean, 2), details, meaning)
+    return Figure("Change in AULCSF", signed(area.value, 2), details, meaning)
 
 
 def _chance_figure(label: str, difference: Difference, details: tuple[str, ...]) -> Figure:
@@ -194,7 +207,7 @@ def _chance_figure(label: str, difference: Difference, details: tuple[str, ...])
 
 def _difference_rows(heading: str, difference: Difference) -> tuple[_Row, ...]:
     return (
-        _row(heading, difference.log_cs, lambda value: signed(value.mean, 2)),
+        _row(heading, difference.log_cs, lambda value: signed(value.value, 2)),
         _row("95% from", difference.log_cs, lambda value: signed(value.low, 2)),
         _row("95% to", difference.log_cs, lambda value: signed(value.high, 2)),
         _row("Chance of loss", difference.p_loss, chance),

@@ -13,7 +13,11 @@ from engine.inference.priors import Prior
 FAST_DB_PER_YEAR, FAST_P = -1.0, 0.05
 DROP_DB, LASTING_DB, DROP_P = 3.0, 2.0, 0.08
 
-_FEWEST_BEFORE, _STEP_WINDOW, _CONFIRMING_TESTS, _MOST_CANDIDATES = 2, 6, 3, 3
+RECENT_TESTS, RECENT_P = 6, 0.01
+
+_STEP_WINDOW, _CONFIRMING_TESTS, _MOST_CANDIDATES = 6, 3, 3
+# One earlier test may have been a lucky one, so a drop from it must be larger and be confirmed.
+_DROP_FROM_ONE_TEST_DB = 5.0
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,18 @@ class Drop:
     tests: int  # since it
 
 
-def fast_loss(eye: Observed) -> float | None:
+def fast_loss(eye: Observed, p_limit: float = FAST_P) -> float | None:
     """The least-squares rate, if it is both fast and below zero by a one-sided t test."""
     line = fit_line(eye)
-    is_fast = line and line.slope < FAST_DB_PER_YEAR and line.p_value < FAST_P
+    is_fast = line and line.slope < FAST_DB_PER_YEAR and line.p_value < p_limit
     return line.slope if line and is_fast else None
+
+
+def recent_fast_loss(eye: Observed) -> float | None:
+    """The same of the last few tests, since years of stability outweigh them in any one line."""
+    recent = Observed(eye.years[-RECENT_TESTS:], eye.md[-RECENT_TESTS:])
+    is_long = len(eye.md) > RECENT_TESTS and np.ptp(recent.years) >= 1
+    return fast_loss(recent, RECENT_P) if is_long else None
 
 
 def shortfall(forecast: Mixture, md: float) -> float | None:
@@ -43,8 +54,9 @@ def sudden_drop(eye: Observed, prior: Prior) -> Drop | None:
     years, md = eye
     steps = {
         k: _step_db(eye, k)
-        for k in range(_FEWEST_BEFORE, len(md))
-        if md[k:].max() < md[max(k - _STEP_WINDOW, 0) : k].mean() - LASTING_DB
+        for k in range(1 if len(md) > 2 else 2, len(md))
+        if md[max(k - _STEP_WINDOW, 0) : k].mean() - md[k:].max()
+        > (LASTING_DB if k > 1 else _DROP_FROM_ONE_TEST_DB)
     }
     for k in sorted(steps, key=steps.__getitem__)[:_MOST_CANDIDATES]:
         if steps[k] > -DROP_DB:

@@ -22,6 +22,8 @@ FLOOR_DB = -25.0
 NEXT_VISIT_YEARS = 0.5
 RATE_BAND_EDGES = (-0.5, -1.0, -2.0)
 
+_OUTRUNS_DB_PER_YEAR = 0.5
+
 
 class Verdict(StrEnum):
     """In order of precedence, after too few tests."""
@@ -88,6 +90,7 @@ class FieldResult:
     at_floor: bool = False
     drop: alerts.Drop | None = None
     fast_ols_rate: float | None = None
+    recent_rate: float | None = None  # of the last few tests, where that far outruns the trend
     excluded_shortfall_db: float | None = None  # of a test excluded since the last one used
     earlier: tuple[EarlierRate, ...] = ()
 
@@ -116,12 +119,14 @@ def analyse(
     at_floor = bool(eye.md[-2:].mean() <= FLOOR_DB)
     drop = alerts.sudden_drop(plausible, prior)
     fast = alerts.fast_loss(plausible) if enough else None
+    recent = alerts.recent_fast_loss(plausible)
+    recent = recent if recent and recent < trend.rate.low - _OUTRUNS_DB_PER_YEAR else None
     shortfall = _excluded_shortfall(present, posterior)
     findings = {
         Verdict.TOO_FEW: len(plausible.md) < FEWEST_TESTS and not shortfall,
         Verdict.SUDDEN: drop is not None,
         Verdict.PROGRESSING: len(plausible.md) >= FEWEST_TESTS and trend.p_worsening > 0.95,
-        Verdict.POSSIBLY_FAST: fast is not None,
+        Verdict.POSSIBLY_FAST: bool(fast or recent),
         Verdict.AT_FLOOR: at_floor,
         Verdict.REPEAT: shortfall is not None,
         Verdict.NO_CLEAR: enough,
@@ -135,6 +140,7 @@ def analyse(
         at_floor=at_floor,
         drop=drop,
         fast_ols_rate=fast,
+        recent_rate=recent,
         excluded_shortfall_db=shortfall,
         earlier=earlier,
     )

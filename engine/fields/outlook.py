@@ -40,7 +40,7 @@ class Outlook:
     earlier_trends: list[Array]
     fan_years: Array
     fan_md: Array  # (time, forecast level)
-    p_below: dict[float, float]  # by then, for each of `STAGES_DB` that is not yet passed
+    p_below: dict[float, float]  # for a test then, and each of `STAGES_DB` not yet passed
 
 
 def outlook(
@@ -56,7 +56,7 @@ def outlook(
         end = series.years_at(Horizon(NEXT_VISIT_YEARS).of(series))
     future = np.linspace(eye.years[-1], end, 11)
     fan = [astuple(Forecast.of(posterior.next_test(years), eye.md.min())) for years in future]
-    now, then = posterior.true_md(eye.years[-1]), posterior.true_md(end)
+    now, then = posterior.true_md(eye.years[-1]), posterior.next_test(end)
     return Outlook(
         until=until,
         trend=None if result.verdict is Verdict.TOO_FEW else _line(eye, posterior),

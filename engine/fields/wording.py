@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
+from engine.fields.alerts import RECENT_TESTS
 from engine.fields.analysis import (
     FEWEST_TESTS,
     Check,
@@ -154,6 +155,9 @@ def _sentence(series: Series[FieldTest], result: FieldResult) -> str:
             return (
                 f"{fell} in {when} and has stayed down. A new baseline would follow it from there."
             )
+        case Verdict.PROGRESSING | Verdict.POSSIBLY_FAST if result.recent_rate:
+            fall = f"The last {RECENT_TESTS} tests fall by {-result.recent_rate:.1f} dB a year"
+            return f"{fall}, faster than before. The figures below may understate the loss."
         case Verdict.PROGRESSING:
             rate = -result.trend.rate.mean
             return f"The field is worsening by about {rate:.1f} dB a year, on {evidence}{floor}."
@@ -225,6 +229,8 @@ def _outlook(result: FieldResult, outlook: Outlook) -> Remark:
     label = f"By {roughly(outlook.until)}"
     if result.drop:
         return Remark(label, "No outlook while a sudden drop is unexplained")
+    if result.recent_rate:
+        return Remark(label, "No outlook while the course is changing")
     if not outlook.p_below:
         return Remark(label, f"Already past {signed(STAGES_DB[-1], 0)} dB")
     chances = [f"{signed(stage, 0)} dB: {chance(p)}" for stage, p in outlook.p_below.items()]
@@ -236,7 +242,11 @@ def _schedule(result: FieldResult, trend: Trend) -> Remark:
         f">{LONGEST_WAIT_YEARS}" if years is None else f"{years:.1f}".removesuffix(".0")
         for years in trend.years_to_detect
     ]
-    soon = result.verdict in (Verdict.SUDDEN, Verdict.POSSIBLY_FAST, Verdict.REPEAT)
+    soon = bool(result.recent_rate) or result.verdict in (
+        Verdict.SUDDEN,
+        Verdict.POSSIBLY_FAST,
+        Verdict.REPEAT,
+    )
     months = " / ".join(map(str, INTERVALS_MONTHS))
     return Remark(
         "When to test",

@@ -74,7 +74,7 @@ def text(cell: str) -> str:
 def patient_id(cell: str) -> str:
     if not (tidy := text(cell)):
         raise BadValueError("is empty")
-    if re.fullmatch(r"\d[.,]\d+E\+\d+", tidy):
+    if re.fullmatch(r"\d[.,]\d+[Ee]\+\d+", tidy):
         raise BadValueError("is a long ID that a spreadsheet has rounded; save the column as text")
     return tidy
 
@@ -120,6 +120,7 @@ def truth(cell: str) -> bool:
 
 def rate(cell: str, in_percent: bool) -> float:
     """A reliability index as a fraction, from 15%, 3/20, or a bare number in the column's unit."""
+    cell = re.sub(r"(?i)\s*(xx|\*+)$", "", cell)  # a perimeter's mark of low reliability
     if catches := re.fullmatch(r"(\d{1,3})\s*/\s*(\d{1,3})", cell):
         failed, shown = int(catches[1]), int(catches[2])
         if not shown:

@@ -31,8 +31,8 @@ _HEADINGS = {
     "false_negatives": "falsenegatives falsenegative falseneg falsenegativerate falsenegerrors "
     "fn fnr fnrate",
     "fixation_losses": "fixationlosses fixationloss fixationlossrate fl",
-    "pattern": "pattern testpattern | program programme",
-    "size": "stimulussize | size",
+    "pattern": "pattern testpattern | program programme || testtype testname",
+    "size": "stimulussize | size || stimulus",
     "device": "device perimeter instrument",
     "strategy": "strategy teststrategy",
     "frequency": "frequency spatialfrequency spatialfreq sf sfcpd frequencycpd freq cpd",

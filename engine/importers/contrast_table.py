@@ -151,6 +151,12 @@ def _sittings(responses: list[Response]) -> list[list[Response]]:
 def _contrast_unit(reader: RowReader) -> str:
     """The unit of cells that do not state their own."""
     column = reader.table.columns["contrast"]
+    if column.in_percent and reader.table.from_workbook and _none_above_one(reader):
+        if reader.answers.contrast_unit:
+            return reader.answers.contrast_unit
+        text = f"No cell under “{column.heading}” is above 1, as when cells are formatted as %."
+        choices = {"fraction": "the cells show a % sign", "percent": "all are 1% or less"}
+        raise AmbiguousError(Question(text, "contrast_unit", choices))
     if column.in_percent or column.in_log:
         return "percent" if column.in_percent else "log"
     if reader.answers.contrast_unit:
@@ -167,6 +173,12 @@ def _contrast_unit(reader: RowReader) -> str:
                     )
                 )
     return "fraction"
+
+
+def _none_above_one(reader: RowReader) -> bool:
+    with suppress(BadValueError):
+        return all(cells.number(row["contrast"]) <= 1 for row in reader.table.rows)
+    return False
 
 
 def _contrast(cell: str, unit: str) -> float:

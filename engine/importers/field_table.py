@@ -17,6 +17,15 @@ from engine.measurements import HIGHEST_PLAUSIBLE_MD, STANDARD_PATTERN, FieldTes
 
 _RELIABILITY = ("false_positives", "false_negatives", "fixation_losses")
 _SIZES = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
+_GRID = re.compile(r"(?<![\d-])(10|24|30|60)\s*[-–−_.]\s*([124]c?)(?![\d-])")
+_MAKERS = {
+    **dict.fromkeys(["octopus", "eyesuite", "haag"], "Octopus"),
+    **{
+        name: name.capitalize()
+        for name in ("matrix", "medmont", "compass", "henson", "kowa", "oculus")
+    },
+}
+_VARIANTS = {"swap": "SWAP", "blue": "SWAP", "fdt": "FDT"}
 _OCTOPUS_PATTERN = re.compile(r"g[12p]?|32|m[12]?|lvc")
 
 
@@ -30,7 +39,10 @@ def read_fields(reader: RowReader) -> Reading:
     for row in reader.table.rows:
         with reader.checking(row):
             patient = reader.patient(row)
-            protocol = protocol_of(row["pattern"] or row["protocol"], row["size"], row["device"])
+            pattern = (
+                row["pattern"] or row["protocol"] or row["test"] * bool(_GRID.search(row["test"]))
+            )
+            protocol = protocol_of(pattern, row["size"], row["device"], row["strategy"])
             test = FieldTest(
                 eye=reader.eye(row),
                 when=reader.when(row),
@@ -49,34 +61,35 @@ def read_fields(reader: RowReader) -> Reading:
     return Reading(Kind.FIELDS, reader.people, tests, reader.notes, repeats)
 
 
-def protocol_of(pattern: str, size: str = "", device: str = "") -> str:
-    """Names a series. Tests share a trend only where pattern, stimulus size and maker agree."""
+def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = "") -> str:
+    """Names a series. Tests share a trend only where pattern, stimulus and maker agree."""
     name = "" if cells.is_missing(pattern) else cells.text(pattern)
-    if grid := re.search(r"(?<!\d)(10|24|30|60)\s*[-–−_.]\s*([124]c?)(?!\d)", fold(name)):
-        stated = re.search(r"\bsize\s*(\w+)", fold(name))
-        size = stated[1] if stated else size
-        device = name if "octopus" in fold(name) else device
+    words = re.findall(r"[a-z]+", fold(f"{name} {size} {device} {strategy}"))
+    maker = next((_MAKERS[word] for word in words if word in _MAKERS), "")
+    variant = next((_VARIANTS[word] for word in words if word in _VARIANTS), "")
+    if stated := re.search(r"\bsize\s*(\w+)|\b(i{1,3}|iv|v)\b", fold(name)):
+        size, name = stated[1] or stated[2], name[: stated.start()] + name[stated.end() :]
+    if grid := _GRID.search(fold(name)):
         name = f"{grid[1]}-{grid[2].upper()}"
     elif re.fullmatch(r"\d+[-/ .]\w+([-/ .]\d+)?.*|[a-z]{3}-\d+", fold(name)):
         raise BadValueError(f"the pattern “{name}” looks like 24-2 or 10-2 turned into a date")
-    elif _OCTOPUS_PATTERN.fullmatch(fold(name)):
-        name, device = name.upper(), "octopus"
-    name = name or STANDARD_PATTERN
-    if "octopus" in fold(device) and "octopus" not in fold(name):
-        name = f"Octopus {name}"
-    size = "" if cells.is_missing(size) else cells.text(size).upper().split()[-1]
-    size = _SIZES.get(size, size)
-    return name if size in ("", "III") else f"{name} size {size}"
+    else:
+        name = " ".join(w for w in name.split() if fold(w) not in _MAKERS | _VARIANTS)
+        if _OCTOPUS_PATTERN.fullmatch(fold(name)):
+            name, maker = name.upper(), "Octopus"
+    sizes = [_SIZES.get(w, w) for w in re.findall(r"\b(?:I{1,3}|IV|V|[1-5])\b", size.upper())]
+    size = f"size {sizes[0]}" if sizes and sizes[0] != "III" else ""
+    return " ".join(filter(None, [maker, name or STANDARD_PATTERN, variant, size]))
 
 
 def _md(reader: RowReader, row: Row, protocol: str) -> float:
     sign = 1
-    if protocol.startswith("Octopus"):
+    if protocol.startswith("Octopus") or "defect" in fold(reader.table.columns["md"].heading):
         if not reader.answers.md_loss:
             raise AmbiguousError(
                 Question(
-                    f"Line {row.line} is an Octopus test, and Octopus prints loss as a positive "
-                    "MD, the opposite of Humphrey.",
+                    f"Line {row.line} is a mean defect or an Octopus test. Those print loss as a "
+                    "positive MD, the opposite of Humphrey.",
                     "md_loss",
                     {"positive": "loss is positive, as printed", "negative": "already converted"},
                 )
@@ -90,7 +103,9 @@ def _md(reader: RowReader, row: Row, protocol: str) -> float:
 
 def _in_percent(reader: RowReader, name: str) -> bool:
     """Bare numbers are fractions when none is above 1 and some are not whole."""
-    if not reader.has(name) or reader.table.columns[name].in_percent:
+    if not reader.has(name) or (
+        reader.table.columns[name].in_percent and not reader.table.from_workbook
+    ):
         return True
     values = []
     for row in reader.table.rows:

@@ -6,7 +6,7 @@ import io
 import itertools
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.errors import SightcastError
@@ -38,6 +38,8 @@ class Table:
     headings: Sequence[str]
     columns: dict[str, Column]
     rows: list[Row]
+    # A workbook holds a cell that shows 25% as 0.25, and its format is not read.
+    from_workbook: bool = False
 
     def source_of(self, rows: Iterable[Row]) -> str:
         text = io.StringIO()
@@ -58,7 +60,7 @@ def read_bytes(path: Path) -> bytes:
 
 def parse_table(content: bytes) -> Table:
     if content.startswith(b"PK\x03\x04"):
-        return _tabulate(_sheet_lines(content))
+        return replace(_tabulate(_sheet_lines(content)), from_workbook=True)
     from bs4 import UnicodeDammit
 
     text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
@@ -146,16 +148,45 @@ def _tabulate(lines: _Lines) -> Table:
     headings = opening[header][1]
     while not headings[-1]:
         headings.pop()
-    columns = _one_of_each(recognise(headings))
-    rows = []
+    found, body = recognise(headings), []
     for line, cells in itertools.chain(opening[header + 1 :], remaining):
-        is_comment = len(cells) < len(columns) and "".join(cells[:1]).startswith("# ")
+        is_comment = len(cells) < len(found) and "".join(cells[:1]).startswith("# ")
         if any(cells) and not is_comment and cells[: len(headings)] != headings:
-            named = {name: cells[c.index] for name, c in columns.items() if c.index < len(cells)}
-            rows.append(Row(line, named, cells, overflows=any(cells[len(headings) :])))
-    if not rows:
+            body.append((line, cells))
+    if not body:
         raise SightcastError("The file has column headings but no rows.")
+    columns = _one_of_each(_tell_name_from_id(found, [cells for _, cells in body]))
+    rows = [
+        Row(
+            line,
+            {name: cells[c.index] for name, c in columns.items() if c.index < len(cells)},
+            cells,
+            overflows=any(cells[len(headings) :]),
+        )
+        for line, cells in body
+    ]
     return Table(headings, columns, rows)
+
+
+def _tell_name_from_id(found: list[Column], rows: list[list[str]]) -> list[Column]:
+    """Beside "Patient", a bare "ID" may be the real ID, with the other a name, or a row number."""
+    candidates = sorted((c for c in found if c.name == "patient"), key=lambda c: c.vague)
+    if [column.vague for column in candidates] != [1, 2]:
+        return found
+    patient, bare = candidates
+    reach = max(patient.index, bare.index)
+    pairs = {(row[patient.index], row[bare.index]) for row in rows if len(row) > reach}
+    patients, ids = {one for one, _ in pairs}, {other for _, other in pairs}
+    numbers_rows = len(ids) == len(rows) > len(patients)
+    if any(map(str.isdigit, "".join(patients))):
+        if numbers_rows or len(pairs) == len(patients):
+            return found
+    elif len(pairs) == len(ids) and not numbers_rows:
+        return [replace(c, name="name", vague=1) if c is patient else c for c in found]
+    raise SightcastError(
+        f"Both “{patient.heading}” and “{bare.heading}” may identify the patient, and they "
+        "disagree. Rename the right one to “Patient ID”."
+    )
 
 
 def _one_of_each(found: list[Column]) -> dict[str, Column]:

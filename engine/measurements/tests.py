@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
-from engine.measurements.basics import Eye, Kind, When, natural_order
+from engine.measurements.basics import Eye, Kind, When
+from engine.measurements.labels import label_order
 
 STANDARD_PATTERN = "24-2"
 HIGHEST_PLAUSIBLE_MD = 5.0
@@ -93,7 +94,7 @@ class ContrastTest:
         return (
             position,
             str(self.when.time or ""),
-            natural_order(self.label),
+            label_order(self.label),
             self.trials,
             self.values,
         )

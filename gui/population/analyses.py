@@ -125,13 +125,12 @@ class Analyses(QWidget):
             return compare_families(added)
 
         def with_own(cohort: Cohort) -> Task[RateDistributions]:
-            return compare_families([slope_histogram(cohort), *added])
+            return compare_families([slope_histogram(cohort), *added], cohort.pattern)
 
         return then(self.source.cohort(), with_own)
 
     def _keep_rates(self, family: str) -> None:
         found = self._found[self._asked]
-        pattern = self.source.pattern.currentText() if self.rates.own.isChecked() else None
-        prior = population.rates_as_prior(found, family, pattern)
+        prior = population.rates_as_prior(found, family)
         task = population.keep_rates(self._clinic, prior, found)
         self._transfers.run("Saving the prior", task, self.prior_added.emit)

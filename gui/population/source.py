@@ -28,6 +28,7 @@ class CohortSource(QWidget):
         super().__init__()
         self._clinic, self._transfers = clinic, transfers
         self._loaded: tuple[object, Everyone] | None = None
+        self._patterns: dict[object, list[str]] = {}  # by origin
         self.source, self.pattern = combo("Eyes"), combo("Pattern")
         if demo.is_demo(clinic):
             self.source.addItem("A simulated cohort", _SIMULATED)
@@ -65,13 +66,14 @@ class CohortSource(QWidget):
                 )
                 self._loaded = (origin, (yield from task))
             everyone = self._loaded[1]
-            return Cohort.of(everyone, description, next(iter(patterns_in(everyone)[place:]), None))
+            self._patterns[origin] = patterns = patterns_in(everyone)
+            return Cohort.of(everyone, description, next(iter(patterns[place:]), None))
 
         return load()
 
     def offer_patterns(self) -> None:
         """Once a cohort has been read."""
-        patterns = patterns_in(self._loaded[1]) if self._loaded else []
+        patterns = self._patterns.get(self._origin, [])
         with QSignalBlocker(self.pattern):
             place = max(0, self.pattern.currentIndex())
             self.pattern.clear()

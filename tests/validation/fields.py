@@ -43,7 +43,7 @@ def five_years_ahead(prior, left_out):
                 ahead = Forecast.of(posterior.next_test(years[j]), before.md.min())
                 line = fit_line(before).at(years[j])
                 rows.append((member.patient_id, md[j], astuple(ahead), line, before.md.mean()))
-                now, then = posterior.true_md(years[k - 1]), posterior.true_md(years[j])
+                now, then = posterior.true_md(years[k - 1]), posterior.next_test(years[j])
                 passing += [
                     (s, float(then.cdf(s)), md[j] < s) for s in (-12, -20) if now.cdf(s) < 0.5
                 ]

@@ -1,6 +1,7 @@
 """Which tests a study takes, and the arm, condition and visit of each."""
 
 import hashlib
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from engine.contrast.protocol import Protocol
 from engine.errors import SightcastError
 from engine.inference.priors import Population
 from engine.measurements import ContrastTest, Series, natural_order
+from engine.measurements.labels import label_order, labels_give_order
 
 _SEVERAL = " / and / "
 _Everyone = Sequence[tuple[str, Series[ContrastTest]]]
@@ -98,7 +100,16 @@ class Design:
     def levels(self, factor: str, condition: str | None = None) -> list[str]:
         """The arms, conditions or visits, in order; or those within one condition."""
         found = {getattr(g, factor) for g in self.groups if condition in (None, g.condition)}
-        return sorted(found, key=natural_order)
+        if factor != "visit":
+            return sorted(found, key=natural_order)
+        times = defaultdict(list)
+        for sitting in self.sittings:
+            if sitting.test.basis != "test" and condition in (None, sitting.group.condition):
+                times[sitting.group.visit].append(sitting.test.when.position)
+        in_order = sorted(found, key=label_order)
+        if times.keys() == found and not labels_give_order(found):
+            in_order.sort(key=lambda visit: statistics.fmean(times[visit]))
+        return in_order
 
     @cached_property
     def places(self) -> dict[tuple[str, str, str], list[int]]:
@@ -145,7 +156,7 @@ def choices_in(everyone: _Everyone, plan: Plan) -> Choices:
         tests=Counter(sitting.subject for sitting in offered),
         arms={sitting.subject: sitting.group.arm for sitting in offered},
         conditions=sorted({sitting.group.condition for sitting in offered}, key=natural_order),
-        visits=sorted({sitting.group.visit for sitting in offered}, key=natural_order),
+        visits=sorted({sitting.group.visit for sitting in offered}, key=label_order),
     )
 
 
@@ -168,21 +179,20 @@ def _sittings(everyone: _Everyone, plan: Plan) -> list[Sitting]:
     arms: dict[str, set[str]] = defaultdict(set)
     for subject, series in chosen:
         arms[subject] |= {test.arm for test in series.used if test.arm}
-    by_label = _labels_name_visits([series for _, series in chosen])
+    uses = Counter(
+        key for _, s in chosen for key in {(s.key.condition, e.test.label) for e in s.entries}
+    )
     sittings = []
     for subject, series in chosen:
         arm = plan.arms.get(subject, _SEVERAL.join(sorted(arms[subject])))
+        # Labels name visits where subjects share them, as serial numbers never are.
+        labels = {entry.test.label for entry in series.entries} - {""}
+        by_label = any(uses[series.key.condition, label] > 1 for label in labels)
         # Excluded tests keep their number, so that excluding one moves no other to another visit.
         for number, entry in enumerate(series.entries, start=1):
-            visit = entry.test.label if by_label else str(number)
+            visit = (entry.test.label or "unlabelled") if by_label else str(number)
             if entry.used:
                 sittings.append(
                     Sitting(subject, Group(arm, series.key.condition, visit), entry.test)
                 )
     return sittings
-
-
-def _labels_name_visits(everyone: Sequence[Series[ContrastTest]]) -> bool:
-    """They do when every test has one and subjects share them; serial numbers do not."""
-    labels = Counter((s.key.condition, entry.test.label) for s in everyone for entry in s.entries)
-    return all(label for _, label in labels) and 2 * len(labels) <= labels.total()

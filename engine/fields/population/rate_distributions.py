@@ -9,7 +9,7 @@ from engine.errors import SightcastError
 from engine.exhibits import SERIES_COLOURS, Chart, Exhibit, Heading, Layer, Table
 from engine.fields.population import anderson
 from engine.fields.population.anderson import COMMON_EDGES, FAMILIES, TITLES, CohortFits, Shape
-from engine.measurements import Histogram
+from engine.measurements import STANDARD_PATTERN, Histogram
 from engine.summary import plain
 from engine.tasks import Task, part
 
@@ -21,9 +21,12 @@ class RateDistributions:
     exhibit: Exhibit
     shapes: dict[str, Shape]  # each family's parameters, averaged over the cohorts; best first
     histograms: Sequence[Histogram]
+    pattern: str
 
 
-def compare_families(histograms: Sequence[Histogram]) -> Task[RateDistributions]:
+def compare_families(
+    histograms: Sequence[Histogram], pattern: str | None = None
+) -> Task[RateDistributions]:
     if not histograms:
         raise SightcastError("Include these eyes, or add a histogram.")
     cohorts = []
@@ -66,7 +69,10 @@ def compare_families(histograms: Sequence[Histogram]) -> Task[RateDistributions]
         charts.append(_overlay(TITLES[family], each, average=shapes[family]))
     tables = [Table("families", rows, shown), _limits_table(cohorts, ranked), _bins_table(cohorts)]
     return RateDistributions(
-        Exhibit("Rate distributions", text, charts, tables), shapes, histograms
+        Exhibit("Rate distributions", text, charts, tables),
+        shapes,
+        histograms,
+        pattern or STANDARD_PATTERN,
     )
 
 

@@ -148,3 +148,11 @@ def test_text_is_never_a_formula_in_an_export(clinic, write):
 def test_a_patient_is_listed_under_their_most_worrying_verdict(clinic, chart):
     status = list_patients(clinic, "asa", 9)[0].status
     assert (status.eye, status.verdict) == ("OD", "Progressing")
+
+
+def test_a_clinics_prior_for_another_condition_leaves_routine_tests_their_norms(clinic, write):
+    shipped = default_prior(Kind.CONTRAST)
+    library.activate(clinic, replace(shipped, settings={**shipped.settings, "conditions": ["dim"]}))
+    store(clinic, write(letter_table(losses=[0.7])))
+    analyse(clinic)
+    assert chart_of(clinic, kind=Kind.CONTRAST).eyes[0].summary.verdict == "Below normal"

@@ -99,13 +99,19 @@ def test_stan_matches_importance_sampling_from_the_prior(scratch):
     result = run(analysis.analyse(series, PRIOR, scratch))
     disease = norms.individual_cov + hierarchical.spread(LETTER_TEST, *hierarchical.DISEASE_SCALES)
     healthy, diseased = (
-        stats.multivariate_t(shape=s, df=hierarchical.TAIL_DEGREES_OF_FREEDOM).rvs(draws, rng) for s in (norms.individual_cov, disease)
+        stats.multivariate_t(shape=s, df=hierarchical.TAIL_DEGREES_OF_FREEDOM).rvs(draws, rng)
+        for s in (norms.individual_cov, disease)
     )
-    eyes = np.where(rng.random((draws, 1)) < hierarchical.DISEASE_SHARE, diseased - hierarchical.DISEASE_LOSS, healthy)
+    eyes = np.where(
+        rng.random((draws, 1)) < hierarchical.DISEASE_SHARE,
+        diseased - hierarchical.DISEASE_LOSS,
+        healthy,
+    )
     tests = eyes + rng.multivariate_normal(norms.mean, norms.test_cov, draws)
     trials = series.used[0].trials
     weights = likelihood(trials, tests @ LETTER_TEST.interpolation(np.array(trials)[:, 0]).T)
-    np.testing.assert_allclose(result.curve(0).values(), np.average(tests, 0, weights), atol=0.02)
+    medians = np.quantile(tests, 0.5, axis=0, weights=weights, method="inverted_cdf")
+    np.testing.assert_allclose(result.curve(0).values(), medians, atol=0.02)
 
 
 def test_aulcsf_and_acuity_of_known_curves():
@@ -130,8 +136,8 @@ def test_a_drop_within_the_normal_range_is_found_and_stays_found(scratch):
     series = letter_series(truths, np.random.default_rng(0))
     result = run(analysis.analyse(series, PRIOR, scratch))
     steady, dropped = change(result, 0, 1), change(result, 1, 2)
-    assert steady.p_large_loss < 0.1 < 0.8 < dropped.p_large_loss
-    assert np.mean([value.mean for value in dropped.estimate.log_cs]) == pytest.approx(
+    assert steady.p_large_loss < 0.1 < 0.5 < dropped.p_large_loss
+    assert np.mean([value.value for value in dropped.estimate.log_cs]) == pytest.approx(
         -0.45, abs=0.12
     )
     assert np.mean(dropped.unshrunk) == pytest.approx(-0.45, abs=0.15)
@@ -144,7 +150,7 @@ def test_the_trend_and_forecast_follow_a_steady_decline(scratch):
     series = letter_series(truths, np.random.default_rng(0))
     found = course(series, run(analysis.analyse(series, PRIOR, scratch)))
     assert found.trend.p_overall_loss > 0.99
-    assert np.mean([value.mean for value in found.trend.log_cs]) == pytest.approx(-0.1, abs=0.03)
+    assert np.mean([value.value for value in found.trend.log_cs]) == pytest.approx(-0.1, abs=0.03)
     assert (found.next_test.values("low") < truths[-1] - 0.05).all()
     assert (found.next_test.values("high") > truths[-1] - 0.05).all()
 
@@ -184,3 +190,40 @@ def test_an_unknown_devices_values_are_their_own_estimates_with_no_norms(scratch
     assert result.curve(0).values() == pytest.approx([1.8, 1], abs=0.005)
     assert result.curve(0).sd == pytest.approx([0.1, 0.2], abs=0.005)
     assert summary_of(series_of(*tests), result).verdict == "No normal range"
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "opening"),
+    [
+        ("pre", "post", "Latest"),
+        ("baseline", "week 2", "Latest"),
+        ("week 6", "month 1", "Order unknown"),
+    ],
+)
+def test_a_label_never_lets_an_old_good_test_speak_for_a_bad_one(scratch, good, bad, opening):
+    series = series_of(
+        *(replace(chart(s), when=When(), label=n) for s, n in (("7777", good), ("1111", bad)))
+    )
+    summary = summary_of(series, run(analysis.analyse(series, CHART, scratch)))
+    assert summary.verdict == "Below normal"
+    assert summary.sentence.startswith(f"{opening}, test {bad}")
+
+
+def test_half_a_chart_rules_out_nothing(scratch):
+    series = series_of(chart("66"))
+    assert (
+        summary_of(series, run(analysis.analyse(series, CHART, scratch))).verdict
+        == "Too few responses"
+    )
+
+
+def test_a_test_far_outside_the_priors_frequencies_costs_the_others_nothing(scratch):
+    (good,) = letter_series([TYPICAL_LOG_CS - 0.7], np.random.default_rng(0)).used
+    odd = replace(
+        good, when=When(years=-1.0), trials=tuple(Trial(f, 0.1, True) for f in (0.1, 0.2, 0.3))
+    )
+    series = series_of(odd, good)
+    assert analysis.applies_to(PRIOR, series)
+    result = run(analysis.analyse(series, PRIOR, scratch))
+    assert summary_of(series, result).verdict == "Below normal"
+    assert not any(result.curve(0).known)

@@ -46,6 +46,7 @@ def remark(summary, label):
         (-3 - np.arange(10), {}, Verdict.PROGRESSING),
         ([-6, -7.4, -7.6, -9.3], {}, Verdict.POSSIBLY_FAST),
         ([*STEADY, -10], {}, Verdict.SUDDEN),
+        ([-2, -12, -12.3, -11.8, -12.1, -12], {}, Verdict.SUDDEN),
         ([*STEADY, -10, -10.4, -9.7, -10.1], {}, Verdict.SUDDEN),
         ([*STEADY, -10, -4.1], {}, Verdict.NO_CLEAR),
         ([*STEADY, -10], {"excluded": [6]}, Verdict.REPEAT),
@@ -79,6 +80,12 @@ def test_the_latest_test_is_judged_by_the_forecast_made_before_it(last, words):
     result, summary = seen([*STEADY, last])
     assert result.latest.expected == seen(STEADY)[0].trend.next_visit
     assert remark(summary, "Latest").startswith(words)
+
+
+def test_years_of_stability_do_not_hide_a_recent_fast_loss():
+    _, summary = seen([-3.2, -2.8] * 8 + [-4, -5, -6, -7, -8, -9])
+    assert "last 6 tests fall by 2.0 dB a year" in summary.sentence
+    assert remark(summary, "By").startswith("No outlook")
 
 
 def test_least_squares_matches_scipy():

@@ -136,6 +136,8 @@ def test_a_bad_row_is_named_with_its_line_and_reason(row, reason):
         ("patient,eye,Age (months),md\n1,OD,20,-1\n", "must be in years"),
         ('patient,eye,years,md,name\n1,OD,0,-1,"A\n1,OD,1,-2,A\n', "Line 2 opens a quotation"),
         ("patient,eye,date,md\n1,OD,13/01/2020,-1\n1,OD,01/14/2020,-1\n", "different orders"),
+        ("ID,Patient,eye,years,md\n1,A1,OD,0,-1\n2,A1,OD,1,-2\n2,A1,OD,2,-2\n", "Rename the right"),
+        ("patient,eye,years,MD (mean defect)\n1,OD,0,4\n", "--md-loss positive"),
         ("patient,eye,years,md,pattern\n1,OD,0,-1,24-Feb\n", "turned into a date"),
     ],
 )
@@ -185,7 +187,7 @@ def test_bad_optional_values_and_high_mds_are_kept_but_reported():
     assert len(reading.notes) == 3
 
 
-@pytest.mark.parametrize("cells", [("15%", "0%"), ("15", "0"), ("0.15", "0"), ("3/20", "0/12")])
+@pytest.mark.parametrize("cells", [("15%", "0%"), ("15", "0"), ("0.15", "0"), ("3/20 XX", "0/12")])
 def test_reliability_in_any_usual_unit(cells):
     text = "patient,eye,years,md,fp\n1,OD,0,-1,{}\n1,OD,1,-1,{}\n1,OD,2,-1,0/0\n".format(*cells)
     assert [found.test.false_positives for found in read(text).tests] == [0.15, 0, None]
@@ -193,9 +195,18 @@ def test_reliability_in_any_usual_unit(cells):
 
 def test_patterns_sizes_and_devices_are_separate_series():
     rows = ["Central 24-2,III,HFA", "10-2,,", "24-2,5,", "24-2,,Octopus 900", "24-2C,,"]
+    rows += ["24-2 V,,", '24-2,"III, Blue",', "24-2,,Matrix", "24-2,,Room 2"]
     text = "patient,eye,years,md,pattern,size,device\n" + "".join(f"1,OD,0,-1,{r}\n" for r in rows)
     protocols = [found.test.protocol for found in read(text, md_loss="negative").tests]
-    assert protocols == ["24-2", "10-2", "24-2 size V", "Octopus 24-2", "24-2C"]
+    assert protocols == [
+        "24-2",
+        "10-2",
+        "24-2 size V",
+        "Octopus 24-2",
+        "24-2C",
+        "24-2 SWAP",
+        "Matrix 24-2",
+    ]
 
 
 def test_two_tests_on_one_day_are_both_kept():
@@ -226,3 +237,26 @@ def test_damage_gives_a_reading_or_a_plain_refusal(junk, place):
         assert read(CLEAN.encode()[:place] + junk + CLEAN.encode()[place:]).tests
     except SightcastError as refusal:
         assert str(refusal).endswith(".")  # noqa: PT017
+
+
+def test_two_patients_of_one_name_stay_two():
+    rows = "1,Sim Doe,OD,0,-1,24-2\n1,Sim Doe,OD,1,-1,10-2\n2,Sim Doe,OD,0,-14,24-2\n"
+    reading = read(f"ID,Patient,Eye,Years,MD,Test\n{rows}")
+    assert [(p.patient_id, p.name) for p in reading.people.values()] == [
+        ("1", "Sim Doe"),
+        ("2", "Sim Doe"),
+    ]
+    assert reading.tests[1].test.protocol == "10-2"
+
+
+def test_a_workbooks_percent_cells_and_long_ids_are_not_misread():
+    header = ["patient", "eye", "years", "md", "False positives (%)"]
+    assert read(workbook([header, ["1", "OD", 0, -1, 0.33]])).tests[0].test.false_positives == 0.33
+    with pytest.raises(SightcastError, match="rounded"):
+        read(workbook([header, [1234567890123451, "OD", 0, -1, 3]]))
+    trials = [
+        ["patient", "eye", "test", "frequency", "Contrast (%)", "correct"],
+        ["1", "OD", 1, 3, 0.25, 1],
+    ]
+    with pytest.raises(AmbiguousError, match="--contrast-unit fraction"):
+        read(workbook(trials))
