@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar
 
@@ -137,7 +137,8 @@ class MainWindow(QMainWindow):
         sidebar.setFixedWidth(272)
         self.setCentralWidget(holder(row(sidebar, pages, spacing=0)))
         self.setMinimumWidth(1100)
-        self.resize(1366, 740)
+        title_bar = QSize(0, 36)
+        self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize() - title_bar))
         if geometry := self.settings.value("geometry"):
             self.restoreGeometry(geometry)
 

@@ -84,7 +84,7 @@ def change(result: ContrastResult, first: int, second: int) -> Change:
             float(v) if ok and np.isfinite(v) else None
             for v, ok in zip(unshrunk, known, strict=True)
         ),
-        unshrunk_aulcsf=later.aulcsf.value - earlier.aulcsf.value
+        unshrunk_aulcsf=later.aulcsf.point - earlier.aulcsf.point
         if later.aulcsf and earlier.aulcsf
         else None,
     )

@@ -63,7 +63,7 @@ def trend_chart(series: Series[ContrastTest], result: ContrastResult, course: Co
     ]
     if course.trend and course.trend.aulcsf:
         ends = course.times[[0, -1]]
-        line = mean.mean() + course.trend.aulcsf.value * (ends - course.times.mean())
+        line = mean.mean() + course.trend.aulcsf.point * (ends - course.times.mean())
         layers.insert(2, Layer("line", ends, line, name="Trend"))
     margin = 0.08 * (course.next_time - course.times[0])
     limits = (course.times[0] - margin, course.next_time + margin)

@@ -16,7 +16,7 @@ ACUITY_REACH = 2  # acuity is not extrapolated beyond this multiple of the highe
 class Interval:
     """A point estimate, which is the mean unless stated, with 95% limits."""
 
-    value: float
+    point: float
     low: float
     high: float
 
@@ -56,7 +56,7 @@ class Curve:
             acuity,
         )
 
-    def values(self, name: str = "value") -> Array:
+    def values(self, name: str = "point") -> Array:
         """With a gap at each frequency that has no estimate."""
         return np.where(self.known, [getattr(value, name) for value in self.log_cs], np.nan)
 

@@ -71,15 +71,15 @@ def _test_rows(series: Series[ContrastTest], result: ContrastResult, index: int)
     found = []
     for k, value in enumerate(curve.log_cs):
         row = shared | {
-            "log_cs": value.value,
+            "log_cs": value.point,
             "low": value.low,
             "high": value.high,
             "sd": curve.sd[k],
         }
         row |= {"frequency": result.protocol.frequencies_cpd[k], "trials": estimates.responses[k]}
-        row["at_floor"] = int(value.value <= 0)
+        row["at_floor"] = int(value.point <= 0)
         row |= {
-            f"{name}_log_cs": c.log_cs[k].value
+            f"{name}_log_cs": c.log_cs[k].point
             for name, c in estimates.curves.items()
             if c.known[k]
         }

@@ -46,7 +46,7 @@ def headline(series: Series[ContrastTest], result: ContrastResult) -> Headline:
         return Headline(series.key.eye, NO_TESTS.words, NO_TESTS.concern)
     index = leading_test(series, result)
     verdict, area = verdict_on(series, result, index), result.curve(index).aulcsf
-    return Headline(series.key.eye, verdict.words, verdict.concern, area.value if area else None)
+    return Headline(series.key.eye, verdict.words, verdict.concern, area.point if area else None)
 
 
 def summarise(
@@ -75,7 +75,7 @@ def point_in_words(result: ContrastResult, index: int, method: str, place: int) 
     test = result.tests[index]
     value, frequency = test.curves[method].log_cs[place], result.protocol.frequencies_cpd[place]
     return (
-        f"{frequency:g} cpd: log CS {plain(value.value)} ({method})\n"
+        f"{frequency:g} cpd: log CS {plain(value.point)} ({method})\n"
         f"95%: {_range(value)} · {count(test.responses[place], 'response')}"
     )
 
@@ -83,7 +83,7 @@ def point_in_words(result: ContrastResult, index: int, method: str, place: int) 
 def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
     test, curve = series.used[chosen.index], result.curve(chosen.index)
     estimates = result.tests[chosen.index]
-    means = _log_cs_row("log CS", curve, "value")
+    means = _log_cs_row("log CS", curve, "point")
     inferred = [known and not n for known, n in zip(curve.known, estimates.responses, strict=True)]
     rows = (
         (means[0], *(f"({m})" if far else m for m, far in zip(means[1:], inferred, strict=True))),
@@ -137,13 +137,13 @@ def _trend(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
     assumption = "if the trend holds" if course.trend else "if nothing changes"
     forecast = Figure(
         f"Next AULCSF{when}",
-        plain(ahead.aulcsf.value) if ahead.aulcsf else "–",
+        plain(ahead.aulcsf.point) if ahead.aulcsf else "–",
         (f"95%: {_range(ahead.aulcsf)}", assumption) if ahead.aulcsf else (),
         f"What the next test should show {assumption}, with the usual variation between retests.",
     )
     rows = tuple(
         _log_cs_row(heading, ahead, name)
-        for heading, name in (("Next test", "value"), ("95% from", "low"), ("95% to", "high"))
+        for heading, name in (("Next test", "point"), ("95% from", "low"), ("95% to", "high"))
     )
     meaning = "The slope of a straight line through all of the eye's visits."
     if not (trend := course.trend):
@@ -151,7 +151,7 @@ def _trend(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
     area = trend.aulcsf
     slope = Figure(
         f"AULCSF {unit}",
-        signed(area.value, 2) if area else "–",
+        signed(area.point, 2) if area else "–",
         (f"95%: {span(area.low, area.high, 2)}",) if area else (),
         meaning,
     )
@@ -167,7 +167,7 @@ def _area(result: ContrastResult, curve: Curve) -> Figure:
     if not curve.aulcsf or not (ends := aulcsf_range(result.protocol)):
         return Figure("AULCSF", "–", ("needs more frequencies",), meaning)
     details = (f"95%: {_range(curve.aulcsf)}", "over {:g} to {:g} cpd".format(*ends))
-    return Figure("AULCSF", plain(curve.aulcsf.value), details, meaning)
+    return Figure("AULCSF", plain(curve.aulcsf.point), details, meaning)
 
 
 def _acuity(result: ContrastResult, curve: Curve) -> Figure:
@@ -178,7 +178,7 @@ def _acuity(result: ContrastResult, curve: Curve) -> Figure:
     middle, low, high = (
         f"{'>' * (value >= ACUITY_REACH * highest)}{value:.0f}" for value in vars(acuity).values()
     )
-    details = (f"95%: {low} to {high}", *["extrapolated"] * (acuity.value > highest))
+    details = (f"95%: {low} to {high}", *["extrapolated"] * (acuity.point > highest))
     return Figure("CSF acuity", f"{middle} cpd", details, meaning)
 
 
@@ -196,7 +196,7 @@ def _area_change(
     if beside and beside.unshrunk_aulcsf is not None:
         other = f"Unshrunk: {signed(beside.unshrunk_aulcsf, 2)}"
     details = (f"95%: {span(area.low, area.high, 2)}", other)
-    return Figure("Change in AULCSF", signed(area.value, 2), details, meaning)
+    return Figure("Change in AULCSF", signed(area.point, 2), details, meaning)
 
 
 def _chance_figure(label: str, difference: Difference, details: tuple[str, ...]) -> Figure:
@@ -207,7 +207,7 @@ def _chance_figure(label: str, difference: Difference, details: tuple[str, ...])
 
 def _difference_rows(heading: str, difference: Difference) -> tuple[_Row, ...]:
     return (
-        _row(heading, difference.log_cs, lambda value: signed(value.value, 2)),
+        _row(heading, difference.log_cs, lambda value: signed(value.point, 2)),
         _row("95% from", difference.log_cs, lambda value: signed(value.low, 2)),
         _row("95% to", difference.log_cs, lambda value: signed(value.high, 2)),
         _row("Chance of loss", difference.p_loss, chance),

@@ -158,7 +158,7 @@ def _trend(eye: Observed, posterior: EyePosterior, prior: Prior, next_years: flo
         ols_rate=line.slope if line else None,
         p_worsening=p_worsening,
         p_faster_than=tuple(p_faster_than),
-        prior_share=information.prior_share(eye.years, posterior, prior),
+        prior_share=information.prior_share(eye, posterior, prior),
         noise_db=posterior.noise_db,
         years_to_detect=information.years_to_detect(posterior),
         next_visit=Forecast.of(posterior.next_test(next_years), eye.md.min()),

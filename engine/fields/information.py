@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy.special import ndtri
 
-from engine.fields.models.interface import EyePosterior
+from engine.fields.least_squares import fit_line
+from engine.fields.models.interface import EyePosterior, Observed
 from engine.fields.models.registry import model_of
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
@@ -17,13 +18,19 @@ LONGEST_WAIT_YEARS = 15
 _NEEDED_Z = float(ndtri(0.95) + ndtri(0.8))  # one-sided 5% test, 80% power
 
 
-def prior_share(years: Array, posterior: EyePosterior, prior: Prior) -> float:
-    """The prior's part of the precision of the rate."""
-    if np.ptp(years) < 1e-6:
+def prior_share(eye: Observed, posterior: EyePosterior, prior: Prior) -> float:
+    """How far the estimate lies from the eye's least-squares slope towards the prior's mean.
+
+    Where those two are too close for that to be told, it is the prior's part of the precision.
+    For a Gaussian prior the two measures agree.
+    """
+    if (line := fit_line(eye)) is None:
         return 1.0
-    from_noise, from_drift = _slope_variances(years)
+    from_noise, from_drift = _slope_variances(eye.years)
     tests = posterior.noise_db**2 * from_noise + posterior.drift_db**2 * from_drift
-    return float(tests / (tests + _rate_spread(prior) ** 2))
+    centre, spread = _rate_prior(prior)
+    apart, moved = line.slope - centre, line.slope - posterior.rate.mean
+    return float(np.clip((apart * moved + tests) / (apart**2 + tests + spread**2), 0, 1))
 
 
 def years_to_detect(posterior: EyePosterior) -> tuple[float | None, ...]:
@@ -53,7 +60,8 @@ def _schedule(months: int) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _rate_spread(prior: Prior) -> float:
-    """From the central 95%, since a heavy-tailed prior's SD says little about most eyes."""
-    low, high = model_of(prior).rate_prior(prior).quantiles([0.025, 0.975])
-    return float(high - low) / (2 * 1.96)
+def _rate_prior(prior: Prior) -> tuple[float, float]:
+    """Its mean, and an SD from its central 95%: a heavy tail's own says little about most eyes."""
+    rates = model_of(prior).rate_prior(prior)
+    low, high = rates.quantiles([0.025, 0.975])
+    return rates.mean, float(high - low) / (2 * 1.96)

@@ -41,7 +41,7 @@ class ContrastFigure(ChartFigure):
         across, tops = list(frequencies), [_HIGHEST_LOG_CS]
         for eye in (eye for eye in sheet.present if eye.result):
             for index, test in enumerate(eye.result.tests):
-                tops += [value.value + 0.15 for value in eye.result.curve(index).log_cs]
+                tops += [value.point + 0.15 for value in eye.result.curve(index).log_cs]
                 tops += [high + 0.05 for high in test.normal_high]
             if "responses" in eye.viewpoint.selection.overlays and eye.elaboration:
                 shown, heights = _responses(eye.series.used[eye.elaboration.index])

@@ -29,7 +29,7 @@ def left_out_observers(scratch, repeats=10):
             trials = tuple(sorted(test.trials[i] for i in rng.choice(len(test.trials), 72, False)))
             (brief,) = group_series([Entry(replace(test, trials=trials))])
             curves = run(analysis.analyse(brief, prior, scratch)).tests[0].curves
-            estimates = {name: [v.value for v in curve.log_cs] for name, curve in curves.items()}
+            estimates = {name: [v.point for v in curve.log_cs] for name, curve in curves.items()}
             estimates["population mean alone"] = Norms.of(prior, "").mean
             errors.append({name: means - full for name, means in estimates.items()})
     print_table(

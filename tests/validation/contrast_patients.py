@@ -72,7 +72,7 @@ def changes(eyes, scratch, seed=0, test_sds=(0.08, 0.12)):
                     found.append(
                         (
                             seen.estimate.p_overall_loss > 0.95,
-                            -np.mean([value.value for value in seen.estimate.log_cs if value]),
+                            -np.mean([value.point for value in seen.estimate.log_cs if value]),
                             -np.mean([value for value in seen.unshrunk if value is not None]),
                             np.mean([v.low <= -drop <= v.high for v in seen.estimate.log_cs if v]),
                             np.mean(

@@ -56,7 +56,7 @@ def differences(study: Study, together_cpd: Sequence[float] = ()) -> Exhibit:
         layers = [
             Layer("trace", x[[0, -1]], [0, 0], colour="muted"),
             Layer("whiskers", x, [v.low for v in each], [v.high for v in each]),
-            Layer("points", x, [v.value for v in each], name="Difference, 95%"),
+            Layer("points", x, [v.point for v in each], name="Difference, 95%"),
         ]
         if alone := found.get("independent"):
             layers.append(Layer("rings", x + 0.03, alone.mean, name="Independent", colour="muted"))
@@ -151,7 +151,7 @@ def _sets(frequencies: int, size: int) -> list[tuple[int, ...]]:
 
 
 def _estimate(interval: Interval) -> dict[str, Any]:
-    return {"difference": interval.value, "low": interval.low, "high": interval.high}
+    return {"difference": interval.point, "low": interval.low, "high": interval.high}
 
 
 def _p_values(found: dict[str, Effect], frequencies: Sequence[int]) -> dict[str, Any]:

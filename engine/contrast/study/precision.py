@@ -37,7 +37,7 @@ def overview(study: Study) -> Exhibit:
             {
                 **group._asdict(),
                 "frequency": frequency,
-                "log_cs": v.value,
+                "log_cs": v.point,
                 "low": v.low,
                 "high": v.high,
             }
@@ -46,7 +46,7 @@ def overview(study: Study) -> Exhibit:
         is_first = group.visit == design.levels("visit", group.condition)[0]
         colour = SERIES_COLOURS[kinds.index(group[:2]) % len(SERIES_COLOURS)]
         name = " ".join(group[:2]).strip()[:16] if is_first and len(kinds) <= 4 else ""
-        y = [value.value for value in values]
+        y = [value.point for value in values]
         lines.append(Layer("line" if is_first else "dashes", x, y, name=name, colour=colour))
     spreads = [
         Layer(shape, x, sds[method], name=method.capitalize() * (shape == "line"), colour=colour)
@@ -152,7 +152,7 @@ def _estimates(study: Study) -> Table:
                 {
                     **shared,
                     "frequency": f,
-                    "log_cs": v.value,
+                    "log_cs": v.point,
                     "sd": float(sd),
                     "low": v.low,
                     "high": v.high,

@@ -137,7 +137,7 @@ def test_a_drop_within_the_normal_range_is_found_and_stays_found(scratch):
     result = run(analysis.analyse(series, PRIOR, scratch))
     steady, dropped = change(result, 0, 1), change(result, 1, 2)
     assert steady.p_large_loss < 0.1 < 0.5 < dropped.p_large_loss
-    assert np.mean([value.value for value in dropped.estimate.log_cs]) == pytest.approx(
+    assert np.mean([value.point for value in dropped.estimate.log_cs]) == pytest.approx(
         -0.45, abs=0.12
     )
     assert np.mean(dropped.unshrunk) == pytest.approx(-0.45, abs=0.15)
@@ -150,7 +150,7 @@ def test_the_trend_and_forecast_follow_a_steady_decline(scratch):
     series = letter_series(truths, np.random.default_rng(0))
     found = course(series, run(analysis.analyse(series, PRIOR, scratch)))
     assert found.trend.p_overall_loss > 0.99
-    assert np.mean([value.value for value in found.trend.log_cs]) == pytest.approx(-0.1, abs=0.03)
+    assert np.mean([value.point for value in found.trend.log_cs]) == pytest.approx(-0.1, abs=0.03)
     assert (found.next_test.values("low") < truths[-1] - 0.05).all()
     assert (found.next_test.values("high") > truths[-1] - 0.05).all()
 
@@ -159,7 +159,7 @@ def test_without_trials_a_frequency_is_marked_or_left_blank(scratch):
     series = series_of(ContrastTest(Eye.OD, When(years=0.0), (Trial(3, 0.1, True),) * 30))
     alone = summary_of(series, run(analysis.analyse(series, PRIOR, scratch, "independent")))
     assert alone.table[1].count("–") == 5
-    assert (alone.verdict, alone.figures[0].value) == ("Too few responses", "–")
+    assert (alone.verdict, alone.figures[0].point) == ("Too few responses", "–")
     pooled = summary_of(series, run(analysis.analyse(series, PRIOR, scratch)))
     assert sum(cell.startswith("(") for cell in pooled.table[1]) == 5
 

@@ -98,6 +98,7 @@ def test_rate_bands_sum_to_one_and_the_priors_share_falls_with_tests():
     assert sum(share for _, share in seen(STEADY)[1].shares) == pytest.approx(1)
     shares = [seen(STEADY * repeats)[0].trend.prior_share for repeats in (1, 2, 4)]
     assert 1 > shares[0] > shares[1] > shares[2] > 0
+    assert seen(-3 - np.arange(10))[0].trend.prior_share < 0.1
 
 
 def test_the_time_to_detect_loss_gives_the_stated_power_in_simulation():
