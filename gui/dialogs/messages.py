@@ -61,7 +61,9 @@ def show_about(parent: QWidget, clinic_folder: Path) -> None:
         ),
         label(f"This clinic is stored in {clinic_folder}", role="muted", wrap=True),
     )
-    dialog.body.addLayout(row(column(logo(56), STRETCH), column(*lines), spacing=16))
+    layout = row(column(logo(56), STRETCH), column(*lines), spacing=16)
+    layout.setStretch(1, 1)
+    dialog.body.addLayout(layout)
     dialog.open()
 
 

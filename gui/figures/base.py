@@ -84,10 +84,17 @@ class Plot(pg.PlotItem):
         for value, _ in y[1]:
             self.line(x[0], [value, value], colours.grid, 1).setZValue(-20)
 
+    @property
+    def _pen_scale(self) -> float:
+        """Pens are measured in the device's pixels, which a PDF's hidden view does not have."""
+        view = self.getViewWidget()
+        on_screen = view and not view.testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        return view.devicePixelRatioF() if on_screen else 1.0
+
     def line(
         self, x: ArrayLike, y: ArrayLike, colour: QColor | str, width: float, dashed: bool = False
     ) -> Any:
-        pen = pg.mkPen(colour, width=width, dash=[3, 3] if dashed else None)
+        pen = pg.mkPen(colour, width=width * self._pen_scale, dash=[3, 3] if dashed else None)
         curve = pg.PlotCurveItem(np.asarray(x, float), np.asarray(y, float), pen=pen)
         curve.opts["connect"] = "finite"
         curve.setSegmentedLineMode("off")
@@ -117,7 +124,7 @@ class Plot(pg.PlotItem):
             np.asarray(y, float),
             size=size,
             symbol=symbol,
-            pen=pg.mkPen(colour, width=1.3) if hollow else None,
+            pen=pg.mkPen(colour, width=1.3 * self._pen_scale) if hollow else None,
             brush=pg.mkBrush(self.colours.card if hollow else colour),
             useCache=False,  # cached symbols are bitmaps, and blur on high-DPI screens
         )
