@@ -41,7 +41,7 @@ def against_jags(design, folder):
     starts = [{name: draws[chain, -1] for name, draws in ours.draws.items()} for chain in (0, 1)]
     with measured() as cost:
         theirs = jags.sample(
-            design.observations, design.protocol, starts, folder / "jags", 2000, 30_000
+            design.observations, design.protocol, starts, folder / "jags", 1000, 15_000
         )
     both = [
         np.concatenate([value.reshape(*value.shape[:2], -1) for value in draws.values()], axis=2)

@@ -16,7 +16,7 @@ from tests.support import GRATINGS, cohort, print_table
 from tests.validation import contrast_patients, contrast_study
 
 
-def left_out_observers(scratch, repeats=10):
+def left_out_observers(scratch, repeats=30):
     """The reference is the observer's independent estimate from all of their trials."""
     rng, everyone, errors = np.random.default_rng(0), cohort(GRATINGS), []
     for observer, series in everyone:
