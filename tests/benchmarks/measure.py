@@ -49,4 +49,4 @@ def reference_programs(folder):
 
 
 def show(name, value):
-    print(f"{name:<68}{value}", flush=True)
+    print(f"{name:<76} {value}", flush=True)

@@ -133,7 +133,7 @@ def test_the_prior_does_not_hide_a_loss(scratch, loss, verdict):
 
 def test_a_drop_within_the_normal_range_is_found_and_stays_found(scratch):
     truths = [TYPICAL_LOG_CS + shift for shift in (0.3, 0.3, -0.15, -0.15)]
-    series = letter_series(truths, np.random.default_rng(0))
+    series = letter_series(truths, np.random.default_rng(0), trials=60)
     result = run(analysis.analyse(series, PRIOR, scratch))
     steady, dropped = change(result, 0, 1), change(result, 1, 2)
     assert steady.p_large_loss < 0.1 < 0.5 < dropped.p_large_loss
@@ -159,7 +159,7 @@ def test_without_trials_a_frequency_is_marked_or_left_blank(scratch):
     series = series_of(ContrastTest(Eye.OD, When(years=0.0), (Trial(3, 0.1, True),) * 30))
     alone = summary_of(series, run(analysis.analyse(series, PRIOR, scratch, "independent")))
     assert alone.table[1].count("–") == 5
-    assert (alone.verdict, alone.figures[0].point) == ("Too few responses", "–")
+    assert (alone.verdict, alone.figures[0].value) == ("Too few responses", "–")
     pooled = summary_of(series, run(analysis.analyse(series, PRIOR, scratch)))
     assert sum(cell.startswith("(") for cell in pooled.table[1]) == 5
 

@@ -5,6 +5,7 @@ import pytest
 from scipy.special import logsumexp
 
 from engine.clinic.demo import simulated_cohort
+from engine.clinic.estimating import series_of
 from engine.fields.models.registry import model_of
 from engine.fields.population import checks, slopes
 from engine.fields.population.backtest import Contender, Forecasts, backtest
@@ -13,6 +14,7 @@ from engine.fields.population.fitting import QUICK_SAMPLING, fit_prior
 from engine.inference.priors import default_prior, shipped
 from engine.measurements import Kind
 from engine.tasks import run
+from tests.support import read
 
 TRUE, WRONG = default_prior(Kind.FIELDS), shipped("fields_gaussian")
 COHORT = Cohort.of(simulated_cohort(200), "Simulated")
@@ -64,10 +66,16 @@ def test_loo_ranks_the_models_and_matches_really_leaving_eyes_out(scratch):
     assert other["elpd_loo"] == pytest.approx(held_out, abs=0.5 * other["se"])
 
 
-def test_risk_factors_find_the_iop_effect_that_the_cohort_was_given():
-    rows = {row["factor"]: row for row in run(slopes.risk_factors(TRUE, COHORT)).tables[0].rows}
-    assert rows["Baseline IOP"]["low"] > 1
-    assert rows["Baseline age"]["low"] < 1 < rows["Baseline age"]["high"]
+def test_risk_factors_find_an_iop_effect_and_no_age_effect():
+    rng, rows = np.random.default_rng(0), ["patient,eye,years,age,md,iop"]
+    for patient in range(150):
+        iop, age = rng.uniform(12, 28), rng.uniform(50, 80)
+        rate = -1.5 * (rng.random() < (iop - 12) / 20)
+        rows += [f"{patient},OD,{t},{age + t},{rng.normal(rate * t - 3)},{iop}" for t in range(8)]
+    cohort = Cohort.of(series_of(read("\n".join(rows))), "")
+    found = {row["factor"]: row for row in run(slopes.risk_factors(TRUE, cohort)).tables[0].rows}
+    assert found["Baseline IOP"]["low"] > 1
+    assert found["Baseline age"]["low"] < 1 < found["Baseline age"]["high"]
 
 
 def test_logistic_regression_matches_the_closed_form_of_a_two_by_two_table():
