@@ -153,6 +153,7 @@ class Slot(QWidget):
 
     def put(self, layout: QLayout) -> None:
         if self._content:
+            self._content.hide()
             self._content.setParent(None)
             self._content.deleteLater()
         self._content = holder(layout)

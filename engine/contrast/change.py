@@ -30,8 +30,7 @@ class Difference:
 class Change:
     estimate: Difference
     p_large_loss: float
-    unshrunk_method: str  # each test analysed alone, with no prior population
-    unshrunk: tuple[float | None, ...]
+    unshrunk: tuple[float | None, ...]  # each test analysed alone, with no prior population
     unshrunk_aulcsf: float | None
 
 
@@ -79,7 +78,6 @@ def change(result: ContrastResult, first: int, second: int) -> Change:
     return Change(
         estimate=estimate,
         p_large_loss=float(((before - after >= LARGE_LOSS).sum(axis=1) >= 2).mean()),
-        unshrunk_method=method,
         unshrunk=tuple(
             float(v) if ok and np.isfinite(v) else None
             for v, ok in zip(unshrunk, known, strict=True)

@@ -25,6 +25,13 @@ from engine.tasks import Progress, Task
 
 _ITERATION = re.compile(rb"Iteration:\s*(\d+) /")
 
+# A large fit reads scattered tables and frees big temporaries at every gradient. Left alone, glibc
+# hands that memory back to the system and faults it in again each time.
+MEMORY_SETTINGS = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432"
+    ":glibc.malloc.trim_threshold=268435456"
+}
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -119,7 +126,7 @@ def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
                 stdin=subprocess.PIPE,  # see watchdog.hpp
                 stdout=log,
                 stderr=subprocess.DEVNULL,
-                env={**os.environ, "SIGHTCAST_SUPERVISED": "1"},
+                env={**os.environ, **MEMORY_SETTINGS, "SIGHTCAST_SUPERVISED": "1"},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
     except OSError as error:

@@ -11,12 +11,25 @@ double read_tables(const Eigen::MatrixXd& value, Eigen::MatrixXd& gradient,
   gradient.setZero(value.rows(), value.cols());
   const Eigen::Index K = value.rows();
   const double last = table.rows() - 2.000001, per_step = 1 / step;
-  double total = 0;
-  for (Eigen::Index cell = 0; cell < table.cols(); ++cell) {
+  const auto place = [&](Eigen::Index cell) {
     const double *w = weight.col(cell).data(), *curve = &value(0, test[cell] - 1);
     double at = -lowest;
     for (Eigen::Index k = 0; k < K; ++k) at += w[k] * curve[k];
-    at *= per_step;
+    return at * per_step;
+  };
+  std::vector<double> places(table.cols());
+  for (Eigen::Index cell = 0; cell < table.cols(); ++cell) places[cell] = place(cell);
+  double total = 0;
+  for (Eigen::Index cell = 0; cell < table.cols(); ++cell) {
+    // A large study's tables outgrow the cache, so each is asked for ahead of its turn.
+    if (const Eigen::Index ahead = cell + 24; ahead < table.cols()) {
+      const double there = places[ahead] > 1 ? std::min(places[ahead], last) : 1;
+      const double* wanted = table.col(ahead).data() + static_cast<int>(there);
+      __builtin_prefetch(wanted - 1);
+      __builtin_prefetch(wanted + 2);
+    }
+    const double* w = weight.col(cell).data();
+    double at = places[cell];
     const bool inside = at > 1 && at < last;  // beyond the table the likelihood is flat
     if (!inside) at = at > 1 ? last : 1;
     const int node = static_cast<int>(at);

@@ -84,6 +84,7 @@ def gradient_growth(design, folder):
         subprocess.run(
             [resources.PROGRAMS / "contrast_population", *arguments.split()],
             cwd=folder,
+            env=stan.MEMORY_SETTINGS,
             capture_output=True,
             check=True,
         )

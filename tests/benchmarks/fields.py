@@ -133,12 +133,12 @@ def growth(everyone, scratch):
             )
         costs.append(cost)
         show(
-            f"Short fit of mixture to {len(members):,} eyes: seconds, peak MB",
-            f"{cost.seconds:.0f}, {cost.peak_mb:.0f} ({prior.diagnostics})",
+            f"Short fit of mixture to {len(members):,} eyes: core-seconds, peak MB",
+            f"{cost.core_seconds:.0f}, {cost.peak_mb:.0f} ({prior.diagnostics})",
         )
     show(
         "  ten times the eyes: time, memory",
-        f"{costs[1].seconds / costs[0].seconds:.1f}, {costs[1].peak_mb / costs[0].peak_mb:.1f}",
+        f"{costs[1].core_seconds / costs[0].core_seconds:.1f}, {costs[1].peak_mb / costs[0].peak_mb:.1f}",
     )
 
 
