@@ -138,7 +138,8 @@ def growth(everyone, scratch):
         )
     show(
         "  ten times the eyes: time, memory",
-        f"{costs[1].core_seconds / costs[0].core_seconds:.1f}, {costs[1].peak_mb / costs[0].peak_mb:.1f}",
+        f"{costs[1].core_seconds / costs[0].core_seconds:.1f}, "
+        f"{costs[1].peak_mb / costs[0].peak_mb:.1f}",
     )
 
 
