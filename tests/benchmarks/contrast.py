@@ -1,7 +1,5 @@
 """The contrast figures of docs/benchmarks.md: python -m tests.benchmarks.contrast [PART...]"""
 
-import re
-import subprocess
 import sys
 import tempfile
 from dataclasses import replace
@@ -10,12 +8,11 @@ from pathlib import Path
 import numpy as np
 from arviz_stats.base import array_stats
 
-import resources
 from engine.contrast import joint
 from engine.inference import stan
 from engine.tasks import run
 from tests.benchmarks import jags
-from tests.benchmarks.measure import measured, show
+from tests.benchmarks.measure import measured, seconds_per_gradient, show
 from tests.validation.contrast_study import papers_design
 
 
@@ -66,33 +63,15 @@ def against_jags(design, folder):
 
 
 def gradient_growth(design, folder):
-    """Seconds for each gradient, from Stan's own count of them in a short run."""
-    from cmdstanpy import write_stan_json
-
     each, subjects = [], len(design.arm_of)
     for copies in (1, 10):
         observations = [
-            replace(o, eye=o.eye + c * subjects) for c in range(copies) for o in design.observations
+            replace(one, eye=one.eye + copy * subjects)
+            for copy in range(copies)
+            for one in design.observations
         ]
-        write_stan_json(
-            str(folder / "data.json"), run(joint.prepare(observations, design.protocol)).data
-        )
-        arguments = (
-            "data file=data.json init=0.1 output file=out.csv sample num_warmup=0 adapt engaged=0 "
-        )
-        arguments += "num_samples=10 algorithm=hmc stepsize=0.0001 engine=nuts max_depth=8"
-        subprocess.run(
-            [resources.PROGRAMS / "contrast_population", *arguments.split()],
-            cwd=folder,
-            env=stan.MEMORY_SETTINGS,
-            capture_output=True,
-            check=True,
-        )
-        text = (folder / "out.csv").read_text()
-        steps = sum(
-            int(line.split(",")[4]) for line in text.splitlines() if re.match(r"-?\d", line)
-        )
-        each.append(float(re.search(r"([\d.]+) seconds \(Sampling", text)[1]) / steps)
+        job = run(joint.prepare(observations, design.protocol))
+        each.append(seconds_per_gradient(job.program, job.data, folder))
         show(f"{copies * subjects:,} subjects: ms for each gradient", f"{1000 * each[-1]:.2f}")
     show("  ratio", f"{each[1] / each[0]:.1f}")
 

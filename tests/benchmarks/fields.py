@@ -10,15 +10,15 @@ from cmdstanpy import CmdStanModel, disable_logging
 
 from engine.clinic.folder import Clinic
 from engine.fields import analysis
-from engine.fields.models.interface import Observed
 from engine.fields.models.lines import GAUSSIAN
+from engine.fields.models.mixture import MIXTURE
 from engine.fields.population.cohort import Cohort
-from engine.fields.population.fitting import QUICK_SAMPLING, SAMPLING, fit_prior
+from engine.fields.population.fitting import SAMPLING, fit_prior
 from engine.inference import stan
 from engine.inference.priors import default_prior, shipped
 from engine.measurements import Kind
 from engine.tasks import run
-from tests.benchmarks.measure import measured, reference_programs, show
+from tests.benchmarks.measure import measured, reference_programs, seconds_per_gradient, show
 from tests.support import UWHVF, analyse, cohort, store
 
 
@@ -119,28 +119,16 @@ def population_fits(everyone, scratch):
     show("  mixture over gaussian", f"{seconds['mixture'] / seconds['gaussian']:.1f}")
 
 
-def growth(everyone, scratch):
-    """Ten times the eyes are the same eyes again, each with a little fresh noise."""
-    rng, costs = np.random.default_rng(0), []
+def growth(everyone, folder):
+    """The default model's cost for each gradient, with the same eyes ten times over."""
+    found = []
     for copies in (1, 10):
-        members = [
-            replace(m, observed=Observed(m.observed.years, rng.normal(m.observed.md, 0.1)))
-            for m in list(everyone.members) * copies
-        ]
         with measured() as cost:
-            prior = run(
-                fit_prior(Cohort("", "24-2", members), "mixture", "", scratch, QUICK_SAMPLING)
-            )
-        costs.append(cost)
-        show(
-            f"Short fit of mixture to {len(members):,} eyes: core-seconds, peak MB",
-            f"{cost.core_seconds:.0f}, {cost.peak_mb:.0f} ({prior.diagnostics})",
-        )
-    show(
-        "  ten times the eyes: time, memory",
-        f"{costs[1].core_seconds / costs[0].core_seconds:.1f}, "
-        f"{costs[1].peak_mb / costs[0].peak_mb:.1f}",
-    )
+            data = MIXTURE.stan_data(everyone.eyes * copies)
+            found.append(seconds_per_gradient(MIXTURE.program, data, folder))
+        figures = f"{1000 * found[-1]:.2f}, {cost.peak_mb:.0f}"
+        show(f"{data['E']:,} eyes: ms for each gradient, peak MB", figures)
+    show("  ratio", f"{found[1] / found[0]:.1f}")
 
 
 def main(parts):
@@ -153,7 +141,7 @@ def main(parts):
             "textbook": lambda: against_the_textbook(everyone, programs, folder / "work"),
             "fits": lambda: population_fits(everyone, folder / "work"),
             "eyes": lambda: against_nuts_for_each_eye(everyone, programs, folder),
-            "growth": lambda: growth(everyone, folder / "work"),
+            "growth": lambda: growth(everyone, folder),
         }
         for part in parts or every_part:
             every_part[part]()

@@ -1,5 +1,7 @@
 """Timing and memory for the benchmarks."""
 
+import re
+import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -7,7 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from cmdstanpy import write_stan_json
 
+import resources
+from engine.inference.stan import MEMORY_SETTINGS
 from installer.compile_stan import compile_programs
 
 
@@ -46,6 +51,20 @@ def reference_programs(folder):
     """Compiles the programs that ours are measured against."""
     compile_programs(Path(__file__).with_name("stan"), folder / "bin")
     return folder / "bin"
+
+
+def seconds_per_gradient(program, data, folder):
+    """From Stan's own count of them in a short run."""
+    write_stan_json(str(folder / "data.json"), data)
+    arguments = (
+        "data file=data.json init=0.1 output file=out.csv sample num_warmup=0 adapt engaged=0 "
+        "num_samples=10 algorithm=hmc stepsize=0.0001 engine=nuts max_depth=8"
+    )
+    command = [resources.PROGRAMS / program, *arguments.split()]
+    subprocess.run(command, cwd=folder, env=MEMORY_SETTINGS, capture_output=True, check=True)
+    text = (folder / "out.csv").read_text()
+    steps = sum(int(line.split(",")[4]) for line in text.splitlines() if re.match(r"-?\d", line))
+    return float(re.search(r"([\d.]+) seconds \(Sampling", text)[1]) / steps
 
 
 def show(name, value):
