@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from engine.clinic.folder import Clinic
@@ -61,7 +60,7 @@ def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
         prior = priors.for_series(chart.kind, one)
         outcome = earlier.get((one.fingerprint, prior.id if prior else None))
         if outcome is None:
-            task = analyse_series(chart.kind, one, prior, clinic.scratch)
+            task = outcome_of(ANALYSTS[chart.kind].analyse(one, prior, clinic.scratch), one, prior)
             outcome = yield from part(task, index, len(series))
         outcomes.append(outcome)
     method = priors.methods[chart.kind]
@@ -80,12 +79,6 @@ def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
     )
     _publish(clinic, publication, replacing=state.file)
     return not publication.failed
-
-
-def analyse_series(
-    kind: Kind, series: Series[Any], prior: Prior | None, scratch: Path
-) -> Task[Outcome[Any]]:
-    return outcome_of(ANALYSTS[kind].analyse(series, prior, scratch), series, prior)
 
 
 def outcome_of(task: Task[Any], series: Series[Any], prior: Prior | None) -> Task[Outcome[Any]]:

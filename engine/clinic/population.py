@@ -170,12 +170,12 @@ def rates_as_prior(found: RateDistributions, family: str) -> Prior:
 
 def keep_rates(clinic: Clinic, prior: Prior, found: RateDistributions) -> Task[Prior]:
     """A distribution that is the clinic's alone can be fitted again for a backtest."""
-    ours = None
+    saw_clinic = False
     if len(found.histograms) == 1 and (everyone := (yield from clinic_series(clinic, Kind.FIELDS))):
         with suppress(SightcastError):
             cohort = Cohort.of(everyone, CLINIC_EYES, prior.protocol)
-            ours = cohort if slope_histogram(cohort).counts == found.histograms[0].counts else None
-    library.keep(clinic, prior, saw_clinic=ours is not None)
+            saw_clinic = slope_histogram(cohort).counts == found.histograms[0].counts
+    library.keep(clinic, prior, saw_clinic=saw_clinic)
     return prior
 
 

@@ -100,12 +100,11 @@ def _approximate(
     design = np.zeros((len(cells.test), len(owner), size))
     design[np.arange(len(cells.test)), visits + cells.test] = cells.weight
     design = design.reshape(len(cells.test), -1)
-    precision, pull = np.zeros((2, len(cells.test)))
+    sites = np.zeros((2, len(cells.test)))
     for _ in range(8):
+        precision, pull = sites
         cov = np.linalg.inv(prior_precision + design.T @ (precision[:, None] * design))
         mean = cov @ (prior_pull + design.T @ pull)
         variance = np.vecdot(design @ cov, design)
-        without = 1 / np.maximum(1 / variance - precision, 0.1)
-        new = cells.as_gaussian(without * (design @ mean / variance - pull), without)
-        precision, pull = (np.array([precision, pull]) + new) / 2
+        sites = cells.refined(sites, design @ mean, variance)
     return mean, np.linalg.cholesky(cov)

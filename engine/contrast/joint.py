@@ -118,18 +118,16 @@ def _readings(cells: Cells, expected: Array) -> tuple[Array, Array, Array]:
     tests, size = expected.shape
     loose = np.linalg.inv(0.12**2 * (1 + np.eye(size)))
     outer = cells.weight[:, :, None] * cells.weight[:, None, :]
-    precision, pull = np.zeros((2, len(cells.test)))
+    sites = np.zeros((2, len(cells.test)))
     for _ in range(8):
+        precision, pull = sites
         own_precision, own_pull = np.zeros((tests, size, size)), np.zeros((tests, size))
         np.add.at(own_precision, cells.test, precision[:, None, None] * outer)
         np.add.at(own_pull, cells.test, pull[:, None] * cells.weight)
         cov = np.linalg.inv(loose + own_precision)
         mean = np.matvec(cov, expected @ loose + own_pull)
         variance = np.vecdot(np.matvec(cov[cells.test], cells.weight), cells.weight)
-        without = 1 / np.maximum(1 / variance - precision, 0.1)
-        seen = np.vecdot(mean[cells.test], cells.weight)
-        new = cells.as_gaussian(without * (seen / variance - pull), without)
-        precision, pull = (np.array([precision, pull]) + new) / 2
+        sites = cells.refined(sites, np.vecdot(mean[cells.test], cells.weight), variance)
     reading_cov = np.linalg.inv(own_precision.mean(axis=0) + 1e-3 * np.eye(size))
     reading_cov = (reading_cov + reading_cov.T) / 2
     return mean, mean + (own_pull - np.matvec(own_precision, mean)) @ reading_cov, reading_cov

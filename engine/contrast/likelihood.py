@@ -92,9 +92,16 @@ class Cells:
             "step": GRID[1] - GRID[0],
         }
 
-    def as_gaussian(self, mean: Array, variance: Array) -> tuple[Array, Array]:
+    def refined(self, sites: Array, mean: Array, variance: Array) -> Array:
+        """One damped step of expectation propagation. `sites` has rows of each cell's precision
+        and precision times mean; `mean` and `variance` are the present belief about its log CS."""
+        precision, pull = sites
+        without = 1 / np.maximum(1 / variance - precision, 0.1)
+        return (sites + self._as_gaussian(without * (mean / variance - pull), without)) / 2
+
+    def _as_gaussian(self, mean: Array, variance: Array) -> tuple[Array, Array]:
         """The precision, and precision times mean, of the Gaussian that would move each cell's
-        belief about log CS as its table does: one step of expectation propagation."""
+        belief about log CS as its table does."""
         belief = self.table - 0.5 * (GRID - mean[:, None]) ** 2 / variance[:, None]
         belief = np.exp(belief - belief.max(axis=1, keepdims=True))
         belief /= belief.sum(axis=1, keepdims=True)
