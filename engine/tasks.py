@@ -21,6 +21,7 @@ class Progress:
     label: str  # never holds patient data
     fraction: float
     waiting: bool = False  # another process is doing the work, so the driver may sleep
+    milestone: bool = False  # part of the result has just been stored, and can be shown
 
 
 Task: TypeAlias = Generator[Progress, None, T]

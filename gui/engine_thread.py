@@ -177,6 +177,8 @@ class EngineThread(QThread):
         try:
             progress = next(task)
             self._fraction = progress.fraction
+            if progress.milestone:
+                self.chart_updated.emit(chart.patient_key)
             return not progress.waiting
         except StopIteration:
             self.chart_updated.emit(chart.patient_key)

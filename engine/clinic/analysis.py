@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from engine.clinic.folder import Clinic
@@ -54,31 +55,42 @@ def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
         if patient is None or state is None or state.current:
             return True
         series = read_series(db, patient, chart.kind)
+    analyst, method = ANALYSTS[chart.kind], priors.methods[chart.kind]
     earlier = _earlier_outcomes(clinic, chart, state.file)
-    outcomes = []
+    outcomes, refinements = [], {}
     for index, one in enumerate(series):
         prior = priors.for_series(chart.kind, one)
         outcome = earlier.get((one.fingerprint, prior.id if prior else None))
         if outcome is None:
-            task = outcome_of(ANALYSTS[chart.kind].analyse(one, prior, clinic.scratch), one, prior)
+            task = outcome_of(analyst.analyse(one, prior, clinic.scratch), one, prior)
             outcome = yield from part(task, index, len(series))
         outcomes.append(outcome)
-    method = priors.methods[chart.kind]
-    version = ANALYSTS[chart.kind].model_version
-    result = ChartResult(chart.kind, version, input_hash(series, method), tuple(outcomes))
-    publication = Publication(
-        chart=chart,
-        revision=state.revision,
-        method=method,
-        input_hash=result.input_hash,
-        file=write_result(clinic, chart, result),
-        failed=any(outcome.failure for outcome in outcomes),
-        headlines=tuple(
-            headline_of(chart.kind, *pair) for pair in zip(series, outcomes, strict=True)
-        ),
-    )
-    _publish(clinic, publication, replacing=state.file)
-    return not publication.failed
+        if refinement := refinement_of(chart.kind, one, outcome, prior, clinic.scratch):
+            refinements[index] = refinement
+
+    def publish(*, interim: bool) -> None:
+        digest = input_hash(series, method)
+        result = ChartResult(chart.kind, analyst.model_version, digest, tuple(outcomes))
+        pairs = zip(series, outcomes, strict=True)
+        publication = Publication(
+            chart=chart,
+            revision=state.revision,
+            method=method,
+            input_hash=digest,
+            file=write_result(clinic, chart, result),
+            failed=any(outcome.failure for outcome in outcomes),
+            headlines=tuple(headline_of(chart.kind, *pair) for pair in pairs),
+            interim=interim,
+        )
+        _publish(clinic, publication)
+
+    if refinements:
+        publish(interim=True)
+        yield Progress("Analysing", 0.0, milestone=True)
+    for place, (index, refinement) in enumerate(refinements.items()):
+        outcomes[index] = yield from part(refinement, place, len(refinements))
+    publish(interim=False)
+    return not any(outcome.failure for outcome in outcomes)
 
 
 def outcome_of(task: Task[Any], series: Series[Any], prior: Prior | None) -> Task[Outcome[Any]]:
@@ -89,6 +101,13 @@ def outcome_of(task: Task[Any], series: Series[Any], prior: Prior | None) -> Tas
         failure = str(error)
     label = prior.label if prior else None
     return Outcome(series.key.eye, series.key.protocol, series.fingerprint, label, result, failure)
+
+
+def refinement_of(
+    kind: Kind, series: Series[Any], outcome: Outcome[Any], prior: Prior | None, scratch: Path
+) -> Task[Outcome[Any]] | None:
+    task = outcome.result and ANALYSTS[kind].refinement(series, outcome.result, scratch)
+    return outcome_of(task, series, prior) if task else None
 
 
 def headline_of(kind: Kind, series: Series[Any], outcome: Outcome[Any]) -> Headline:
@@ -112,13 +131,13 @@ def _earlier_outcomes(
     return {}
 
 
-def _publish(clinic: Clinic, publication: Publication, replacing: str | None) -> None:
+def _publish(clinic: Clinic, publication: Publication) -> None:
     patient_key = publication.chart.patient_key
     with clinic.db.writing() as db:
-        published = charts.publish(db, publication)
-        erased = not published and patients.get(db, patient_key) is None
+        unused = charts.publish(db, publication)
+        erased = patients.get(db, patient_key) is None
     folder = clinic.results_folder(patient_key)
     if erased:
         shutil.rmtree(folder, ignore_errors=True)
-    elif unused := replacing if published else publication.file:
+    elif unused:
         (folder / unused).unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engine.clinic.analysis import outcome_of
+from engine.clinic.analysis import outcome_of, refinement_of
 from engine.clinic.library import ActivePriors
 from engine.clinic.views import EyeView
 from engine.contrast import analysis as contrast
@@ -58,6 +58,8 @@ def estimate(
         outcome = yield from part(
             outcome_of(task, series, own), index, len(everything), "Analysing"
         )
+        if refinement := refinement_of(reading.kind, series, outcome, own, scratch):
+            outcome = yield from part(refinement, index, len(everything), "Analysing")
         views.append((patient_id, EyeView(reading.kind, series, outcome, own)))
     return views
 

@@ -40,6 +40,8 @@ class Analyst:
     rows: Callable[[Series[Any], Any], list[dict[str, object]]]
     columns: tuple[str, ...]
     series_columns: tuple[str, ...]  # the export's names for protocol and condition
+    # Slower work that completes a result, which is shown meanwhile.
+    refinement: Callable[[Series[Any], Any, Path], Task[Any] | None] = lambda *_: None
 
 
 def _analyse_fields(
@@ -60,6 +62,7 @@ ANALYSTS = {
         field_wording.rows,
         field_wording.COLUMNS,
         field_wording.SERIES_COLUMNS,
+        fields.refinement,
     ),
     Kind.CONTRAST: Analyst(
         contrast.MODEL_VERSION,

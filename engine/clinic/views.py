@@ -81,7 +81,7 @@ class ChartView:
     patient: Patient
     kind: Kind
     eyes: tuple[EyeView, ...]
-    analysed_at: dt.datetime | None  # None while the result is stale
+    analysed_at: dt.datetime | None  # None while the result is stale or incomplete
 
     @property
     def stale(self) -> bool:
@@ -96,7 +96,7 @@ class ChartView:
         return [
             (eye.series, eye.viewpoint, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
             for eye in self.eyes
-        ]
+        ], self.stale
 
     @cached_property
     def sheets(self) -> list[Sheet]:
@@ -194,7 +194,7 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
         series = read_series(db, patient, chart.kind)
     eyes = [EyeView(chart.kind, one, None) for one in series]
     analysed_at = None
-    if state.current and state.file:
+    if (state.current or state.interim) and state.file:
         try:
             stored = read_result(clinic, chart, state.file)
             if stored.content.input_hash != input_hash(series, methods[chart.kind]):
@@ -203,7 +203,7 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
                 replace(eye, outcome=outcome, prior=priors.for_series(chart.kind, eye.series))
                 for eye, outcome in zip(eyes, stored.content.outcomes, strict=True)
             ]
-            analysed_at = stored.created
+            analysed_at = stored.created if state.current else None
         except DamagedFileError:
             with clinic.db.writing() as db:
                 charts.withdraw(db, chart, state.file)

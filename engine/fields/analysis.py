@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from engine.fields.models.interface import EyePosterior, Observed
 from engine.fields.models.registry import posterior_of
 from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Series, When
+from engine.tasks import Task
 
 MODEL_VERSION = 2
 
@@ -144,6 +146,13 @@ def analyse(
         excluded_shortfall_db=shortfall,
         earlier=earlier,
     )
+
+
+def refinement(
+    series: Series[FieldTest], result: FieldResult, scratch: Path
+) -> Task[FieldResult] | None:
+    """The slower work that completes a result, if there is any. It must not start until driven."""
+    return None
 
 
 def _shows_a_trend(eye: Observed) -> bool:

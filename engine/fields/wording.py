@@ -39,7 +39,7 @@ COLUMNS = (
     *_DETECTION_COLUMNS,
     *("excluded", "earlier_rate"),
 )
-SERIES_COLUMNS = ("pattern",)
+SERIES_COLUMNS = ("pattern", "md_source")
 
 _BANDS = ("slower than −0.5", "to −1", "to −2", "faster")
 _CONCERNS = {

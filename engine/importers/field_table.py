@@ -51,7 +51,7 @@ def read_fields(reader: RowReader) -> Reading:
                 psd=reader.optional(row, "psd", cells.PSD),
                 iop=reader.optional(row, "iop", cells.IOP),
                 strategy=reader.optional(row, "strategy", cells.text),
-                **{name: reader.optional(row, name, parse) for name, parse in rates.items()},
+                **{name: reader.optional(row, name, parse) for name, parse in rates.items()},  # type: ignore[arg-type]
             )
             check_born(test.when, reader.people[patient].birth_date)
             found = Imported(patient, test, row.line, reader.table.source_of([row]))

@@ -1,6 +1,7 @@
 """One test of each kind, as every importer returns it and every analysis takes it."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from engine.measurements.basics import Eye, Kind, When
@@ -9,16 +10,34 @@ from engine.measurements.labels import label_order
 STANDARD_PATTERN = "24-2"
 HIGHEST_PLAUSIBLE_MD = 5.0
 UNRELIABLE_FALSE_POSITIVES = 0.15
+NOT_SEEN = -1.0  # not even the brightest stimulus, which is 0 dB
 
 LETTERS = "letters"
 LETTER_ALTERNATIVES = 10
 QCSF_VALUES = "qcsf values"
 
 
+class Point(NamedTuple):
+    """Degrees from fixation as the patient sees them, with right and up positive."""
+
+    x: float
+    y: float
+    db: float  # sensitivity, or `NOT_SEEN`
+    total: float | None = None  # the device's own deviations, in dB
+    pattern: float | None = None
+    total_p: float | None = None  # the device's probability levels, as fractions
+    pattern_p: float | None = None
+
+
+class MdSource(StrEnum):
+    DEVICE = ""
+    DEVIATIONS = "MD computed from the file's deviations"
+    NORMS = "computed from age norms"
+
+
 @dataclass(frozen=True)
 class FieldTest:
     kind: ClassVar[Kind] = Kind.FIELDS
-    condition: ClassVar[str] = ""
     label: ClassVar[str] = ""
 
     eye: Eye
@@ -31,6 +50,15 @@ class FieldTest:
     false_negatives: float | None = None
     fixation_losses: float | None = None
     strategy: str | None = None
+    vfi: float | None = None  # per cent
+    points: tuple[Point, ...] = ()  # row by row from the top left
+    md_source: MdSource = MdSource.DEVICE
+    uid: str | None = None  # the device's own name for the test
+
+    @property
+    def condition(self) -> str:
+        """Keeps a device's MDs and computed ones in separate series."""
+        return self.md_source.value
 
     @property
     def basis(self) -> str | None:

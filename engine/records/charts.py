@@ -29,6 +29,7 @@ class ChartKey(NamedTuple):
 class ChartState:
     revision: int
     current: bool
+    interim: bool  # right as far as it goes, but a slower part of the analysis is still to come
     file: str | None  # the last result written, current or not
 
 
@@ -41,12 +42,13 @@ class Publication:
     file: str
     failed: bool
     headlines: tuple[Headline, ...]
+    interim: bool = False
 
 
 _ONE = (charts.c.patient_key == sa.bindparam("patient"), charts.c.kind == sa.bindparam("of_kind"))
 _SELECT = charts.select().where(*_ONE)
 _TOUCH = charts.update().where(*_ONE).values(revision=charts.c.revision + 1)
-_PUBLISH = charts.update().where(*_ONE, charts.c.revision == sa.bindparam("analysed"))
+_PUBLISH = charts.update().where(*_ONE)
 
 
 def touch_existing(db: Connection, patient_key: int, kind: Kind) -> bool:
@@ -63,25 +65,32 @@ def state(db: Connection, chart: ChartKey, methods: Methods) -> ChartState | Non
     row = db.execute(_SELECT, {"patient": chart.patient_key, "of_kind": chart.kind}).first()
     if row is None:
         return None
-    current = row.analysed_revision == row.revision and row.method == methods[chart.kind]
-    return ChartState(row.revision, current, row.file)
+    fresh = row.analysed_revision == row.revision and row.method == methods[chart.kind]
+    return ChartState(row.revision, fresh and not row.interim, fresh and row.interim, row.file)
 
 
-def publish(db: Connection, result: Publication) -> bool:
-    """Makes a result the current one, unless its tests changed while it was being computed."""
+def publish(db: Connection, result: Publication) -> str | None:
+    """Makes a result the current one, unless its tests changed while it was being computed.
+
+    Returns the file that this leaves unused.
+    """
+    before = state(db, result.chart, {result.chart.kind: result.method})
+    if before is None or before.revision != result.revision or before.current:
+        return result.file
     values = {
         "patient": result.chart.patient_key,
         "of_kind": result.chart.kind,
-        "analysed": result.revision,
         "analysed_revision": result.revision,
         "method": result.method,
         "input_hash": result.input_hash,
         "file": result.file,
         "failed": result.failed,
+        "interim": result.interim,
         "concern": max(headline.concern for headline in result.headlines),
         "headlines": content.dumps(result.headlines, tuple[Headline, ...]),
     }
-    return bool(db.execute(_PUBLISH, values).rowcount)
+    db.execute(_PUBLISH, values)
+    return before.file
 
 
 def withdraw(db: Connection, chart: ChartKey, file: str) -> None:
@@ -141,4 +150,5 @@ def _is_current(methods: Methods) -> sa.ColumnElement[bool]:
     return sa.and_(
         charts.c.analysed_revision.is_not_distinct_from(charts.c.revision),
         charts.c.method.is_not_distinct_from(method),
+        ~charts.c.interim,
     )

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = sa.MetaData(
     naming_convention={
@@ -114,6 +114,7 @@ charts = sa.Table(
     sa.Column("failed", sa.Boolean),
     sa.Column("concern", sa.Integer),
     sa.Column("headlines", sa.Text),
+    sa.Column("interim", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 studies = sa.Table(

@@ -3,16 +3,17 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
-from engine.measurements import ContrastTest, Entry, FieldTest, Kind, Test
+from engine.measurements import Entry, Kind, Test
 from engine.records import charts, content
 from engine.records.database import Connection
 from engine.records.schema import exclusions, imports, test_versions, tests
 
-_TYPES: dict[Kind, type[Test]] = {Kind.FIELDS: FieldTest, Kind.CONTRAST: ContrastTest}
+_TYPES: dict[Kind, type[Test]] = {test_type.kind: test_type for test_type in get_args(Test)}
 
 
 @dataclass(frozen=True)

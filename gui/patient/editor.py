@@ -16,7 +16,7 @@ from gui.dialogs.event_form import EventForm
 from gui.dialogs.form import FormDialog
 from gui.dialogs.messages import ConfirmForm, show_text
 from gui.dialogs.patient_forms import DeleteForm, PatientForm
-from gui.dialogs.test_forms import ExclusionForm, TestForm, form_for
+from gui.dialogs.test_forms import NEW_TESTS, ExclusionForm, TestForm, form_for
 
 
 class Editor(QObject):
@@ -45,6 +45,9 @@ class Editor(QObject):
         if patient := self.patient:
             delete = partial(editing.delete_patient, self._clinic, patient)
             self._open(DeleteForm(self._parent, patient.person, delete), None)
+
+    def add_first_test(self, kind: Kind) -> None:
+        self.add_test(NEW_TESTS[kind][0])
 
     def add_test(self, form_type: type[TestForm]) -> None:
         if patient := self.patient:

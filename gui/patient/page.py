@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QIcon, QPainter, QPixmap
@@ -11,18 +11,14 @@ from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 from engine.clinic.folder import Clinic
 from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import ChartView, events_of, get_patient, view_chart
-from engine.contrast.selection import name_of
 from engine.measurements import Kind
 from engine.records.charts import ChartKey
 from engine.records.patients import Patient
 from engine.summary import Concern, display_name, identifiers
-from gui.dialogs.test_forms import NEW_TESTS
 from gui.figures.marks import paint_mark
-from gui.patient.contrast_controls import ContrastControls
 from gui.patient.editor import Editor
-from gui.patient.horizon_chooser import HorizonChooser
 from gui.patient.record_tab import RecordTab
-from gui.patient.results_tab import ResultsTab
+from gui.patient.tabs import TABS
 from gui.theme import Theme
 from gui.widgets import STRETCH, OneLine, button, column, frame, label, row
 
@@ -57,18 +53,13 @@ class PatientPage(QWidget):
         banner.setStretch(0, 1)
         self.tabs = QTabWidget()
         self.results = {
-            kind: ResultsTab(kind, theme, partial(editor.add_test, NEW_TESTS[kind][0]), load)
-            for kind in Kind
+            kind: tab(kind, theme, partial(editor.add_first_test, kind), load)
+            for kind, tab in TABS.items()
         }
         for kind, tab in self.results.items():
             self.tabs.addTab(tab, kind.label)
-            tab.test_clicked.connect(self._offer_edits)
-        self.horizon = HorizonChooser()
-        self.horizon.changed.connect(self._look_again)
-        self.results[Kind.FIELDS].footer.addWidget(self.horizon)
-        self.contrast = ContrastControls()
-        self.contrast.changed.connect(self._look_again)
-        self.results[Kind.CONTRAST].footer.addWidget(self.contrast)
+            tab.edits_requested.connect(self._offer_edits)
+            tab.viewpoint_changed.connect(self._look_again)
         self.record = RecordTab(editor, theme)
         self.tabs.addTab(self.record, "Record")
         self.setLayout(column(frame("banner", banner), self.tabs, spacing=2))
@@ -80,7 +71,7 @@ class PatientPage(QWidget):
 
     @property
     def viewpoint(self) -> Viewpoint:
-        return Viewpoint(self.horizon.horizon, self.contrast.selection)
+        return reduce(lambda seen, tab: tab.adjust(seen), self.results.values(), Viewpoint())
 
     def show_patient(self, key: int | None) -> None:
         """Everything is read before anything is drawn, so the page never mixes two patients."""
@@ -89,16 +80,10 @@ class PatientPage(QWidget):
         events = events_of(self._clinic, key) if key else []
         is_another = not (patient and self.patient and patient.key == self.patient.key)
         self.patient = self._editor.patient = patient
-        tests = [
-            t
-            for view in views
-            if view and view.kind is Kind.CONTRAST
-            for eye in view.eyes
-            for t in eye.series.used
-        ]
-        newest_first = sorted(tests, key=lambda test: test.order[:3], reverse=True)
-        self.contrast.offer(list(dict.fromkeys(map(name_of, newest_first))), keep=not is_another)
-        self.charts = {view.kind: view.seen_from(self.viewpoint) for view in views if view}
+        found = {view.kind: view for view in views if view}
+        for kind, tab in self.results.items():
+            tab.prepare(found.get(kind), same_patient=not is_another)
+        self.charts = {kind: view.seen_from(self.viewpoint) for kind, view in found.items()}
         shown = (patient, events, [chart.signature for chart in self.charts.values()])
         unchanged, self._shown = shown == self._shown, shown
         if patient is None or unchanged:
@@ -112,8 +97,8 @@ class PatientPage(QWidget):
         self._diagnosis.show_text(patient.person.diagnosis)
         self._simulated.setVisible(patient.simulated)
         self._report.setEnabled(bool(self.charts))
-        for kind, tab in self.results.items():
-            tab.show_chart(self.charts.get(kind))
+        for tab in self.results.values():
+            tab.show_charts(self.charts)
         self.record.show_record(patient, self.charts.values(), events)
         self._mark_tabs()
         if is_another:
@@ -121,7 +106,10 @@ class PatientPage(QWidget):
             self.tabs.setCurrentWidget(self.results[kind])
 
     def _look_again(self) -> None:
-        self.show_patient(self.patient.key if self.patient else None)
+        self.charts = {kind: view.seen_from(self.viewpoint) for kind, view in self.charts.items()}
+        self._shown = None
+        for tab in self.results.values():
+            tab.show_charts(self.charts)
 
     def _concern(self, kind: Kind) -> Concern:
         return self.charts[kind].sheets[0].concern if kind in self.charts else Concern.NONE

@@ -1,26 +1,22 @@
 """The tab for one kind of test: the right and left eye side by side."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import QPoint, Signal
-from PySide6.QtWidgets import QStackedWidget
+from collections.abc import Callable, Mapping
 
 from engine.clinic.describing import provenance_of
 from engine.clinic.views import ChartView, Sheet
 from engine.measurements import Kind
 from gui.empty_state import empty_state
 from gui.patient.eye_card import EyeCard
+from gui.patient.kind_tab import KindTab
 from gui.theme import Theme
 from gui.widgets import STRETCH, OneLine, button, column, combo, holder, row
 
 
-class ResultsTab(QStackedWidget):
-    test_clicked = Signal(int, QPoint)
-
+class ResultsTab(KindTab):
     def __init__(
         self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
     ) -> None:
-        super().__init__()
+        super().__init__(kind, theme, type_in, load)
         self.chart: ChartView | None = None
         self._chosen = False
         self.cards = (EyeCard(kind, theme), EyeCard(kind, theme))
@@ -42,14 +38,15 @@ class ResultsTab(QStackedWidget):
         self.addWidget(self._results)
         self.addWidget(self._empty)
         for card in self.cards:
-            card.plot.test_clicked.connect(self.test_clicked)
+            card.plot.test_clicked.connect(self.edits_requested)
         theme.changed.connect(self._draw)
 
     @property
     def sheet(self) -> Sheet | None:
         return self.chart.sheets[self.chooser.currentIndex()] if self.chart else None
 
-    def show_chart(self, chart: ChartView | None) -> None:
+    def show_charts(self, charts: Mapping[Kind, ChartView]) -> None:
+        chart = charts.get(self.kind)
         same_patient = chart and self.chart and chart.patient.key == self.chart.patient.key
         # Until the results are in, the order of the sheets is provisional.
         keep = same_patient and self.chart and (self._chosen or not self.chart.stale)

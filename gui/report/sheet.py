@@ -1,7 +1,8 @@
 """Writing on a PDF page: text that flows down a column, and figures as vectors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -113,6 +114,14 @@ class Column:
         view.render(self.painter, box, view.viewport().rect())
         self.painter.restore()
         view.close()
+
+
+@dataclass(frozen=True)
+class Body:
+    """What goes between a page's header and its footer."""
+
+    draw: Callable[[Column], object]
+    notes: Sequence[str] = ()  # for the footer, in place of the priors
 
 
 @contextmanager

@@ -12,7 +12,10 @@ def choose(box, text):
 
 def test_overlays_change_between_any_two_visits_and_the_trend(user, write):
     user.load(write(letter_table(losses=[-0.2, -0.2, 0.3])))
-    controls, card = user.page.contrast, user.page.results[Kind.CONTRAST].cards[0]
+    controls, card = (
+        user.page.results[Kind.CONTRAST].controls,
+        user.page.results[Kind.CONTRAST].cards[0],
+    )
     assert "CSF acuity" in user.cards()[0]
     for action in controls.overlays.values():
         action.trigger()

@@ -61,7 +61,7 @@ def test_a_typed_histogram_is_fitted_and_saved_as_a_prior(user):
 
 def test_an_event_and_the_outlook_on_the_patient_page(user, write):
     user.load(write(FIELDS))
-    chooser = user.page.horizon.box
+    chooser = user.page.results[Kind.FIELDS].horizon.box
     assert "By Sep 2027" in user.cards()[0]
     chooser.activated.emit(chooser.count() - 1)
     user.fill(date="30 Jun 2040")

@@ -1,0 +1,5 @@
+"""Demo patients whose fields have point data."""
+
+from engine.clinic.demo.simulation import Case
+
+CASES: tuple[Case, ...] = ()

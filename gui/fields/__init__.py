@@ -1,0 +1,1 @@
+"""The Visual fields tab."""

@@ -1,0 +1,8 @@
+"""The tab for each kind of test."""
+
+from engine.measurements import Kind
+from gui.fields.tab import FieldsTab
+from gui.patient.contrast_tab import ContrastTab
+from gui.patient.kind_tab import KindTab
+
+TABS: dict[Kind, type[KindTab]] = {Kind.FIELDS: FieldsTab, Kind.CONTRAST: ContrastTab}
