@@ -27,6 +27,10 @@ GRIDS = {
 }
 BLIND_SPOT: tuple[Place, ...] = ((15, 3), (15, -3))
 
+_BESIDE_BLIND_SPOT = ((9, -3), (21, -3))
+_OPPOSITE_BLIND_SPOT = ((-15, -3),)
+_HOLE_DB, _HOLE_DEPTH_DB = 15, 10
+
 
 def mirrored(x: float, eye: Eye) -> float:
     """From an eye's own frame to the right eye's, or back."""
@@ -35,3 +39,28 @@ def mirrored(x: float, eye: Eye) -> float:
 
 def in_order(points: Sequence[Point]) -> tuple[Point, ...]:
     return tuple(sorted(points, key=lambda point: (-point.y, point.x)))
+
+
+def blind_spot_side(points: Sequence[Point]) -> Eye | None:
+    """The eye whose blind spot the field shows: a hole on one side, and good sight on the other.
+
+    The hole must lie between points that see, or a nasal defect would pass for one.
+    """
+    db = {(point.x, point.y): point.db for point in points}
+    for eye in (Eye.OD, Eye.OS):
+        hole, beside, opposite = (
+            [db[place] for x, y in places if (place := (mirrored(x, eye), y)) in db]
+            for places in (BLIND_SPOT[1:], _BESIDE_BLIND_SPOT, _OPPOSITE_BLIND_SPOT)
+        )
+        if not (hole and beside and opposite):
+            continue
+        if hole[0] <= _HOLE_DB and min(*opposite, *beside) >= hole[0] + _HOLE_DEPTH_DB:
+            return eye
+    return None
+
+
+def side_suggested(points: Sequence[Point]) -> Eye | None:
+    """The eye that a field looks like: by its blind spot, or else by the 24-2 nasal step."""
+    far = {(point.x, point.y) for point in points if abs(point.x) == 27}
+    steps = {eye: {(mirrored(-27, eye), y) for y in (3, -3)} for eye in (Eye.OD, Eye.OS)}
+    return blind_spot_side(points) or next((eye for eye in steps if far == steps[eye]), None)
