@@ -5,29 +5,42 @@ import datetime as dt
 from engine.clinic.views import Sheet
 from engine.contrast.selection import name_of
 from engine.contrast.wording import title_of
-from engine.measurements import ContrastTest, Entry, Event, FieldTest, Test
+from engine.measurements import ContrastTest, Entry, Event, FieldTest, Kind, Test, WavefrontTest
 from engine.records.tests import Change
 from engine.summary import count, day, moment, plain, signed
+from engine.wavefront import naming
+from engine.wavefront.modes import Wavefront
 
 
 def time_of(test: Test) -> str:
-    text = name_of(test) if isinstance(test, ContrastTest) else moment(test.when)
+    if isinstance(test, WavefrontTest):
+        text = naming.name_of(test)
+    else:
+        text = name_of(test) if isinstance(test, ContrastTest) else moment(test.when)
     return text[:1].upper() + text[1:]
 
 
 def task_of(test: Test) -> str:
     if isinstance(test, FieldTest):
         return f"Field {test.protocol} {test.strategy or ''}".strip()
+    if isinstance(test, WavefrontTest):
+        return f"Wavefront, {test.pupil_mm:g} mm pupil"
     return f"Contrast: {title_of(test.protocol, test.condition)}"
 
 
 def value_of(test: Test) -> str:
     if isinstance(test, FieldTest):
         return f"MD {signed(test.md, 2)} dB"
+    if isinstance(test, WavefrontTest):
+        rms = None if test.default_exclusion else Wavefront.of(test).rms()
+        return "No RMS" if rms is None else f"RMS {naming.microns(rms)}"
     return count(len(test.responses), "value" if test.values else "response")
 
 
 def details_of(test: Test) -> str:
+    if isinstance(test, WavefrontTest):
+        refraction = "" if test.refraction is None else f" · {signed(test.refraction, 2)} D"
+        return count(len(test.coefficients), "coefficient") + refraction
     if isinstance(test, ContrastTest) and test.values:
         return " · ".join(f"{v.frequency_cpd:g} cpd {plain(v.log_cs)}" for v in test.values)
     if isinstance(test, ContrastTest):
@@ -67,8 +80,9 @@ def provenance_of(sheet: Sheet) -> list[str]:
     lines = []
     for outcome in (view.outcome for view in sheet.present if view.outcome):
         prior = outcome.prior
+        noun = "Reference" if sheet.kind is Kind.WAVEFRONT else "Prior"
         lines.append(
-            f"Prior: {prior.name}. {prior.population}"
+            f"{noun}: {prior.name}. {prior.population}"
             if prior
             else "No population prior: each frequency is estimated on its own"
         )

@@ -18,6 +18,7 @@ from engine.inference.priors import Prior
 from engine.measurements import Entry, Eye, FieldTest, Kind, Series, Test, When, group_series
 from engine.summary import moment
 from engine.tasks import Progress, Task, at_once, part
+from engine.wavefront import analysis as wavefront
 
 
 def series_of(reading: Reading) -> list[tuple[str, Series[Any]]]:
@@ -50,6 +51,8 @@ def estimate(
         task: Task[Any]
         if reading.kind is Kind.CONTRAST:
             task = contrast.analyse(series, own, scratch, method)
+        elif reading.kind is Kind.WAVEFRONT:
+            task = at_once(partial(wavefront.analyse, series))
         else:
             assert own is not None
             visit = (visits or {}).get((patient_id, series.key.eye))

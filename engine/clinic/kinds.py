@@ -16,6 +16,9 @@ from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Kind, Series
 from engine.summary import Headline, Summary
 from engine.tasks import Task, at_once
+from engine.wavefront import analysis as wavefront
+from engine.wavefront import rows as wavefront_rows
+from engine.wavefront import wording as wavefront_wording
 
 
 @dataclass(frozen=True)
@@ -74,5 +77,16 @@ ANALYSTS = {
         contrast_rows.rows,
         contrast_rows.COLUMNS,
         contrast_rows.SERIES_COLUMNS,
+    ),
+    Kind.WAVEFRONT: Analyst(
+        wavefront.MODEL_VERSION,
+        wavefront.WavefrontResult,
+        lambda series, prior, _: at_once(lambda: wavefront.analyse(series)),
+        wavefront_wording.headline,
+        lambda *_: None,
+        wavefront_wording.summarise,
+        wavefront_rows.rows,
+        wavefront_rows.COLUMNS,
+        (),
     ),
 }

@@ -4,12 +4,14 @@ from engine.measurements.basics import DAYS_PER_YEAR, Eye, Kind, Person, When, f
 from engine.measurements.histogram import RATE_LIMIT_DB_PER_YEAR, Histogram
 from engine.measurements.series import Entry, Event, EventKind, Series, SeriesKey, group_series
 from engine.measurements.tests import (
+    ABERROMETRY,
     HIGHEST_PLAUSIBLE_MD,
     LETTER_ALTERNATIVES,
     LETTERS,
     NOT_SEEN,
     QCSF_VALUES,
     STANDARD_PATTERN,
+    Coefficient,
     ContrastTest,
     FieldTest,
     MdSource,
@@ -17,9 +19,11 @@ from engine.measurements.tests import (
     Test,
     Trial,
     Value,
+    WavefrontTest,
 )
 
 __all__ = [
+    "ABERROMETRY",
     "DAYS_PER_YEAR",
     "HIGHEST_PLAUSIBLE_MD",
     "LETTERS",
@@ -28,6 +32,7 @@ __all__ = [
     "QCSF_VALUES",
     "RATE_LIMIT_DB_PER_YEAR",
     "STANDARD_PATTERN",
+    "Coefficient",
     "ContrastTest",
     "Entry",
     "Event",
@@ -44,6 +49,7 @@ __all__ = [
     "Test",
     "Trial",
     "Value",
+    "WavefrontTest",
     "When",
     "fold",
     "group_series",

@@ -15,10 +15,12 @@ Basis = Literal["date", "years", "age"]
 class Kind(StrEnum):
     FIELDS = "fields"
     CONTRAST = "contrast"
+    WAVEFRONT = "wavefront"
 
     @property
     def label(self) -> str:
-        return {"fields": "Visual fields", "contrast": "Contrast sensitivity"}[self]
+        labels = {"fields": "Visual fields", "contrast": "Contrast sensitivity"}
+        return labels.get(self, "Wavefront")
 
 
 class Eye(StrEnum):

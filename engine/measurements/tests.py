@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from engine.measurements.basics import Eye, Kind, When
 from engine.measurements.labels import label_order
+from engine.measurements.zernike import FIRST_HIGHER_ORDER, orders_of
 
 STANDARD_PATTERN = "24-2"
 HIGHEST_PLAUSIBLE_MD = 5.0
@@ -15,6 +16,9 @@ NOT_SEEN = -1.0  # not even the brightest stimulus, which is 0 dB
 LETTERS = "letters"
 LETTER_ALTERNATIVES = 10
 QCSF_VALUES = "qcsf values"
+
+ABERROMETRY = "aberrometry"
+LARGEST_HIGHER_ORDER_MICRONS = 25.0  # several times that of severe keratoconus
 
 
 class Point(NamedTuple):
@@ -76,6 +80,23 @@ class FieldTest:
         return None
 
 
+class _Labelled:
+    """A test that may have a label, or nothing, in place of a time."""
+
+    when: When
+    label: str
+
+    @property
+    def basis(self) -> str:
+        """Age describes the observer here and does not order the tests."""
+        return self.when.basis if self.when.basis in ("date", "years") else "test"
+
+    @property
+    def occasion(self) -> tuple[float, str, str]:
+        position = 0.0 if self.basis == "test" else self.when.position
+        return (position, str(self.when.time or ""), label_order(self.label))
+
+
 class Trial(NamedTuple):
     frequency_cpd: float
     contrast: float  # a fraction
@@ -91,7 +112,7 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ContrastTest:
+class ContrastTest(_Labelled):
     """Holds trials or, with no alternatives, values."""
 
     kind: ClassVar[Kind] = Kind.CONTRAST
@@ -112,20 +133,41 @@ class ContrastTest:
         return self.trials or self.values
 
     @property
-    def basis(self) -> str:
-        """Age describes the observer here and does not order the tests."""
-        return self.when.basis if self.when.basis in ("date", "years") else "test"
+    def order(self) -> tuple[object, ...]:
+        return (*self.occasion, self.trials, self.values)
+
+
+class Coefficient(NamedTuple):
+    mode: int  # the OSA index
+    microns: float
+
+
+@dataclass(frozen=True)
+class WavefrontTest(_Labelled):
+    kind: ClassVar[Kind] = Kind.WAVEFRONT
+    protocol: ClassVar[str] = ABERROMETRY
+    condition: ClassVar[str] = ""
+
+    eye: Eye
+    when: When
+    pupil_mm: float  # the diameter that the coefficients describe
+    coefficients: tuple[Coefficient, ...]  # sorted by mode, in the eye's own frame
+    refraction: float | None = None  # spherical equivalent, in dioptres
+    label: str = ""  # the file's `test` column
 
     @property
     def order(self) -> tuple[object, ...]:
-        position = 0.0 if self.basis == "test" else self.when.position
-        return (
-            position,
-            str(self.when.time or ""),
-            label_order(self.label),
-            self.trials,
-            self.values,
-        )
+        return (*self.occasion, self.when.age or 0.0, self.pupil_mm, self.coefficients)
+
+    @property
+    def default_exclusion(self) -> str | None:
+        """A failed measurement is never analysed, even if someone puts it back in use."""
+        if not any(microns for mode, microns in self.coefficients if orders_of(mode)[0] > 1):
+            return "failed measurement (all zeros)"
+        higher = (microns for mode, microns in self.coefficients if mode >= FIRST_HIGHER_ORDER)
+        if not all(abs(microns) <= LARGEST_HIGHER_ORDER_MICRONS for microns in higher):
+            return "failed measurement (impossibly large values)"
+        return None
 
 
-Test: TypeAlias = FieldTest | ContrastTest
+Test: TypeAlias = FieldTest | ContrastTest | WavefrontTest

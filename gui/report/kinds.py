@@ -13,4 +13,5 @@ from gui.report.sheet import Body
 PAGES: dict[Kind, Callable[[Sheet, Mapping[Kind, ChartView]], Sequence[Body]]] = {
     Kind.FIELDS: lambda sheet, _: field_pages(sheet),
     Kind.CONTRAST: lambda sheet, _: [Body(partial(draw_eyes, sheet=sheet))],
+    Kind.WAVEFRONT: lambda sheet, _: [Body(partial(draw_eyes, sheet=sheet))],
 }
