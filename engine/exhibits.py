@@ -86,3 +86,4 @@ class Exhibit:
     text: Sequence[str]  # paragraphs; the first gives the finding
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()  # the first is what the command line prints
+    charts_across: int | None = None  # by default, as suits their number

@@ -130,7 +130,7 @@ class ExhibitView(QScrollArea):
         finding, *rest = exhibit.text
         words = [label(finding, 15, bold=True, wrap=True)]
         words += [label(paragraph, 12, role="muted", wrap=True) for paragraph in rest]
-        across = 2 if len(exhibit.charts) in (1, 2, 4) else 3
+        across = exhibit.charts_across or (2 if len(exhibit.charts) in (1, 2, 4) else 3)
         charts = grid_layout(10, 10)
         for index, chart in enumerate(exhibit.charts):
             charts.addWidget(

@@ -12,7 +12,7 @@ from engine.measurements import LETTER_ALTERNATIVES, Kind
 
 
 def estimate(
-    file: Annotated[Path, typer.Argument(help="A table of visual fields or contrast trials.")],
+    file: Annotated[Path, typer.Argument(help="A table of fields, contrast trials or wavefronts.")],
     prior: Annotated[
         Path | None, typer.Option(help="A prior, in place of the shipped one.")
     ] = None,
@@ -21,6 +21,13 @@ def estimate(
         Literal["hierarchical", "independent", "parametric"],
         typer.Option(help="For contrast trials."),
     ] = "hierarchical",
+    pupil: Annotated[
+        float | None,
+        typer.Option(
+            metavar="MM",
+            help="For wavefronts: the pupil to rescale to; by default, the reference's.",
+        ),
+    ] = None,
     date_order: common.DateOrder = None,
     eye_codes: common.EyeCodes = None,
     contrast_unit: common.ContrastUnit = None,
@@ -48,8 +55,10 @@ def estimate(
             next_visits = read_visits(visits, answers)
     if reading.notes:
         say(listed(reading.notes))
-    task = estimating.estimate(reading, scratch_without_clinic(), named, next_visits, method)
+    task = estimating.estimate(reading, scratch_without_clinic(), named, next_visits, method, pupil)
     views = with_progress(task)
+    if reading.kind is Kind.WAVEFRONT and (notes := estimating.wavefront_notes(views, pupil)):
+        say(listed(notes))
     rows = [row for patient_id, view in views for row in result_rows(patient_id, view)]
     print_csv(as_csv(result_columns(reading.kind), rows))
     if failures := [view.summary.sentence for _, view in views if view.result is None]:

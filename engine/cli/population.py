@@ -7,16 +7,19 @@ import typer
 
 from engine.cli import common
 from engine.cli.common import new_app, open_clinic, present, say, with_progress
-from engine.measurements import Kind
+from engine.errors import SightcastError
+from engine.measurements import ABERROMETRY, Kind
 
 if TYPE_CHECKING:
+    from engine.clinic.aberrations import Survey
+    from engine.clinic.fitting import Everyone
     from engine.clinic.population import Inquiry
-    from engine.fields.population.cohort import Cohort
+    from engine.inference.priors import Prior
 
-app = new_app("Examine a visual field prior on the clinic's eyes, or on a file's.")
+app = new_app("Examine the visual fields or wavefronts of the clinic, or of a file.")
 
 Source = Annotated[
-    Path | None, typer.Argument(help="A table of visual fields. Without it, the clinic's eyes.")
+    Path | None, typer.Argument(help="A table of tests. Without it, the clinic's eyes.")
 ]
 Priors = Annotated[
     list[str] | None,
@@ -27,10 +30,16 @@ Priors = Annotated[
 ]
 
 _HELP = {
-    "checks": "Posterior predictive checks.",
+    "checks": "Posterior predictive checks or, for wavefronts, the coverage of a reference.",
     "slopes": "Each eye's intercept and rate, beside least squares and another prior.",
     "risks": "Progression against baseline age, IOP and MD.",
     "compare": "PSIS-LOO of the priors that were fitted to these eyes.",
+}
+_WAVEFRONT_HELP = {
+    "describe": "Wavefronts: descriptive statistics. Tables: modes, eyes.",
+    "regressions": "Wavefronts: each mode on age, on refraction and on pupil size.",
+    "clusters": "Wavefronts: clusters of modes. Tables: clusters, members, choice, permutation.",
+    "quantiles": "Wavefronts: quantile regression. Tables: quantiles, spread.",
 }
 
 
@@ -43,15 +52,34 @@ def _add_analysis(name: str) -> None:
         protocol: common.ProtocolName = None,
         date_order: common.DateOrder = None,
     ) -> None:
-        from engine.clinic.population import ANALYSES
+        from engine.clinic.population import examine
 
         present(
-            with_progress(ANALYSES[name](inquiry_of(context, file, prior, protocol, date_order)))
+            with_progress(examine(name, inquiry_of(context, file, prior, protocol, date_order)))
         )
+
+
+def _add_wavefront_analysis(name: str) -> None:
+    @app.command(name, help=_WAVEFRONT_HELP[name])
+    def command(
+        context: typer.Context,
+        file: Source = None,
+        table: Annotated[str | None, typer.Option(help="Which to print, if not the first.")] = None,
+        date_order: common.DateOrder = None,
+    ) -> None:
+        from engine.clinic.population import examine
+
+        asked = inquiry_of(context, file, None, ABERROMETRY, date_order)
+        exhibit = with_progress(examine(name, asked))
+        if table not in (None, *(names := [one.name for one in exhibit.tables])):
+            raise SightcastError(f"The table must be {' or '.join(names)}, not {table}.")
+        present(exhibit, table)
 
 
 for _name in _HELP:
     _add_analysis(_name)
+for _name in _WAVEFRONT_HELP:
+    _add_wavefront_analysis(_name)
 
 
 @app.command()
@@ -74,6 +102,7 @@ def rates(
 ) -> None:
     """Fit Anderson's three families to distributions of least-squares rates."""
     from engine.clinic import population
+    from engine.fields.population.cohort import Cohort
     from engine.fields.population.fitting import slope_histogram
     from engine.fields.population.rate_distributions import compare_families
     from engine.importers.reading import Answers
@@ -87,7 +116,7 @@ def rates(
         for histogram in population.file_histograms(file, Answers(date_order), protocol)
     ]
     if not files:
-        cohort = _cohort(context, None, protocol, date_order)
+        cohort = Cohort.of(*_everyone(context, None, date_order, Kind.FIELDS), protocol)
         histograms, protocol = [slope_histogram(cohort)], cohort.pattern
     found = with_progress(compare_families(histograms, protocol))
     present(found.exhibit, table)
@@ -107,27 +136,43 @@ def inquiry_of(
     names: list[str] | None,
     pattern: str | None,
     date_order: common.DateOrder,
-) -> "Inquiry":
-    from engine.clinic.library import Shelved, shelf, shipped_shelf
-    from engine.clinic.population import inquiry, prior_in_use
+) -> "Inquiry | Survey":
+    """Of wavefronts where the file, the protocol or the prior says so."""
+    from engine.clinic import library
+    from engine.clinic.aberrations import Survey
+    from engine.clinic.population import inquiry
+    from engine.fields.population.cohort import Cohort
+    from engine.wavefront.population.cohort import Eyes
 
-    cohort = _cohort(context, file, pattern, date_order)
-    known = shelf(open_clinic(context)) if context.obj or not file else shipped_shelf()
     named = [common.find_prior(context, name) for name in names or ()]
-    known += [Shelved(prior, shipped=False, active=False) for prior in named]
-    first = named[0] if named else prior_in_use(known, cohort.pattern)
-    return inquiry(known, first, cohort, named[1] if len(named) > 1 else None)
+    kinds = [Kind.FIELDS, Kind.WAVEFRONT]
+    if ABERROMETRY in (pattern, *(prior.protocol for prior in named[:1])):
+        kinds.remove(Kind.FIELDS)
+    everyone, description = _everyone(context, file, date_order, *kinds)
+    kind = everyone[0][1].entries[0].test.kind if everyone else kinds[0]
+    clinic = open_clinic(context) if context.obj or not file else None
+
+    def prior_for(protocol: str) -> "Prior":
+        prior = named[0] if named else library.active_priors(clinic).for_protocol(kind, protocol)
+        assert prior is not None
+        return prior
+
+    if kind is Kind.WAVEFRONT:
+        return Survey(prior_for(ABERROMETRY), Eyes.of(everyone, description))
+    cohort = Cohort.of(everyone, description, pattern)
+    known = library.shelf(clinic) if clinic else library.shipped_shelf()
+    known += [library.Shelved(prior, shipped=False, active=False) for prior in named]
+    return inquiry(known, prior_for(cohort.pattern), cohort, named[1] if len(named) > 1 else None)
 
 
-def _cohort(
-    context: typer.Context, file: Path | None, pattern: str | None, date_order: common.DateOrder
-) -> "Cohort":
+def _everyone(
+    context: typer.Context, file: Path | None, date_order: common.DateOrder, *kinds: Kind
+) -> tuple["Everyone", str]:
+    """A file's tests, of any of `kinds`, or the clinic's of the first; and their description."""
     from engine.clinic.fitting import CLINIC_EYES, FILE_EYES, clinic_series
     from engine.clinic.population import file_series
-    from engine.fields.population.cohort import Cohort
     from engine.importers.reading import Answers
 
     if file:
-        return Cohort.of(with_progress(file_series(file, Answers(date_order))), FILE_EYES, pattern)
-    everyone = with_progress(clinic_series(open_clinic(context), Kind.FIELDS))
-    return Cohort.of(everyone, CLINIC_EYES, pattern)
+        return with_progress(file_series(file, Answers(date_order), *kinds)), FILE_EYES
+    return with_progress(clinic_series(open_clinic(context), kinds[0])), CLINIC_EYES

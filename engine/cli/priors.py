@@ -52,6 +52,7 @@ def fit(
     from engine.importers.reading import Answers
     from engine.inference.convergence import parameter_table
     from engine.inference.priors import save_prior
+    from engine.wavefront.population.overview import coverage_in_words
 
     if output:
         common.check_output(output, ".h5")
@@ -68,15 +69,18 @@ def fit(
     request = fitting.PriorRequest(name, population, model, listed, slope, protocol)
     scratch = clinic.scratch if clinic else scratch_without_clinic()
     prior = with_progress(fitting.fit_prior(kind, everyone, request, scratch))
-    assert prior.diagnostics is not None
-    prior.diagnostics.require_convergence()
+    if prior.diagnostics:
+        prior.diagnostics.require_convergence()
     if output:
         save_prior(output, prior)
     if clinic:
         cohort = Cohort.of(everyone, population, prior.protocol) if kind is Kind.FIELDS else None
         with_progress(fitting.keep_fitted(clinic, prior, cohort))
     print_table(parameter_table(prior))
-    say(f"Saved {output or f'prior {prior.id} in the library'}: {prior.diagnostics}.")
+    outcome = (
+        prior.diagnostics or f"{prior.population.eyes:,} eyes. {coverage_in_words(prior)[:-1]}"
+    )
+    say(f"Saved {output or f'prior {prior.id} in the library'}: {outcome}.")
 
 
 @app.command()

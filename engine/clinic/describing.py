@@ -8,13 +8,13 @@ from engine.contrast.wording import title_of
 from engine.measurements import ContrastTest, Entry, Event, FieldTest, Kind, Test, WavefrontTest
 from engine.records.tests import Change
 from engine.summary import count, day, moment, plain, signed
-from engine.wavefront import naming
+from engine.wavefront import visits
 from engine.wavefront.modes import Wavefront
 
 
 def time_of(test: Test) -> str:
     if isinstance(test, WavefrontTest):
-        text = naming.name_of(test)
+        text = visits.name_of(test)
     else:
         text = name_of(test) if isinstance(test, ContrastTest) else moment(test.when)
     return text[:1].upper() + text[1:]
@@ -24,7 +24,7 @@ def task_of(test: Test) -> str:
     if isinstance(test, FieldTest):
         return f"Field {test.protocol} {test.strategy or ''}".strip()
     if isinstance(test, WavefrontTest):
-        return f"Wavefront, {test.pupil_mm:g} mm pupil"
+        return "Wavefront, higher-order RMS"
     return f"Contrast: {title_of(test.protocol, test.condition)}"
 
 
@@ -33,7 +33,7 @@ def value_of(test: Test) -> str:
         return f"MD {signed(test.md, 2)} dB"
     if isinstance(test, WavefrontTest):
         rms = None if test.default_exclusion else Wavefront.of(test).rms()
-        return "No RMS" if rms is None else f"RMS {naming.microns(rms)}"
+        return f"{'none' if rms is None else f'{rms:.2f} µm'} at {test.pupil_mm:g} mm"
     return count(len(test.responses), "value" if test.values else "response")
 
 

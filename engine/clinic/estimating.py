@@ -1,7 +1,7 @@
 """Analyses a file without storing anything."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,23 @@ from engine.errors import SightcastError
 from engine.fields import analysis as fields
 from engine.importers.reading import Reading
 from engine.inference.priors import Prior
-from engine.measurements import Entry, Eye, FieldTest, Kind, Series, Test, When, group_series
+from engine.measurements import (
+    Entry,
+    Eye,
+    FieldTest,
+    Kind,
+    Series,
+    Test,
+    WavefrontTest,
+    When,
+    group_series,
+)
 from engine.summary import moment
 from engine.tasks import Progress, Task, at_once, part
 from engine.wavefront import analysis as wavefront
+from engine.wavefront.verdict import verdict_on
+
+SMALLEST_PUPIL_MM = 1
 
 
 def series_of(reading: Reading) -> list[tuple[str, Series[Any]]]:
@@ -39,10 +52,13 @@ def estimate(
     prior: Prior | None = None,
     visits: Mapping[tuple[str, Eye], When] | None = None,
     method: contrast.Method = "hierarchical",
+    pupil_mm: float | None = None,
 ) -> Task[list[tuple[str, EyeView]]]:
     """Naming a prior asserts that the tests are of its protocol."""
     everything = series_of(reading)
     _check_request(reading.kind, everything, prior, visits, method)
+    if pupil_mm is not None:
+        _check_pupil(reading, pupil_mm)
     shipped = ActivePriors()
     views = []
     for index, (patient_id, series) in enumerate(everything):
@@ -52,7 +68,8 @@ def estimate(
         if reading.kind is Kind.CONTRAST:
             task = contrast.analyse(series, own, scratch, method)
         elif reading.kind is Kind.WAVEFRONT:
-            task = at_once(partial(wavefront.analyse, series))
+            assert own is not None
+            task = at_once(partial(wavefront.analyse, series, own, pupil_mm))
         else:
             assert own is not None
             visit = (visits or {}).get((patient_id, series.key.eye))
@@ -74,10 +91,11 @@ def _check_request(
     visits: Mapping[tuple[str, Eye], When] | None,
     method: str,
 ) -> None:
-    if kind is Kind.FIELDS and method != "hierarchical":
-        raise SightcastError(f"The {method} method is for contrast trials, not visual fields.")
-    if kind is Kind.CONTRAST and visits:
-        raise SightcastError("Next visits are forecast for visual fields, not contrast trials.")
+    tests = {Kind.FIELDS: "visual fields", Kind.CONTRAST: "contrast trials"}.get(kind, "wavefronts")
+    if kind is not Kind.CONTRAST and method != "hierarchical":
+        raise SightcastError(f"The {method} method is for contrast trials, not {tests}.")
+    if kind is not Kind.FIELDS and visits:
+        raise SightcastError(f"Next visits are forecast for visual fields, not {tests}.")
     if prior is None:
         return
     if prior.kind is not kind:
@@ -90,6 +108,37 @@ def _check_request(
             f"{protocol.frequencies_cpd[0]:g} to {protocol.frequencies_cpd[-1]:g} cpd, "
             "and the file has others."
         )
+
+
+def _check_pupil(reading: Reading, pupil_mm: float) -> None:
+    tests = [found.test for found in reading.tests if isinstance(found.test, WavefrontTest)]
+    if not tests:
+        raise SightcastError("A pupil size is for wavefronts, and the file holds none.")
+    if not pupil_mm >= SMALLEST_PUPIL_MM:
+        raise SightcastError(
+            f"The pupil must be at least {SMALLEST_PUPIL_MM} mm, not {pupil_mm:g}."
+        )
+    if (largest := max(test.pupil_mm for test in tests)) < pupil_mm:
+        raise SightcastError(
+            f"A wavefront is never extrapolated to a larger pupil. The largest in the file is "
+            f"{largest:g} mm, and {pupil_mm:g} mm was asked for."
+        )
+
+
+def wavefront_notes(views: Sequence[tuple[str, EyeView]], pupil_mm: float | None) -> list[str]:
+    """Why a test has no rows, no expected values, or another pupil than was asked for."""
+    notes = []
+    for patient_id, view in views:
+        who = f"Patient {patient_id}, {view.series.key.eye}"
+        failures = (entry.test.default_exclusion for entry in view.series.entries)
+        notes += [f"{who}: {failure}, not analysed." for failure in failures if failure]
+        for index, test in enumerate(view.result.tests):
+            if pupil_mm and (measured := test.wavefront.pupil_mm) < pupil_mm:
+                notes.append(f"{who}: kept at its own {measured:g} mm, and not extrapolated.")
+            if test.p_overall is None:
+                words, sentence, _ = verdict_on(view.series, view.result, index)
+                notes.append(f"{who}: {words.lower()}: {sentence}")
+    return notes
 
 
 def _years_to(visit: When, series: Series[FieldTest], patient_id: str) -> float:

@@ -20,11 +20,16 @@ from engine.inference.priors import Population, Prior
 from engine.measurements import ContrastTest, Kind, Series
 from engine.records import patients
 from engine.tasks import Progress, Task
+from engine.wavefront import reference
+from engine.wavefront.population import fitting as wavefront_fitting
+from engine.wavefront.population.cohort import Eyes
 
 Everyone: TypeAlias = Sequence[tuple[str, Series[Any]]]  # each series with its patient's ID
 
 CLINIC_EYES = "This clinic's patients"
 FILE_EYES = "Patients of an imported table"
+
+_MODELS = {Kind.FIELDS: [*MODELS], Kind.CONTRAST: [norms.MODEL], Kind.WAVEFRONT: [reference.MODEL]}
 
 
 @dataclass(frozen=True)
@@ -59,14 +64,16 @@ def fit_prior(kind: Kind, everyone: Everyone, request: PriorRequest, scratch: Pa
             if protocols
             else "There are no such tests in use to fit a prior to."
         )
-    models = list(MODELS) if kind is Kind.FIELDS else [norms.MODEL]
+    models = _MODELS[kind]
     model = models[0] if request.model in (None, "default") else request.model
     if model is None or model not in models:
         raise SightcastError(f"The model for {kind} must be {' or '.join(models)}, not {model}.")
     name = request.name or f"{protocol}, {model}"
+    if kind is not Kind.CONTRAST and (request.frequencies_cpd or request.slope):
+        raise SightcastError(f"Frequencies and slope are for contrast trials, not for {kind}.")
+    if kind is Kind.WAVEFRONT:
+        return wavefront_fitting.fit_prior(Eyes.of(everyone, request.population), request.name)
     if kind is Kind.FIELDS:
-        if request.frequencies_cpd or request.slope:
-            raise SightcastError("Frequencies and slope are for contrast trials, not for fields.")
         cohort = Cohort.of(everyone, request.population, protocol)
         return field_fitting.fit_prior(cohort, model, name, scratch)
     eyes: dict[tuple[str, str], list[ContrastTest]] = {}
@@ -86,9 +93,13 @@ def fit_prior(kind: Kind, everyone: Everyone, request: PriorRequest, scratch: Pa
     )
 
 
-def fit_and_keep(clinic: Clinic, request: PriorRequest, cohort: Cohort) -> Task[Prior]:
-    everyone = [(member.patient_id, member.series) for member in cohort.members]
+def fit_and_keep(clinic: Clinic, request: PriorRequest, cohort: Cohort | Eyes) -> Task[Prior]:
     request = replace(request, population=request.population or cohort.description)
+    if isinstance(cohort, Eyes):
+        eyes = replace(cohort, description=request.population)
+        prior = yield from wavefront_fitting.fit_prior(eyes, request.name)
+        return (yield from keep_fitted(clinic, prior, None))
+    everyone = [(member.patient_id, member.series) for member in cohort.members]
     prior = yield from fit_prior(Kind.FIELDS, everyone, request, clinic.scratch)
     return (yield from keep_fitted(clinic, prior, cohort))
 

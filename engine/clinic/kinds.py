@@ -13,12 +13,14 @@ from engine.fields import analysis as fields
 from engine.fields import wording as field_wording
 from engine.fields.outlook import Horizon, outlook
 from engine.inference.priors import Prior
-from engine.measurements import FieldTest, Kind, Series
+from engine.measurements import Kind, Series
 from engine.summary import Headline, Summary
 from engine.tasks import Task, at_once
 from engine.wavefront import analysis as wavefront
 from engine.wavefront import rows as wavefront_rows
+from engine.wavefront import selection as wavefront_selection
 from engine.wavefront import wording as wavefront_wording
+from engine.wavefront.selection import Look
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Viewpoint:
 
     horizon: Horizon = field(default_factory=Horizon)
     selection: Selection = field(default_factory=Selection)
+    look: Look = field(default_factory=Look)
 
     def showing(self, view: View) -> "Viewpoint":
         return replace(self, selection=replace(self.selection, view=view))
@@ -47,18 +50,23 @@ class Analyst:
     refinement: Callable[[Series[Any], Any, Path], Task[Any] | None] = lambda *_: None
 
 
-def _analyse_fields(
-    series: Series[FieldTest], prior: Prior | None, _scratch: Path
-) -> Task[fields.FieldResult]:
-    assert prior is not None
-    return at_once(lambda: fields.analyse(series, prior))
+def _at_once(
+    analyse: Callable[[Series[Any], Prior], Any],
+) -> Callable[[Series[Any], Prior | None, Path], Task[Any]]:
+    """For a quick analysis of a kind that always has a prior."""
+
+    def task(series: Series[Any], prior: Prior | None, _scratch: Path) -> Task[Any]:
+        assert prior is not None
+        return at_once(lambda: analyse(series, prior))
+
+    return task
 
 
 ANALYSTS = {
     Kind.FIELDS: Analyst(
         fields.MODEL_VERSION,
         fields.FieldResult,
-        _analyse_fields,
+        _at_once(fields.analyse),
         field_wording.headline,
         lambda series, result, prior, seen: outlook(series, result, prior, seen.horizon),
         field_wording.summarise,
@@ -81,9 +89,11 @@ ANALYSTS = {
     Kind.WAVEFRONT: Analyst(
         wavefront.MODEL_VERSION,
         wavefront.WavefrontResult,
-        lambda series, prior, _: at_once(lambda: wavefront.analyse(series)),
+        _at_once(wavefront.analyse),
         wavefront_wording.headline,
-        lambda *_: None,
+        lambda series, result, prior, seen: wavefront_selection.select(
+            series, result, prior, seen.look
+        ),
         wavefront_wording.summarise,
         wavefront_rows.rows,
         wavefront_rows.COLUMNS,

@@ -24,6 +24,7 @@ from engine.measurements import STANDARD_PATTERN, Kind, Series
 from engine.records import priors
 from engine.records.charts import Methods
 from engine.records.database import Connection
+from engine.wavefront.population import fitting as wavefront_fitting
 
 FEWEST_EYES_FOR_USE = 100
 FEWEST_EYES_TO_REPLACE_NORMS = 20  # of a contrast prior, where published norms ship
@@ -85,6 +86,13 @@ class Shelved:
     @property
     def status(self) -> str:
         return "In use" if self.active else obstacle(self.prior) or "Available"
+
+
+def active_priors(clinic: Clinic | None) -> ActivePriors:
+    if clinic is None:
+        return ActivePriors()
+    with clinic.db.reading() as db:
+        return ActivePriors.of(clinic, db)
 
 
 def shelf(clinic: Clinic) -> list[Shelved]:
@@ -149,6 +157,8 @@ def _size(prior: Prior) -> tuple[int, int]:
     """The eyes that a prior has, and those that it needs."""
     if prior.kind is Kind.FIELDS:
         return prior.population.informative_eyes, FEWEST_EYES_FOR_USE
+    if prior.kind is Kind.WAVEFRONT:
+        return prior.population.eyes, wavefront_fitting.FEWEST_EYES_FOR_USE
     replaces_norms = prior.diagnostics and shipped_for(prior.kind, prior.protocol)
     return prior.population.eyes, FEWEST_EYES_TO_REPLACE_NORMS if replaces_norms else 0
 

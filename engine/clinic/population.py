@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.clinic import library
+from engine.clinic import aberrations, library
+from engine.clinic.aberrations import Survey
 from engine.clinic.estimating import series_of
 from engine.clinic.fitting import CLINIC_EYES, Everyone, clinic_series
 from engine.clinic.folder import Clinic
-from engine.clinic.library import ActivePriors, Shelved
+from engine.clinic.library import Shelved
 from engine.contrast import population as contrast_population
 from engine.contrast.norms import protocol_of
 from engine.errors import DamagedFileError, SightcastError
@@ -22,12 +23,13 @@ from engine.fields.population.fitting import rate_prior, slope_histogram
 from engine.fields.population.rate_distributions import RateDistributions, compare_families
 from engine.importers.files import naming, read_file, read_tests
 from engine.importers.histograms import is_histogram, read_histograms
-from engine.importers.reading import Answers
+from engine.importers.reading import Answers, Reading
 from engine.importers.table import parse_table, read_bytes
 from engine.inference.convergence import convergence
-from engine.inference.priors import Population, Prior, default_prior
-from engine.measurements import STANDARD_PATTERN, Histogram, Kind
+from engine.inference.priors import Population, Prior
+from engine.measurements import Histogram, Kind
 from engine.tasks import Task, at_once, part
+from engine.wavefront.population.cohort import Eyes
 
 _MEANINGS = {
     "mixture": "mean_rate is in dB/y. noise is the typical SD of a test in an eye with that mean "
@@ -83,12 +85,17 @@ def inquiry(
     return Inquiry(prior, cohort, other, rivals)
 
 
-def prior_in_use(shelf: Sequence[Shelved], pattern: str) -> Prior:
-    active = {i.prior.protocol: i.prior for i in shelf if i.active and i.prior.kind is Kind.FIELDS}
-    return active.get(pattern) or active.get(STANDARD_PATTERN) or default_prior(Kind.FIELDS)
+def examine(name: str, asked: Inquiry | Survey) -> Task[Exhibit]:
+    if isinstance(asked, Survey) and name in aberrations.ANALYSES:
+        return aberrations.ANALYSES[name](asked)
+    if isinstance(asked, Inquiry) and name in ANALYSES:
+        return ANALYSES[name](asked)
+    raise _not_for(Kind.FIELDS if name in ANALYSES else Kind.WAVEFRONT)
 
 
 def fit_exhibit(prior: Prior) -> Exhibit:
+    if prior.kind is Kind.WAVEFRONT:
+        return aberrations.fit_exhibit(prior)
     scalars = {}
     if prior.diagnostics and prior.kind is Kind.FIELDS:
         scalars = model_of(prior).scalars(prior.draws)
@@ -98,7 +105,9 @@ def fit_exhibit(prior: Prior) -> Exhibit:
     return convergence(prior, scalars, _MEANINGS[prior.model])
 
 
-def every_exhibit(asked: Inquiry) -> Task[list[Exhibit]]:
+def every_exhibit(asked: Inquiry | Survey) -> Task[list[Exhibit]]:
+    if isinstance(asked, Survey):
+        return (yield from aberrations.every_exhibit(asked))
     found = [fit_exhibit(asked.prior)]
     for index, analysis in enumerate(ANALYSES.values()):
         found.append((yield from part(analysis(asked), index, len(ANALYSES))))
@@ -138,27 +147,34 @@ def library_table(shelf: Sequence[Shelved]) -> Table:
     return Table("priors", rows, shown | {"population": Heading("Population")})
 
 
-def file_series(path: Path, answers: Answers) -> Task[Everyone]:
+def file_series(path: Path, answers: Answers, *kinds: Kind) -> Task[Everyone]:
+    """Refuses a file that holds none of `kinds`."""
+
     def read() -> Everyone:
         with naming(path):
-            reading = read_file(path, answers)
-            if reading.kind is not Kind.FIELDS:
-                raise SightcastError("This analysis is for visual fields.")
-        return series_of(reading)
+            return _series_in(read_file(path, answers), *kinds)
 
     return at_once(read)
 
 
 def file_histograms(path: Path, answers: Answers, pattern: str | None = None) -> list[Histogram]:
-    """A file of histograms, or of field tests whose slopes make one."""
+    """A table of histograms, or of field tests whose slopes make one."""
     with naming(path):
-        content = read_bytes(path)
-        if is_histogram(table := parse_table(content)):
+        if is_histogram(table := parse_table(read_bytes(path))):
             return read_histograms(table, path.stem)
-        reading = read_tests(content, answers)
-        if reading.kind is not Kind.FIELDS:
-            raise SightcastError("This analysis is for visual fields.")
-        return [slope_histogram(Cohort.of(series_of(reading), path.stem, pattern))]
+        everyone = _series_in(read_tests(read_bytes(path), answers), Kind.FIELDS)
+        return [slope_histogram(Cohort.of(everyone, path.stem, pattern))]
+
+
+def _series_in(reading: Reading, *kinds: Kind) -> Everyone:
+    if reading.kind not in kinds:
+        raise _not_for(*kinds)
+    return series_of(reading)
+
+
+def _not_for(*kinds: Kind) -> SightcastError:
+    names = ("visual fields" if kind is Kind.FIELDS else "wavefronts" for kind in kinds)
+    return SightcastError(f"This analysis is for {' or '.join(names)}.")
 
 
 def rates_as_prior(found: RateDistributions, family: str) -> Prior:
@@ -187,15 +203,20 @@ def backtest_switch(clinic: Clinic, item: Shelved) -> Task[Backtest]:
 
     new = item.prior
     library.require_usable(new)
-    if new.kind is not Kind.FIELDS:
+    if new.kind is Kind.CONTRAST:
         return skipped("it forecasts visual fields, and this prior is for contrast tests")
     try:
-        with clinic.db.reading() as db:
-            current = ActivePriors.of(clinic, db).for_protocol(new.kind, new.protocol)
+        current = library.active_priors(clinic).for_protocol(new.kind, new.protocol)
     except DamagedFileError:
         return skipped("the file of the current prior is lost")
     assert current is not None
-    everyone = yield from clinic_series(clinic, Kind.FIELDS)
+    everyone = yield from clinic_series(clinic, new.kind)
+    if new.kind is Kind.WAVEFRONT:
+        try:
+            eyes = Eyes.of(everyone, CLINIC_EYES)
+        except SightcastError:
+            return skipped("the clinic has no wavefronts to compare yet")
+        return (yield from aberrations.compare_references(new, current, eyes))
     if not any(member.series.key.protocol == new.protocol for member in members_of(everyone)):
         return skipped(f"the clinic has no {new.protocol} tests yet")
     cohort = Cohort.of(everyone, CLINIC_EYES, new.protocol)

@@ -1,5 +1,6 @@
 """A prior's parameters, convergence and traces, as an exhibit."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 
@@ -14,7 +15,11 @@ _POINTS_IN_A_TRACE = 200
 
 
 def parameter_table(prior: Prior) -> Table:
-    rows = [{"parameter": values.pop("name"), **values} for values in map(asdict, prior.parameters)]
+    rows = [
+        {"parameter": values.pop("name")}
+        | {name: None if math.isnan(value) else value for name, value in values.items()}
+        for values in map(asdict, prior.parameters)
+    ]
     shown = {
         "parameter": Heading("Parameter"),
         "mean": Heading("Mean", 3),
@@ -25,21 +30,26 @@ def parameter_table(prior: Prior) -> Table:
     return Table("parameters", rows, shown)
 
 
-def convergence(prior: Prior, scalars: Mapping[str, Array], meaning: str) -> Exhibit:
-    """`scalars` holds the draws to trace, and `meaning` explains the parameters."""
-    finding = "Nothing was sampled for this prior."
+def convergence(
+    prior: Prior,
+    scalars: Mapping[str, Array],
+    meaning: str,
+    finding: str = "Nothing was sampled for this prior.",
+) -> Exhibit:
+    """`scalars` holds the draws to trace, and `meaning` explains the parameters. `finding` stands
+    where there is no convergence to report."""
     if diagnostics := prior.diagnostics:
         finding = "The fit converged" if diagnostics.converged else "The fit did not converge"
         finding += f": {diagnostics}."
     text = [finding, f"{prior.population}. Made on {prior.fitted_on}; ID {prior.id}."]
     if prior.assumptions:
         text.append(f"Assumed: {'. '.join(prior.assumptions)}.")
-    if diagnostics is None:
+    if diagnostics is None and not prior.parameters:
         return Exhibit("Fit", text)
     charts = [_trace(name, draws) for name, draws in list(scalars.items())[:_MOST_TRACES]]
     charts[:0] = [_histogram(name, scalars[name]) for name in ("rho", "nu") if name in scalars]
     table = parameter_table(prior)
-    if not diagnostics.converged:  # its means are not estimates
+    if diagnostics and not diagnostics.converged:  # its means are not estimates
         rows = [{**row, "mean": None, "sd": None} for row in table.rows]
         table = Table(table.name, rows, table.shown)
     return Exhibit("Fit", [*text, meaning], charts, [table])

@@ -95,6 +95,7 @@ SHIPPED = (
     "contrast_letters",
     "contrast_qcsf",
     "contrast_csv1000",
+    "wavefront_4mm",
 )
 
 
@@ -111,4 +112,4 @@ def shipped_for(kind: Kind, protocol: str) -> Prior | None:
 
 
 def default_prior(kind: Kind) -> Prior:
-    return shipped({Kind.FIELDS: "fields_mixture", Kind.CONTRAST: "contrast_letters"}[kind])
+    return next(prior for prior in map(shipped, SHIPPED) if prior.kind is kind)

@@ -4,7 +4,7 @@ import math
 
 HIGHEST_ORDER = 10
 MODES = 66  # OSA indices 0 to 65
-DEFOCUS = 4
+DEFOCUS, VERTICAL_COMA = 4, 7
 FIRST_HIGHER_ORDER = 6
 NAMED_MODES = range(6, 21)  # orders 3 to 5
 

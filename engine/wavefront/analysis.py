@@ -1,21 +1,85 @@
-"""From one eye's wavefronts to a result."""
+"""From one eye's wavefronts and a reference to a comparison for each test."""
 
 from dataclasses import dataclass
 
-from engine.measurements import Series, WavefrontTest
-from engine.wavefront.modes import Wavefront
+import numpy as np
 
-MODEL_VERSION = 0
+from engine.inference.arrays import Array
+from engine.inference.priors import Prior
+from engine.measurements import Eye, Series, WavefrontTest
+from engine.measurements.zernike import MODES
+from engine.wavefront.modes import HIGHER_ORDERS, Wavefront, mirror, refraction_of
+from engine.wavefront.reference import Coverage, Norm, Reference
+from engine.wavefront.visits import sound_tests
+
+MODEL_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One test at one pupil size. Arrays are by OSA index, in µm and in the eye's own frame, with
+    NaN where there is no reference."""
+
+    wavefront: Wavefront
+    expected: Array
+    reach: Array  # half the width of the 95% range
+    by_cluster: Array
+    z_scores: Array
+    p_overall: float | None = None
+    typical_rms: float | None = None  # the median of healthy eyes, over the judged modes
+
+    @property
+    def judged(self) -> list[int]:
+        return np.flatnonzero(~np.isnan(self.z_scores)).tolist()
+
+    @property
+    def unjudged(self) -> list[int]:
+        return sorted(set(self.wavefront.measured(HIGHER_ORDERS)) - set(self.judged))
+
+    @property
+    def outside(self) -> list[int]:
+        """The modes outside their ranges, the furthest in µm first."""
+        excess = np.nan_to_num(np.abs(self.wavefront.microns - self.expected) - self.reach)
+        return [mode for mode in np.argsort(-excess).tolist() if excess[mode] > 0]
 
 
 @dataclass(frozen=True)
 class WavefrontResult:
-    tests: tuple[Wavefront, ...]
+    coverage: Coverage
+    tests: tuple[Comparison, ...]  # one for each sound test, oldest first
+    rms_limit: float | None  # of 99% of healthy eyes, over the smallest pupil that is covered
 
 
-def sound_tests(series: Series[WavefrontTest]) -> list[WavefrontTest]:
-    return [test for test in series.used if not test.default_exclusion]
+def analyse(
+    series: Series[WavefrontTest], prior: Prior, pupil_mm: float | None = None
+) -> WavefrontResult:
+    """At `pupil_mm` where a test reaches it; by default, at the largest that has a reference."""
+    reference, found = Reference.of(prior), []
+    for test in sound_tests(series):
+        size = min(pupil_mm or reference.coverage.pupil_for(test.pupil_mm), test.pupil_mm)
+        found.append(compare(test, size, norm_for(series, test, reference, size)))
+    return WavefrontResult(reference.coverage, tuple(found), reference.rms_limit)
 
 
-def analyse(series: Series[WavefrontTest]) -> WavefrontResult:
-    return WavefrontResult(tuple(map(Wavefront.of, sound_tests(series))))
+def norm_for(
+    series: Series[WavefrontTest], test: WavefrontTest, reference: Reference, pupil_mm: float
+) -> Norm | None:
+    if test.eye is Eye.OU:
+        return None
+    return reference.norm(pupil_mm, series.age_at(test.when), refraction_of(test))
+
+
+def compare(test: WavefrontTest, pupil_mm: float, norm: Norm | None) -> Comparison:
+    wavefront = Wavefront.of(test).at(pupil_mm)
+    expected, reach, by_cluster, z_scores = np.full((4, MODES), np.nan)
+    if norm is None:
+        return Comparison(wavefront, expected, reach, by_cluster, z_scores)
+    modes = list(norm.modes)
+    signs = mirror(test.eye)[modes]
+    as_right = wavefront.microns[modes] * signs
+    expected[modes], by_cluster[modes] = norm.expected * signs, norm.by_cluster * signs
+    reach[modes], z_scores[modes] = norm.reach, norm.z_scores(as_right) * signs
+    typical = norm.rms(wavefront.measured(modes), 0.5)
+    return Comparison(
+        wavefront, expected, reach, by_cluster, z_scores, norm.p_overall(as_right), typical
+    )

@@ -1,13 +1,49 @@
 """The small phrases that wavefront findings are built from."""
 
-from engine.measurements import WavefrontTest
-from engine.summary import moment, plain
+from collections.abc import Iterable, Sequence
+
+from engine.measurements.zernike import mode_name, orders_of
+from engine.summary import plain, signed
+
+UNITS = {"age": "years", "refraction": "D"}
 
 
-def name_of(test: WavefrontTest) -> str:
-    time = moment(test.when) if test.basis != "test" or not test.label else ""
-    return ", ".join(filter(None, [time, test.label and f"test {test.label}"])) or "undated test"
+def size_of(microns: float | None) -> str:
+    return "–" if microns is None else plain(microns, 3 if abs(microns) < 1 else 2)
 
 
-def microns(value: float | None) -> str:
-    return "–" if value is None else f"{plain(value, 3 if abs(value) < 1 else 2)} µm"
+def in_microns(microns: float | None) -> str:
+    return "–" if microns is None else f"{size_of(microns)} µm"
+
+
+def coefficient(microns: float) -> str:
+    return "–" if microns != microns else signed(microns, 3)
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    *most, final = words
+    return f"{', '.join(most)} {last} {final}" if most else final
+
+
+def lowered(text: str) -> str:
+    return text if text.startswith("Z(") else text[:1].lower() + text[1:]
+
+
+def raised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def modes_in_words(modes: Sequence[int], most: int = 15) -> str:
+    names = [lowered(mode_name(mode)) for mode in modes]
+    return listed(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
+
+
+def orders_in_words(modes: Iterable[int]) -> str:
+    orders = sorted({orders_of(mode)[0] for mode in modes})
+    if len(orders) > 2 and orders[-1] - orders[0] == len(orders) - 1:
+        return f"orders {orders[0]} to {orders[-1]}"
+    return f"order{'s' * (len(orders) > 1)} {listed(map(str, orders))}"
+
+
+def pupils_in_words(pupils_mm: Sequence[float]) -> str:
+    return f"{listed((f'{size:g}' for size in pupils_mm), 'or')} mm"

@@ -1,14 +1,65 @@
 """A wavefront result as rows for export: one for each test and mode."""
 
+import math
+
 from engine.measurements import Series, WavefrontTest
-from engine.wavefront.analysis import WavefrontResult, sound_tests
+from engine.measurements.zernike import mode_name, orders_of
+from engine.wavefront.analysis import WavefrontResult
+from engine.wavefront.change import Change
+from engine.wavefront.modes import COMA, SPHERICAL, TREFOIL, of_order, refraction_of
+from engine.wavefront.verdict import verdict_on
+from engine.wavefront.visits import distinct, sound_tests, visit_before
 
-COLUMNS = ("test", "pupil_mm", "mode", "value", "expected", "z_score")
+_RMS = {f"rms_order_{n}": of_order(n) for n in (3, 4, 5)}
+_GROUPS = {**_RMS, "rms_coma": COMA, "rms_trefoil": TREFOIL, "rms_spherical": SPHERICAL}
+
+COLUMNS = (
+    *("test", "pupil_mm", "mode", "value", "expected", "z_score", "low", "high"),
+    *("cluster_expected", "n", "m", "name", "change", "change_pupil_mm", "rms", *_GROUPS),
+    *("p_overall", "verdict", "measured_pupil_mm", "age", "refraction", "date"),
+)
 
 
-def rows(series: Series[WavefrontTest], _result: WavefrontResult) -> list[dict[str, object]]:
-    return [
-        {"test": test.label or test.when.date, "pupil_mm": test.pupil_mm, "mode": j, "value": value}
-        for test in sound_tests(series)
-        for j, value in test.coefficients
-    ]
+def rows(series: Series[WavefrontTest], result: WavefrontResult) -> list[dict[str, object]]:
+    """Change is from the visit before. A failed measurement has no rows."""
+    tests, found = sound_tests(series), []
+    labels = distinct([_label_of(test, place) for place, test in enumerate(tests)])
+    for index, (test, own) in enumerate(zip(tests, result.tests, strict=True)):
+        wavefront, before = own.wavefront, visit_before(tests, index)
+        change = (
+            None if before is None else Change.between(result.tests[before].wavefront, wavefront)
+        )
+        shared: dict[str, object] = {
+            "test": labels[index],
+            "pupil_mm": wavefront.pupil_mm,
+            "change_pupil_mm": change and change.after.pupil_mm,
+            "rms": wavefront.rms(),
+            **{name: wavefront.rms(modes) for name, modes in _GROUPS.items()},
+            "p_overall": own.p_overall,
+            "verdict": verdict_on(series, result, index).words,
+            "measured_pupil_mm": test.pupil_mm,
+            "age": series.age_at(test.when),
+            "refraction": refraction_of(test),
+            "date": test.when.date,
+        }
+        columns = {
+            "value": wavefront.microns,
+            "expected": own.expected,
+            "z_score": own.z_scores,
+            "low": own.expected - own.reach,
+            "high": own.expected + own.reach,
+            "cluster_expected": own.by_cluster,
+            **({"change": change.difference.microns} if change else {}),
+        }
+        for mode in wavefront.measured():
+            n, m = orders_of(mode)
+            known = {k: float(v[mode]) + 0.0 for k, v in columns.items() if not math.isnan(v[mode])}
+            found.append(shared | known | {"mode": mode, "n": n, "m": m, "name": mode_name(mode)})
+    return found
+
+
+def _label_of(test: WavefrontTest, place: int) -> str:
+    if test.label or test.basis == "test":
+        return test.label or str(place + 1)
+    when = test.when
+    return f"{when.date} {when.time or ''}".strip() if when.date else f"{when.position:g}"

@@ -1,14 +1,140 @@
-"""An eye's higher-order coefficients."""
+"""An eye's wavefront: its pictures beside each coefficient against its range; or another view."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QSizePolicy
 
 from engine.clinic.views import EyeView, Sheet
-from engine.exhibits import Chart, Layer
-from engine.measurements.zernike import NAMED_MODES
+from engine.exhibits import Chart
+from engine.inference.arrays import Array
+from engine.measurements.zernike import NAMED_MODES, mode_name
+from engine.wavefront import charts
+from engine.wavefront.modes import ORDER
+from engine.wavefront.pictures import pictures
+from engine.wavefront.selection import Selected
+from engine.wavefront.wording import coefficient_table, mode_in_words
+from gui.figures.base import Figure, KeyEntry, Readout, round_ticks
 from gui.figures.chart_figure import ChartFigure
-from gui.theme import Colours
+from gui.figures.wavefront_panels import Numbers, Pictures
+from gui.theme import Colours, tint
+
+_LEAST_REACH_MICRONS = 0.15
 
 
-class WavefrontFigure(ChartFigure):
-    def draw(self, view: EyeView, _sheet: Sheet, colours: Colours) -> None:
-        latest = view.result.tests[-1:] if view.result else ()
-        layers = [Layer("points", NAMED_MODES, one.microns[NAMED_MODES]) for one in latest]
-        self.draw_chart(Chart("", "OSA index", "µm", layers or [Layer("points", [], [])]), colours)
+class WavefrontFigure(Figure):
+    """Holds whichever parts the view needs, side by side."""
+
+    def draw(self, view: EyeView, sheet: Sheet, colours: Colours) -> None:
+        self.clear()
+        self.readouts = []
+        both = [eye.elaboration for eye in sheet.present if eye.result and eye.elaboration]
+        chosen: Selected | None = view.elaboration if view.result else None
+        self.parts = self._parts(chosen, both, colours) if chosen else []
+        # The pictures go in last: alone, their fixed width would shrink the whole figure.
+        for place, part in reversed(list(enumerate(self.parts))):
+            part.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+            self.addItem(part, 0, place)
+            self.readouts += part.readouts if isinstance(part, Figure) else []
+
+    def _parts(
+        self, chosen: Selected, both: Sequence[Selected], colours: Colours
+    ) -> list[pg.GraphicsWidget]:
+        def drawn(chart: Chart) -> ChartFigure:
+            figure = ChartFigure(self.text_size)
+            figure.draw_chart(chart, colours)
+            return figure
+
+        if not chosen.shown.wavefront.measured(NAMED_MODES):
+            return []
+        match chosen.look.view:
+            case "numbers":
+                marked = [mode_name(mode) for mode in chosen.shown.outside]
+                return [Numbers(coefficient_table(chosen), marked, colours, self.text_size)]
+            case "trend":
+                return [drawn(charts.trend_chart(chosen, both))]
+            case "quality":
+                transfer = chosen.quality and charts.transfer_chart(chosen.quality)
+                return [drawn(one) for one in (transfer, charts.loss_chart(chosen, both)) if one]
+        ranges = Ranges(self.text_size)
+        ranges.draw(chosen, both, colours)
+        shown = pictures(chosen, both)
+        return [Pictures(shown, colours, self.text_size), ranges] if shown else [ranges]
+
+
+class Ranges(Figure):
+    """A row for each mode of orders 3 to 5."""
+
+    def draw(self, chosen: Selected, both: Sequence[Selected], colours: Colours) -> None:
+        shown, plot = chosen.shown, self.plot
+        modes = np.array(_values(chosen)[1])
+        y = -np.arange(len(modes)) - 0.4 * (ORDER[modes] - ORDER[modes[0]])
+        reach = 1.1 * max(_LEAST_REACH_MICRONS, *map(_extent, both))
+        ticks = [
+            (at, f"{text} µm" if at == 0 else text) for at, text in round_ticks(-reach, reach, 5)
+        ]
+        names = [(at, mode_name(mode)) for at, mode in zip(y, modes.tolist(), strict=True)]
+        plot.text_size = self.text_size - 1
+        plot.set_axes(colours, ((-reach, reach), ticks, ""), ((y[-1] - 0.7, 0.6), names, ""))
+        plot.getAxis("left").setWidth(10.2 * plot.text_size)
+        plot.getAxis("left").showLabel(False)
+        plot.line([0, 0], [y[-1] - 1, 1], colours.border, 1).setZValue(-15)
+        key = self._draw_ranges(chosen, modes, y, reach, colours)
+        now = shown.wavefront.microns[modes]
+        if chosen.look.view == "change" and (change := chosen.change):
+            before, now = change.before.microns[modes], change.after.microns[modes]
+            gaps = np.full(len(y), np.nan)
+            plot.line(np.c_[before, now, gaps].ravel(), np.repeat(y, 3), colours.muted, 1)
+            plot.points(before, y, colours.muted, hollow=True, size=6)
+            key = [KeyEntry("ring", colours.muted, "Before"), *key[:1]]
+        outside = np.abs(now - shown.expected[modes]) > shown.reach[modes]
+        judged = np.isin(modes, shown.judged)
+        for own, colour in ((judged & ~outside, colours.accent), (~judged, colours.muted)):
+            plot.points(now[own], y[own], colour, size=7)
+        plot.points(now[outside], y[outside], colours.alert, size=10, symbol="d")
+        key.insert(
+            0, KeyEntry("dot", colours.accent if judged.any() else colours.muted, "This eye")
+        )
+        self.key.set_entries(key, colours, self.text_size - 1)
+        self.readouts = [
+            Readout(plot, value, at, mode_in_words(shown, mode))
+            for value, at, mode in zip(now, y, modes.tolist(), strict=True)
+        ]
+
+    def _draw_ranges(
+        self, chosen: Selected, modes: Array, y: Array, reach: float, colours: Colours
+    ) -> list[KeyEntry]:
+        shown, band = chosen.shown, tint(colours.muted, 0.25)
+        judged = np.isin(modes, shown.judged)
+        for mode, at in zip(modes[judged], y[judged], strict=True):
+            middle, half = shown.expected[mode], shown.reach[mode]
+            self.plot.band([middle - half, middle + half], [at - 0.34] * 2, [at + 0.34] * 2, band)
+            self.plot.line([middle] * 2, [at - 0.34, at + 0.34], colours.muted, 1.2)
+        for order in np.unique(ORDER[modes[~judged]]):
+            rows = y[~judged & (ORDER[modes] == order)]
+            self.plot.note(
+                reach, rows[len(rows) // 2] + 0.5, f"Order {order}: no reference", (1, 0.5)
+            )
+        key = [KeyEntry("band", band, "95% range")] if judged.any() else []
+        if (known := judged & np.isfinite(shown.by_cluster[modes])).any():
+            ring = self.plot.points(
+                shown.by_cluster[modes[known]], y[known], colours.text, hollow=True, size=4
+            )
+            ring.setZValue(5)
+            ring.setVisible(chosen.look.view != "change" or not chosen.change)
+            key.append(KeyEntry("ring", colours.text, "Cluster"))
+        return key
+
+
+def _values(chosen: Selected) -> tuple[list[Array], list[int]]:
+    """The coefficients that are drawn, and their modes."""
+    change = chosen.change if chosen.look.view == "change" else None
+    drawn = [change.before, change.after] if change else [chosen.shown.wavefront]
+    modes = drawn[0].measured(NAMED_MODES) or chosen.shown.wavefront.measured(NAMED_MODES)
+    return [one.microns for one in drawn], modes
+
+
+def _extent(chosen: Selected) -> float:
+    values = [*_values(chosen)[0], np.abs(chosen.shown.expected) + chosen.shown.reach]
+    return float(np.abs(np.nan_to_num(values)[:, NAMED_MODES]).max())

@@ -4,9 +4,10 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QComboBox, QTabBar, QWidget
 
 from engine.clinic import population
+from engine.clinic.aberrations import Survey
 from engine.clinic.folder import Clinic
 from engine.clinic.population import Inquiry
 from engine.exhibits import Exhibit
@@ -14,7 +15,9 @@ from engine.fields.population.cohort import Cohort
 from engine.fields.population.fitting import slope_histogram
 from engine.fields.population.rate_distributions import RateDistributions, compare_families
 from engine.measurements import Histogram, Kind
+from engine.measurements.zernike import NAMED_MODES, VERTICAL_COMA, mode_name
 from engine.tasks import Task, at_once, then
+from engine.wavefront.population.cohort import Eyes
 from gui.engine_thread import EngineThread
 from gui.exhibit_view import ExhibitView, JobStrip
 from gui.population.library_list import LibraryList
@@ -25,12 +28,22 @@ from gui.transfers import Transfers
 from gui.widgets import STRETCH, column, combo, holder, label, row
 
 _TABS = {
-    "fit": "Fit",
-    "checks": "Checks",
-    "slopes": "Slopes",
-    "risks": "Risk factors",
-    "compare": "Comparison",
-    "rates": "Rate distributions",
+    Kind.FIELDS: {
+        "fit": "Fit",
+        "checks": "Checks",
+        "slopes": "Slopes",
+        "risks": "Risk factors",
+        "compare": "Comparison",
+        "rates": "Rate distributions",
+    },
+    Kind.WAVEFRONT: {
+        "fit": "Fit",
+        "checks": "Checks",
+        "describe": "Descriptives",
+        "regressions": "Regressions",
+        "clusters": "Clusters",
+        "quantiles": "Quantiles",
+    },
 }
 
 
@@ -51,21 +64,25 @@ class Analyses(QWidget):
         self._asked: object = None
         self.source = CohortSource(clinic, transfers)
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        for title in _TABS.values():
+        for title in _TABS[self.source.kind].values():
             self.tabs.addTab(title)
         self.rates = RatesBar(transfers, self._keep_rates)
         self._other = combo("Prior to compare with")
-        against = row(label("Compare with", 12, role="muted"), self._other, STRETCH)
-        against.setContentsMargins(14, 8, 14, 0)
-        self._against = holder(against)
+        self._against = _bar("Compare with", self._other)
+        self.mode = combo("Mode to draw")
+        for mode in NAMED_MODES:
+            self.mode.addItem(mode_name(mode), mode)
+        self.mode.setCurrentIndex(self.mode.findData(VERTICAL_COMA))
+        self._modes = _bar("Draw", self.mode)
         self.strip = JobStrip(engine)
         self.strip.setContentsMargins(14, 8, 14, 0)
         self.view = ExhibitView(theme)
         top = row(self.tabs, STRETCH, self.source, margins=(14, 2, 14, 0))
-        self.setLayout(column(top, self.rates, self._against, self.strip, self.view, spacing=0))
-        for signal in (self.tabs.currentChanged, self._other.activated, self.source.changed):
+        bars = (self.rates, self._against, self._modes)
+        self.setLayout(column(top, *bars, self.strip, self.view, spacing=0))
+        choices = (self._other.activated, self.mode.activated, self.rates.changed)
+        for signal in (self.tabs.currentChanged, self.source.changed, *choices):
             signal.connect(self.refresh)
-        self.rates.changed.connect(self.refresh)
 
     def offer_priors(self) -> None:
         self._other.clear()
@@ -74,16 +91,28 @@ class Analyses(QWidget):
             if item.prior.kind is Kind.FIELDS:
                 self._other.addItem(item.prior.name, item.prior.id)
 
-    def inquiry(self) -> Task[Inquiry]:
-        shelf, prior = self._library.shelf, self._library.chosen.prior
-        other = next((i.prior for i in shelf if i.prior.id == self._other.currentData()), None)
-        return then(
-            self.source.cohort(),
-            lambda cohort: at_once(partial(population.inquiry, shelf, prior, cohort, other)),
+    def inquiry(self) -> Task[Inquiry | Survey]:
+        shelf, prior, mode = (
+            self._library.shelf,
+            self._library.chosen.prior,
+            self.mode.currentData(),
         )
+        other = next((i.prior for i in shelf if i.prior.id == self._other.currentData()), None)
+
+        def ask(cohort: Cohort | Eyes) -> Inquiry | Survey:
+            if isinstance(cohort, Eyes):
+                return Survey(prior, cohort, mode)
+            return population.inquiry(shelf, prior, cohort, other)
+
+        return then(self.source.cohort(), lambda cohort: at_once(partial(ask, cohort)))
 
     def refresh(self) -> None:
-        tab = list(_TABS)[self.tabs.currentIndex()]
+        kind = self._library.chosen.prior.kind
+        self.source.kind = kind if kind in _TABS else Kind.FIELDS
+        for index, title in enumerate(_TABS[self.source.kind].values()):
+            self.tabs.setTabText(index, title)
+        tab = list(_TABS[self.source.kind])[self.tabs.currentIndex()]
+        self._modes.setVisible(tab in ("regressions", "quantiles"))
         self.rates.setVisible(tab == "rates")
         self._against.setVisible(tab == "slopes")
         key = self._key(tab)
@@ -99,7 +128,9 @@ class Analyses(QWidget):
         else:
             self.view.show_note("")
             task = (
-                self._rates() if tab == "rates" else then(self.inquiry(), population.ANALYSES[tab])
+                self._rates()
+                if tab == "rates"
+                else then(self.inquiry(), partial(population.examine, tab))
             )
             self.strip.start(task, partial(self._show, key), self.view.show_note)
 
@@ -110,6 +141,8 @@ class Analyses(QWidget):
             return (tab, prior)
         if tab == "rates":
             return (tab, self.rates.own.isChecked() and self.source.key, *self.rates.histograms)
+        if self.source.kind is Kind.WAVEFRONT:
+            return (tab, prior, self.source.key, self._modes.isHidden() or self.mode.currentData())
         shelf = [item.prior.id for item in self._library.shelf]
         return (tab, prior, self.source.key, self._other.currentData(), *shelf)
 
@@ -124,7 +157,8 @@ class Analyses(QWidget):
         if not self.rates.own.isChecked():
             return compare_families(added)
 
-        def with_own(cohort: Cohort) -> Task[RateDistributions]:
+        def with_own(cohort: Cohort | Eyes) -> Task[RateDistributions]:
+            assert isinstance(cohort, Cohort)
             return compare_families([slope_histogram(cohort), *added], cohort.pattern)
 
         return then(self.source.cohort(), with_own)
@@ -134,3 +168,7 @@ class Analyses(QWidget):
         prior = population.rates_as_prior(found, family)
         task = population.keep_rates(self._clinic, prior, found)
         self._transfers.run("Saving the prior", task, self.prior_added.emit)
+
+
+def _bar(title: str, box: QComboBox) -> QWidget:
+    return holder(row(label(title, 12, role="muted"), box, STRETCH, margins=(14, 8, 14, 0)))

@@ -8,7 +8,7 @@ from engine.clinic.fitting import PriorRequest
 from engine.fields.population.backtest import Backtest
 from engine.importers import cells, typed
 from engine.inference.priors import Prior
-from engine.measurements import Histogram
+from engine.measurements import Histogram, Kind
 from gui.dialogs.form import FormDialog
 from gui.dialogs.grid import Grid
 from gui.widgets import ListTable, label
@@ -22,21 +22,30 @@ _MODELS = {
 
 class FitForm(FormDialog):
     def __init__(
-        self, parent: QWidget, eyes: str, population: str, start: Callable[[PriorRequest], object]
+        self,
+        parent: QWidget,
+        kind: Kind,
+        eyes: str,
+        population: str,
+        start: Callable[[PriorRequest], object],
     ) -> None:
-        super().__init__(parent, "Fit a new prior", f"To {eyes}.", action="Fit", width=540)
+        noun = "prior" if kind is Kind.FIELDS else "wavefront reference"
+        super().__init__(parent, f"Fit a new {noun}", f"To {eyes}.", action="Fit", width=540)
         self._start = start
-        self.add_choice("model", _MODELS, "mixture", title="Model")
+        if kind is Kind.FIELDS:
+            self.add_choice("model", _MODELS, "mixture", title="Model")
         self.add_text("name", hint="Optional; shown on reports", title="Name")
         self.add_text("population", population, title="Population")
         advice = (
             "It runs in the background, and changes no patient's result until you switch to it."
         )
+        if kind is Kind.WAVEFRONT:
+            advice = f"Use healthy eyes only: diseased ones widen the normal ranges. {advice}"
         self.add_below(label(advice, 12, role="muted", wrap=True))
 
     def save(self) -> None:
         values = {name: text.strip()[: cells.LONGEST_TEXT] for name, text in self.values().items()}
-        self._start(PriorRequest(values["name"] or None, values["population"], values["model"]))
+        self._start(PriorRequest(values["name"] or None, values["population"], values.get("model")))
 
 
 class SwitchForm(FormDialog):

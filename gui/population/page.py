@@ -79,7 +79,7 @@ class PopulationPage(QWidget):
         self.use_button.setEnabled(item.status == "Available")
         self.use_button.setText("Use for patients…" if item.status == "Available" else item.status)
         self._remove.setEnabled(not item.shipped and not item.active)
-        self._report.setEnabled(item.prior.kind is Kind.FIELDS)
+        self._report.setEnabled(item.prior.kind is not Kind.CONTRAST)
         self.analyses.refresh()
 
     def _require_idle(self) -> None:
@@ -90,7 +90,7 @@ class PopulationPage(QWidget):
         self._require_idle()
         source = self.analyses.source
         eyes = f"the eyes from {source.source.currentText()} {source.pattern.currentText()}".strip()
-        FitForm(self, eyes, source.description, self._fit).open()
+        FitForm(self, source.kind, eyes, source.description, self._fit).open()
 
     def _fit(self, request: PriorRequest) -> None:
         task = then(self.analyses.source.cohort(), partial(fit_and_keep, self._clinic, request))

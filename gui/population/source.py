@@ -15,6 +15,7 @@ from engine.fields.population.cohort import Cohort, patterns_in
 from engine.importers.reading import Answers
 from engine.measurements import Kind
 from engine.tasks import Task, at_once
+from engine.wavefront.population.cohort import Eyes
 from gui.transfers import TABLES, Transfers
 from gui.widgets import combo, label, row
 
@@ -27,6 +28,7 @@ class CohortSource(QWidget):
     def __init__(self, clinic: Clinic, transfers: Transfers) -> None:
         super().__init__()
         self._clinic, self._transfers = clinic, transfers
+        self.kind = Kind.FIELDS
         self._loaded: tuple[object, Everyone] | None = None
         self._patterns: dict[object, list[str]] = {}  # by origin
         self.source, self.pattern = combo("Eyes"), combo("Pattern")
@@ -50,22 +52,26 @@ class CohortSource(QWidget):
         names = {_CLINIC: CLINIC_EYES, _SIMULATED: demo.SIMULATED_EYES}
         return names.get(self.source.currentData(), FILE_EYES)
 
-    def cohort(self) -> Task[Cohort]:
+    def cohort(self) -> Task[Cohort | Eyes]:
         """Call on the window's thread. The task itself touches no widget."""
-        origin, source = self._origin, self.source.currentData()
+        origin, source, kind = self._origin, self.source.currentData(), self.kind
         description, place = self.description, max(0, self.pattern.currentIndex())
         loaders: dict[str, Callable[[], Task[Everyone]]] = {
-            _CLINIC: lambda: clinic_series(self._clinic, Kind.FIELDS),
-            _SIMULATED: lambda: at_once(demo.simulated_cohort),
+            _CLINIC: lambda: clinic_series(self._clinic, kind),
+            _SIMULATED: lambda: at_once(lambda: demo.simulated_everyone(kind)),
         }
 
-        def load() -> Task[Cohort]:
+        def load() -> Task[Cohort | Eyes]:
             if not self._loaded or self._loaded[0] != origin:
                 task = (
-                    loaders[source]() if source in loaders else file_series(Path(source), Answers())
+                    loaders[source]()
+                    if source in loaders
+                    else file_series(Path(source), Answers(), kind)
                 )
                 self._loaded = (origin, (yield from task))
             everyone = self._loaded[1]
+            if kind is Kind.WAVEFRONT:
+                return Eyes.of(everyone, description)
             self._patterns[origin] = patterns = patterns_in(everyone)
             return Cohort.of(everyone, description, next(iter(patterns[place:]), None))
 
@@ -85,13 +91,17 @@ class CohortSource(QWidget):
     def _origin(self) -> object:
         source = self.source.currentData()
         if source in (_CLINIC, _SIMULATED):
-            return (source, inputs_stamp(self._clinic) if source == _CLINIC else None)
-        return (source, Path(source).stat().st_mtime_ns if Path(source).exists() else None)
+            return (source, self.kind, inputs_stamp(self._clinic) if source == _CLINIC else None)
+        return (
+            source,
+            self.kind,
+            Path(source).stat().st_mtime_ns if Path(source).exists() else None,
+        )
 
     def _choose(self) -> None:
         if self.source.currentData() == _CHOOSE:
             self.source.setCurrentIndex(self._last)
-            self._transfers.ask_which("Choose a table of visual fields", TABLES, self._add_file)
+            self._transfers.ask_which("Choose a table of tests", TABLES, self._add_file)
             return
         self._last = self.source.currentIndex()
         self.pattern.clear()

@@ -52,7 +52,8 @@ def _exhibit(flow: _Flow, exhibit: Exhibit) -> None:
         page.take(3)
         page.text(paragraph, 10 if index else 11, colour=PRINT.muted if index else PRINT.text)
     page.take(10)
-    across = 2 if len(exhibit.charts) <= 4 or any(l.name for l in exhibit.charts[-1].layers) else 3  # noqa: E741
+    wide = len(exhibit.charts) <= 4 or any(layer.name for layer in exhibit.charts[-1].layers)
+    across = exhibit.charts_across or (2 if wide else 3)
     for first in range(0, len(exhibit.charts), across):
         page = flow.room(_CHART_HEIGHT + 24)
         columns = page.split(*[1] * across, gap=16)

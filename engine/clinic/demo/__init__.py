@@ -3,16 +3,13 @@
 import datetime as dt
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from engine.clinic.demo import points, trends
-from engine.clinic.demo.simulation import Case as Case
+from engine.clinic.demo import points, trends, wavefront
 from engine.clinic.demo.simulation import Simulation
 from engine.clinic.folder import Clinic, default_folder
-from engine.contrast.norms import Norms as Norms
-from engine.contrast.published import letter_prior as letter_prior
-from engine.contrast.simulator import take_letter_test as take_letter_test
 from engine.contrast.study.design import Group
 from engine.contrast.study.simulation import simulate_study
 from engine.errors import SightcastError
@@ -31,16 +28,14 @@ from engine.measurements import (
     When,
     group_series,
 )
-from engine.measurements import EventKind as EventKind
-from engine.measurements import Test as Test
-from engine.measurements import csv1000 as csv1000
 from engine.records import events, patients, tests
 from engine.records.database import Connection
 from engine.records.tests import Version
 from engine.tasks import Task
+from engine.wavefront.simulation import simulate_cohort
 
 SIMULATED_EYES = "Simulated patients"
-_CASES = (*trends.CASES, *points.CASES)
+_CASES = (*trends.CASES, *points.CASES, *wavefront.CASES)
 
 
 def open_demo(folder: Path | None = None) -> Clinic:
@@ -76,6 +71,11 @@ def simulated_cohort(eyes: int = 300) -> list[tuple[str, Series[FieldTest]]]:
         ]
         cohort.append((f"SIMULATED-{index + 1}", group_series(entries)[0]))
     return cohort
+
+
+def simulated_everyone(kind: Kind) -> Sequence[tuple[str, Series[Any]]]:
+    """For the Population page."""
+    return simulate_cohort(300) if kind is Kind.WAVEFRONT else simulated_cohort()
 
 
 def simulated_study() -> Task[Sequence[tuple[str, Series[ContrastTest]]]]:

@@ -1,0 +1,1 @@
+"""Many eyes' wavefronts: Tong and colleagues' analyses, and fitting a reference."""

@@ -1,0 +1,61 @@
+"""What a reference holds, in words, a chart and a table."""
+
+import numpy as np
+
+from engine.exhibits import Chart, Heading, Layer, Table
+from engine.inference.priors import Prior
+from engine.summary import plain
+from engine.wavefront.naming import listed, orders_in_words, pupils_in_words
+from engine.wavefront.population.descriptives import NAMED, by_mode, named
+from engine.wavefront.reference import COVARIATES, Reference
+
+MEANING = (
+    "Each mode has a Student-t distribution of its own, in which a small ν (nu) means heavy tails. "
+    "Values are for a right eye of the mean age and refraction."
+)
+
+
+def coverage_in_words(prior: Prior) -> str:
+    coverage = Reference.of(prior).coverage
+    effects = [
+        f"{name} from {plain(low, 1)} to {plain(high, 1)}{' D' * (name == 'refraction')}"
+        for name, (low, high) in zip(coverage.covariates, coverage.limits, strict=True)
+    ]
+    return (
+        f"Covers {orders_in_words(coverage.modes)} over a pupil of "
+        f"{pupils_in_words(coverage.pupils_mm)}"
+        + (f", and allows for {listed(effects)}." if effects else ".")
+        + " It has no age effect." * ("age" not in coverage.covariates)
+    )
+
+
+def ranges_of(prior: Prior) -> tuple[list[Chart], Table]:
+    """At the largest pupil."""
+    reference = Reference.of(prior)
+    coverage, pupil_mm = reference.coverage, reference.coverage.pupils_mm[-1]
+    centres = dict(zip(coverage.covariates, coverage.centres, strict=True))
+    norm = reference.norm(pupil_mm, *map(centres.get, COVARIATES))
+    assert norm is not None
+    low, high = norm.expected - norm.reach, norm.expected + norm.reach
+    slopes = reference.arrays_at(pupil_mm, [True] * len(centres))["terms"][1:]
+    columns = {"expected": norm.expected, "low": low, "high": high, "nu": norm.degrees}
+    columns |= dict(zip(centres, slopes, strict=True))
+    columns |= {"cluster": np.add(coverage.clusters, 1)} if coverage.clusters else {}
+    rows = [
+        named(mode) | {name: column[place].item() for name, column in columns.items()}
+        for place, mode in enumerate(coverage.modes)
+    ]
+    headings = {"expected": Heading("Expected (µm)", 3), "low": Heading("95% from", 3)}
+    headings |= {"high": Heading("95% to", 3), "age": Heading("A year", 4)}
+    headings |= {"refraction": Heading("A dioptre", 4), "nu": Heading("ν", 1)}
+    headings |= {"cluster": Heading("Cluster")}
+    shown = NAMED | {name: heading for name, heading in headings.items() if name in columns}
+    layers = [Layer("whiskers", norm.modes, low, high), Layer("points", norm.modes, norm.expected)]
+    sizes = np.linalg.norm(norm.eyes, axis=1)
+    counts, edges = np.histogram(sizes, 30, (0, np.quantile(sizes, 0.995)))
+    bars = [Layer("bars", edges, 100 * counts / len(sizes))]
+    charts = [
+        by_mode(f"Expected values and 95% ranges at {pupil_mm:g} mm", "µm", norm.modes, layers),
+        Chart("RMS of the healthy eyes that it describes", "µm", "% of eyes", bars),
+    ]
+    return charts, Table("ranges", rows, shown)

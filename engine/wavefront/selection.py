@@ -1,0 +1,123 @@
+"""What the user has chosen to look at in a wavefront series."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from engine.inference.priors import Prior
+from engine.measurements import Series, WavefrontTest
+from engine.summary import day
+from engine.wavefront.analysis import Comparison, WavefrontResult, compare, norm_for
+from engine.wavefront.change import Change, on_common_ground
+from engine.wavefront.modes import Wavefront
+from engine.wavefront.quality import (
+    LONGEST_GAP_YEARS,
+    MeasuredLoss,
+    Quality,
+    nearest_loss,
+    years_apart,
+)
+from engine.wavefront.reference import Norm, Reference
+from engine.wavefront.verdict import leading_test
+from engine.wavefront.visits import names_of, sound_tests, visit_before, visits_of
+
+View = Literal["overview", "numbers", "change", "trend", "quality"]
+
+
+@dataclass(frozen=True)
+class Look:
+    """Tests are chosen by name, so that one choice serves both eyes."""
+
+    view: View = "overview"
+    test: str | None = None  # by default, or in an eye without it, the latest
+    against: str | None = None  # by default, the visit before
+    as_measured: bool = False  # over the whole measured pupil, whether or not it has a reference
+    losses: tuple[MeasuredLoss, ...] = ()  # this eye's contrast tests
+
+
+@dataclass(frozen=True, eq=False)
+class Selected:
+    series: Series[WavefrontTest]
+    result: WavefrontResult
+    reference: Reference
+    look: Look
+
+    @cached_property
+    def tests(self) -> list[WavefrontTest]:
+        return sound_tests(self.series)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return names_of(self.tests)
+
+    @cached_property
+    def index(self) -> int:
+        place = None if self.look.view == "trend" else self._place_of(self.look.test)
+        return leading_test(self.series, self.result) if place is None else place
+
+    @property
+    def test(self) -> WavefrontTest:
+        return self.tests[self.index]
+
+    @cached_property
+    def pair(self) -> tuple[int, int] | None:
+        """The two tests compared, the earlier first."""
+        other = self._place_of(self.look.against) if visits_of(self.tests) else None
+        if other in (None, self.index):
+            other = visit_before(self.tests, self.index)
+        return None if other is None else (min(self.index, other), max(self.index, other))
+
+    @cached_property
+    def change(self) -> Change | None:
+        return Change.between(*map(self._wavefront, self.pair)) if self.pair else None
+
+    @cached_property
+    def course(self) -> list[Wavefront]:
+        return on_common_ground([self._wavefront(place) for place in range(len(self.tests))])
+
+    @cached_property
+    def pupil_mm(self) -> float:
+        if self.look.view == "change" and self.change:
+            return self.change.after.pupil_mm
+        return self._wavefront(self.index).pupil_mm
+
+    @cached_property
+    def norm(self) -> Norm | None:
+        return norm_for(self.series, self.test, self.reference, self.pupil_mm)
+
+    @cached_property
+    def shown(self) -> Comparison:
+        return compare(self.test, self.pupil_mm, self.norm)
+
+    @cached_property
+    def quality(self) -> Quality | None:
+        return Quality.of(self.shown.wavefront, self.norm) if self.shown.wavefront.rms() else None
+
+    @cached_property
+    def nearest_loss(self) -> MeasuredLoss | None:
+        return nearest_loss(self.look.losses, self.test.when)
+
+    @property
+    def loss(self) -> MeasuredLoss | None:
+        """The contrast test to set beside this wavefront, unless too long lies between them."""
+        loss = self.nearest_loss
+        apart = loss and years_apart(loss.when, self.test.when)
+        return None if apart and apart > LONGEST_GAP_YEARS else loss
+
+    def _wavefront(self, place: int) -> Wavefront:
+        if self.look.as_measured:
+            return Wavefront.of(self.tests[place])
+        return self.result.tests[place].wavefront
+
+    def _place_of(self, name: str | None) -> int | None:
+        """The test of that name or, as the fellow eye is tested minutes later, of that day."""
+        if name is None or name in self.names:
+            return None if name is None else self.names.index(name)
+        dates = enumerate(test.when.date for test in self.tests)
+        return max((i for i, date in dates if date and name.startswith(day(date))), default=None)
+
+
+def select(
+    series: Series[WavefrontTest], result: WavefrontResult, prior: Prior, look: Look
+) -> Selected | None:
+    return Selected(series, result, Reference.of(prior), look) if result.tests else None
