@@ -1,6 +1,6 @@
 """From one eye's field tests and a prior to its rate, verdict and forecast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -10,13 +10,16 @@ from engine.fields import alerts, information
 from engine.fields.baselines import Period, periods
 from engine.fields.forecasts import Forecast
 from engine.fields.least_squares import fit_line
+from engine.fields.local.analysis import Finding, LocalResult, analyse_points
+from engine.fields.local.history import history_of, mapped_tests
+from engine.fields.maps import other_eye_tests
 from engine.fields.models.interface import EyePosterior, Observed
 from engine.fields.models.registry import posterior_of
 from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Series, When
 from engine.tasks import Task
 
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 
 FEWEST_TESTS = 3
 SHORTEST_FOLLOW_UP_YEARS = 0.45
@@ -33,10 +36,22 @@ class Verdict(StrEnum):
     TOO_FEW = "Too few tests"
     SUDDEN = "Sudden worsening"
     PROGRESSING = "Progressing"
+    LOCAL = "Progressing locally"
     POSSIBLY_FAST = "Possible fast loss: retest soon"
+    POSSIBLY_LOCAL = "Possible local loss"
     AT_FLOOR = "At the floor"
     REPEAT = "Repeat the test"
+    CHECK_EYE = "Check which eye"
+    PENDING = "Checking the points"
     NO_CLEAR = "No clear progression"
+
+
+_LOCAL_VERDICTS = {
+    Finding.PROGRESSING: Verdict.LOCAL,
+    Finding.POSSIBLE: Verdict.POSSIBLY_LOCAL,
+    Finding.RECENT: Verdict.POSSIBLY_LOCAL,
+    Finding.NONE: Verdict.NO_CLEAR,
+}
 
 
 @dataclass(frozen=True)
@@ -95,6 +110,8 @@ class FieldResult:
     recent_rate: float | None = None  # of the last few tests, where that far outruns the trend
     excluded_shortfall_db: float | None = None  # of a test excluded since the last one used
     earlier: tuple[EarlierRate, ...] = ()
+    local_pending: bool = False  # until `refinement` has added the next
+    local: LocalResult | None = None
 
 
 def usual_next_visit(series: Series[FieldTest]) -> When:
@@ -124,6 +141,7 @@ def analyse(
     recent = alerts.recent_fast_loss(plausible)
     recent = recent if recent and recent < trend.rate.low - _OUTRUNS_DB_PER_YEAR else None
     shortfall = _excluded_shortfall(present, posterior)
+    pending = _points_show_a_trend(series)
     findings = {
         Verdict.TOO_FEW: len(plausible.md) < FEWEST_TESTS and not shortfall,
         Verdict.SUDDEN: drop is not None,
@@ -131,6 +149,8 @@ def analyse(
         Verdict.POSSIBLY_FAST: bool(fast or recent),
         Verdict.AT_FLOOR: at_floor,
         Verdict.REPEAT: shortfall is not None,
+        Verdict.CHECK_EYE: enough and bool(other_eye_tests(series)),
+        Verdict.PENDING: enough and pending,
         Verdict.NO_CLEAR: enough,
     }
     return FieldResult(
@@ -145,6 +165,7 @@ def analyse(
         recent_rate=recent,
         excluded_shortfall_db=shortfall,
         earlier=earlier,
+        local_pending=pending,
     )
 
 
@@ -152,7 +173,20 @@ def refinement(
     series: Series[FieldTest], result: FieldResult, scratch: Path
 ) -> Task[FieldResult] | None:
     """The slower work that completes a result, if there is any. It must not start until driven."""
-    return None
+    return _with_points(series, result) if result.local_pending else None
+
+
+def _with_points(series: Series[FieldTest], result: FieldResult) -> Task[FieldResult]:
+    next_years, seed = series.years_at(usual_next_visit(series)), int(series.fingerprint[:8], 16)
+    local = yield from analyse_points(history_of(series), next_years, seed)
+    by_md = Verdict.NO_CLEAR if result.verdict is Verdict.PENDING else result.verdict
+    verdict = min(by_md, _LOCAL_VERDICTS[local.finding], key=list(Verdict).index)
+    return replace(result, verdict=verdict, local=local, local_pending=False)
+
+
+def _points_show_a_trend(series: Series[FieldTest]) -> bool:
+    pairs = [(test.when.position, test.md) for test in mapped_tests(series)]
+    return _shows_a_trend(Observed(*np.reshape(pairs, (-1, 2)).T))
 
 
 def _shows_a_trend(eye: Observed) -> bool:

@@ -14,6 +14,8 @@ from engine.fields.analysis import (
 )
 from engine.fields.baselines import periods
 from engine.fields.information import INTERVALS_MONTHS, LONGEST_WAIT_YEARS
+from engine.fields.local import wording as local_wording
+from engine.fields.maps import other_eye_tests
 from engine.fields.outlook import STAGES_DB, Outlook
 from engine.measurements import HIGHEST_PLAUSIBLE_MD, Event, FieldTest, Series
 from engine.summary import (
@@ -37,7 +39,8 @@ COLUMNS = (
     *("verdict", "next_md", "next_low50", "next_high50", "next_low95", "next_high95"),
     *("p_faster_than_0.5", "p_faster_than_2", "prior_share", "noise_db", "latest_test"),
     *_DETECTION_COLUMNS,
-    *("excluded", "earlier_rate"),
+    *("excluded", "earlier_rate", "tests_like_other_eye"),
+    *local_wording.COLUMNS,
 )
 SERIES_COLUMNS = ("pattern", "md_source")
 
@@ -46,9 +49,13 @@ _CONCERNS = {
     Verdict.TOO_FEW: Concern.UNKNOWN,
     Verdict.SUDDEN: Concern.ALERT,
     Verdict.PROGRESSING: Concern.ALERT,
+    Verdict.LOCAL: Concern.ALERT,
     Verdict.POSSIBLY_FAST: Concern.WATCH,
+    Verdict.POSSIBLY_LOCAL: Concern.WATCH,
     Verdict.AT_FLOOR: Concern.WATCH,
     Verdict.REPEAT: Concern.WATCH,
+    Verdict.CHECK_EYE: Concern.WATCH,
+    Verdict.PENDING: Concern.UNKNOWN,
     Verdict.NO_CLEAR: Concern.NONE,
 }
 _AS_EXPECTED, _BAD, _GOOD = "As expected", "Unusually bad", "Unusually good"
@@ -56,13 +63,14 @@ _AS_EXPECTED, _BAD, _GOOD = "As expected", "Unusually bad", "Unusually good"
 
 def headline(series: Series[FieldTest], result: FieldResult) -> Headline:
     rate = result.trend.rate.mean if result.trend else None
-    return Headline(series.key.eye, result.verdict, _concern(result), rate)
+    return Headline(series.key.eye, result.verdict, _concern(series, result), rate)
 
 
 def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) -> Summary:
     trend = result.trend
     known = trend if result.verdict is not Verdict.TOO_FEW else None
     remarks = [
+        local_wording.remark(series, result.local) if result.local else None,
         _latest(result),
         _outlook(result, outlook) if known else None,
         _schedule(result, known) if known and not result.at_floor else None,
@@ -76,7 +84,7 @@ def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) 
     return Summary(
         result.verdict,
         _sentence(series, result),
-        _concern(result),
+        _concern(series, result),
         figures=(_rate(known), _worsening(known), next_visit_figure(series, trend))
         if trend
         else (),
@@ -92,7 +100,10 @@ def rows(series: Series[FieldTest], result: FieldResult) -> list[dict[str, objec
         "verdict": result.verdict,
         "latest_test": result.latest and _judgement(result.latest),
         "earlier_rate": result.earlier[-1].rate.mean if result.earlier else None,
+        "tests_like_other_eye": len(other_eye_tests(series)),
     }
+    if result.local:
+        row |= local_wording.row(result.local)
     if trend := result.trend:
         row |= {name: value for name, value in vars(trend).items() if name in COLUMNS}
         row |= {"rate": trend.rate.mean, "rate_low": trend.rate.low, "rate_high": trend.rate.high}
@@ -131,9 +142,10 @@ def event_name(event: Event) -> str:
     return f"{event.kind.lower().removeprefix('other ')} ({roughly(event.when)})"
 
 
-def _concern(result: FieldResult) -> Concern:
+def _concern(series: Series[FieldTest], result: FieldResult) -> Concern:
     """Two tests give no trend, but a second that is far worse is still worth a look."""
-    if result.verdict is Verdict.TOO_FEW and result.latest and _judgement(result.latest) == _BAD:
+    far_worse = result.latest and _judgement(result.latest) == _BAD
+    if result.verdict is Verdict.TOO_FEW and (far_worse or other_eye_tests(series)):
         return Concern.WATCH
     return _CONCERNS[result.verdict]
 
@@ -164,6 +176,14 @@ def _sentence(series: Series[FieldTest], result: FieldResult) -> str:
         case Verdict.POSSIBLY_FAST if result.fast_ols_rate:
             fall = f"The tests fall by {-result.fast_ols_rate:.1f} dB a year"
             return f"{fall}, too briefly to be sure. The figures below may understate the loss."
+        case Verdict.LOCAL | Verdict.POSSIBLY_LOCAL if result.local:
+            return local_wording.sentence(result.local, since)
+        case Verdict.CHECK_EYE:
+            return (
+                "A test may be of the other eye. Correct or exclude it before trusting the trend."
+            )
+        case Verdict.PENDING:
+            return "MD does not show clear worsening. The points are still being analysed."
         case Verdict.AT_FLOOR:
             return (
                 "The field is too damaged for MD to show further loss; it may still be worsening."
@@ -245,6 +265,7 @@ def _schedule(result: FieldResult, trend: Trend) -> Remark:
     soon = bool(result.recent_rate) or result.verdict in (
         Verdict.SUDDEN,
         Verdict.POSSIBLY_FAST,
+        Verdict.POSSIBLY_LOCAL,
         Verdict.REPEAT,
     )
     months = " / ".join(map(str, INTERVALS_MONTHS))

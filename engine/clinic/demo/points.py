@@ -1,5 +1,103 @@
 """Demo patients whose fields have point data."""
 
-from engine.clinic.demo.simulation import Case
+from collections.abc import Callable, Sequence
 
-CASES: tuple[Case, ...] = ()
+import numpy as np
+
+from engine.clinic.demo.simulation import Case, Simulation
+from engine.fields.local.noise import SCATTER
+from engine.measurements import NOT_SEEN, Eye, FieldTest, MdSource, Point, Test
+from engine.measurements.grids import GRIDS, Place, in_order, mirrored
+from engine.measurements.normals import indices, norms_for
+
+# Decibels lost at a place in the right eye's frame, after some years.
+Loss = Callable[[float, float, float], float]
+
+_BLIND_SPOT_DB: dict[Place, float] = {(15, 3): 24.0, (15, -3): -10.0}
+
+
+def _fields(
+    sim: Simulation, eye: Eye, number: int, loss: Loss, pattern: str = "24-2"
+) -> list[Test]:
+    places, norms, visits = GRIDS[pattern], norms_for(pattern), sim.visits(number, 0.5)
+    tests: list[Test] = []
+    for when in visits:
+        years, age = (
+            when.position - visits[0].position,
+            sim.age + when.position - visits[-1].position,
+        )
+        true = [
+            norms[place].at(age) - loss(*place, years) if place in norms else _BLIND_SPOT_DB[place]
+            for place in places
+        ]
+        measured = SCATTER.sample(np.array(true), 1.0, sim.rng) + sim.rng.normal(0, 0.5)
+        points = in_order(
+            [
+                Point(mirrored(x, eye), y, max(float(round(db)), NOT_SEEN))
+                for (x, y), db in zip(places, measured.tolist(), strict=True)
+            ]
+        )
+        md, psd = indices(points, eye, pattern, age) or (0.0, 0.0)
+        positives, negatives, losses = (sim.rng.integers(0, 8, 3) / 100).tolist()
+        tests.append(
+            FieldTest(
+                eye,
+                when,
+                md,
+                pattern,
+                psd,
+                false_positives=positives,
+                false_negatives=negatives,
+                fixation_losses=losses,
+                strategy="SITA Standard",
+                points=points,
+                md_source=MdSource.NORMS,
+            )
+        )
+    return tests
+
+
+def _arc(x: float, y: float, radius: float, width: float) -> float:
+    """From 1 along an arc above fixation to 0 away from it."""
+    return float(np.exp(-(((np.hypot(0.8 * x, y) - radius) / width) ** 2))) * (y > 0)
+
+
+def _local(sim: Simulation) -> Sequence[Test]:
+    def nasal_step(x: float, y: float, years: float) -> float:
+        return 0.5 + (2 + 2.6 * years) * ((x <= -15 and y == -3) or (x, y) == (-21, -9))
+
+    return [
+        *_fields(sim, Eye.OD, 10, nasal_step),
+        *_fields(sim, Eye.OS, 10, lambda x, y, _: 1 + 14 * _arc(x, y, 15, 5) * (x < 6)),
+    ]
+
+
+def _arcuate(sim: Simulation) -> Sequence[Test]:
+    def deepening(x: float, y: float, years: float) -> float:
+        return 1 + (7 + 3.5 * years) * _arc(x, y, 13, 7) * (1 if x < 6 else 0.5)
+
+    return [
+        *_fields(sim, Eye.OD, 12, lambda *_: 0.5),
+        *_fields(sim, Eye.OS, 12, deepening),
+        *_fields(sim, Eye.OS, 3, lambda x, y, _: 1 + 22 * _arc(x, y, 9, 4), "10-2"),
+    ]
+
+
+CASES = (
+    Case(
+        "local loss, flat MD",
+        63,
+        "Normal-tension glaucoma",
+        "Four inferior nasal points of the right eye truly lose 2.6 dB a year. "
+        "The left eye's arcuate defect is stable.",
+        _local,
+    ),
+    Case(
+        "a deepening arcuate defect",
+        71,
+        "Primary open-angle glaucoma",
+        "The left eye's superior arcuate defect truly deepens by up to 3.5 dB a year. "
+        "The right eye is stable.",
+        _arcuate,
+    ),
+)

@@ -1,0 +1,78 @@
+"""How often an unchanging eye would look this bad, judged by shuffling its own tests.
+
+The verdict rests on this and not on the posterior, so its false alarms do not depend on the noise
+model being right for the clinic's perimeter or for this patient.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.fields.local import posterior as model
+from engine.fields.local.history import History
+from engine.fields.local.layout import PLACES, Y, patches
+from engine.fields.local.noise import SCATTER
+from engine.fields.local.poplr import orders, poplr, unit
+from engine.inference.arrays import Array
+
+_ORDERS = 2000
+_PRIOR_TESTS = 12  # the weight of the usual noise at a point's level, against the point's own
+_STEPS = 64
+_LOSSES_DB = np.geomspace(0.3, 60, 18)
+
+
+class Chance(NamedTuple):
+    p_value: float
+    poplr_p: float
+
+
+def chance_of(history: History, scale: float) -> Chance:
+    """Fisher's combination of two ranks among the orders: of the patches' evidence, which finds
+    local loss, and of PoPLR's sum, which finds widespread loss. `scale` is the eye's noise."""
+    reference = poplr(history.years, history.changes_db)
+    evidence = _patch_evidence(history, scale)
+    ranks = _rank(evidence) * _rank(reference.statistics[: len(evidence)])
+    return Chance(float(np.mean(ranks <= ranks[0])), reference.p_value)
+
+
+def _rank(values: Array) -> Array:
+    """How many are as large, with a margin for rounding so that equal orders tie."""
+    return len(values) - np.searchsorted(np.sort(values), values - 1e-5)
+
+
+def _patch_evidence(history: History, scale: float) -> Array:
+    """The model's log Bayes factor for worsening patches, in each order.
+
+    Student-t likelihoods stand in for the model's, since they depend on the order through the
+    slope alone. Loss common to the whole field is taken out, and with it the visits' noise.
+    """
+    years, changes = history.years, history.changes_db
+    tests, seen = len(years), history.mean_db > 1
+    squares = _PRIOR_TESTS * SCATTER.sd(history.mean_db, scale) ** 2 + np.sum(changes**2, axis=0)
+    slopes = unit(years)[orders(tests)[:_ORDERS]] @ changes
+    weights = seen / squares + 1e-12
+    slopes -= np.minimum(slopes @ weights / weights.sum(), 0)[:, None]
+
+    r = np.linspace(-0.999, 0.999, _STEPS + 1)[:, None]
+    loss = _LOSSES_DB / np.sqrt(squares)[:, None, None]
+    ratios = (1 + 2 * loss * r + loss**2) ** (-(_PRIOR_TESTS + tests - 1) / 2)
+    edges = np.r_[0, np.sqrt(_LOSSES_DB[1:] * _LOSSES_DB[:-1]), np.inf]
+    edges /= np.linalg.norm(years - years.mean())
+    ratios = ratios @ np.transpose([model.gamma_between(edges, m) for m in model.PATCH_RATES])
+    ratios[~seen] = 1
+
+    fraction, step = np.modf(((slopes / np.sqrt(squares)).clip(-0.999, 0.999) + 1) * _STEPS / 2)
+    index, fraction = step.astype(int) + (_STEPS + 1) * np.arange(len(PLACES)), fraction[..., None]
+    tables = (
+        np.log1p(share * (ratios - 1)).reshape(-1, len(model.PATCH_RATES))
+        for share in (model.SHARE_INSIDE, model.SHARE_OUTSIDE)
+    )
+    inside, outside = (t[index] * (1 - fraction) + t[index + 1] * fraction for t in tables)
+    evidence = np.zeros(len(slopes))
+    for upper in (True, False):
+        members, chances = patches(upper)
+        logs = np.tensordot(inside - outside, members.astype(float), (1, 1))
+        logs += outside[:, upper == (Y > 0)].sum(1)[..., None]
+        factor = np.exp(logs.clip(-50, 600)) @ chances @ model.PATCH_RATE_WEIGHTS
+        evidence += np.log1p(model.PATCH_CHANCE * (factor - 1))
+    return evidence

@@ -1,0 +1,105 @@
+"""How a measured sensitivity scatters about the true one, and how noisy one eye is."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from engine.fields.local.history import History
+from engine.fields.local.layout import ADJACENT
+from engine.inference.arrays import Array
+
+# Some files write "not seen" as 0 dB, so both only say that sensitivity is below this.
+FLOOR_DB = 0.5
+POINT_SCALES = np.array([1 / 1.3, 1, 1.3])  # equally likely, since some points are noisier
+
+_WILD_SHARE, _WILD_RANGE_DB = 0.001, 40  # responses that have nothing to do with the eye
+_WELL_SEEN_DB = 12
+_VISIT_SDS_DB = np.geomspace(0.05, 6, 25)
+_USUAL_VISIT_SD_DB, _VISIT_LOG_SD = 0.45, 0.8
+_USUAL_CORRELATION, _PRIOR_PAIRS, _PRIOR_RESIDUALS = 0.1, 150, 20
+
+
+class Scatter(NamedTuple):
+    """A Gaussian core and a wider, lower Gaussian for lapses. Both widen as sensitivity falls."""
+
+    least_sd_db: float
+    extra_sd_at_25_db: float
+    growth_per_db: float
+    greatest_sd_db: float
+    lapse_share: float
+    lapse_shift: float  # in core SDs, like the next
+    lapse_width: float
+
+    def sd(self, true_db: Array, scale: Array | float) -> Array:
+        extra = self.extra_sd_at_25_db * np.exp(self.growth_per_db * (25 - true_db))
+        return ((scale * (self.least_sd_db + extra)) ** -2 + self.greatest_sd_db**-2) ** -0.5
+
+    def log_likelihood(self, db: Array, offset_db: Array, true_db: Array, scale: Array) -> Array:
+        """Of one test's points, by (true sensitivity, scale, point). A missing point gives zero."""
+        sd = self.sd(true_db[:, None, None], scale[:, None]).astype(np.float32)
+        z = (np.fmax(db, FLOOR_DB) - offset_db - true_db[:, None, None]).astype(np.float32) / sd
+        lapse = (z - self.lapse_shift) / self.lapse_width
+        core_share, unseen = 1 - self.lapse_share, db < FLOOR_DB
+        density = core_share * np.exp(-0.5 * np.minimum(z**2, 99))
+        density += self.lapse_share / self.lapse_width * np.exp(-0.5 * np.minimum(lapse**2, 99))
+        density = density / (sd * (2 * np.pi) ** 0.5) + _WILD_SHARE / _WILD_RANGE_DB
+        below = core_share * ndtr(z[..., unseen]) + self.lapse_share * ndtr(lapse[..., unseen])
+        density[..., unseen] = below + _WILD_SHARE
+        return np.log(density) * np.isfinite(db)
+
+    def sample(self, true_db: Array, scale: float, rng: np.random.Generator) -> Array:
+        z = rng.standard_normal(true_db.shape)
+        lapsed = rng.random(z.shape) < self.lapse_share
+        z = np.where(lapsed, self.lapse_shift + self.lapse_width * z, z)
+        return true_db + z * self.sd(true_db, scale * rng.choice(POINT_SCALES, z.shape))
+
+
+# Fitted to the retest series of Artes et al. 2014 by tests/validation/fit_point_noise.py.
+SCATTER = Scatter(0.43, 1.1, 0.16, 9.1, 0.15, -0.54, 1.8)
+
+
+class EyeNoise(NamedTuple):
+    scale: float  # 1 for a typical eye
+    visits_db: Array  # each visit's whole-field shift, less any part that is straight in time
+    visit_sds_db: Array  # the possible SDs of such shifts
+    visit_sd_weights: Array
+    correlation: float  # between the errors of adjacent points
+
+
+def eye_noise(history: History) -> EyeNoise:
+    """From the scatter about each point's least-squares line, which steady loss leaves alone."""
+    years, db = history.years, history.db.clip(0)
+    design = np.column_stack([np.ones_like(years), years - years.mean()])
+    hat, freedom = design @ np.linalg.pinv(design), len(years) - 2
+    seen = np.isfinite(db).all(0) & (history.mean_db > _WELL_SEEN_DB)
+    residuals, levels = db[:, seen] - hat @ db[:, seen], history.mean_db[seen]
+    scale, visits = 1.0, np.zeros(len(years))
+    for _ in range(4):
+        sd = SCATTER.sd(levels, scale)
+        z = ((residuals - visits[:, None]) / sd).clip(-3, 3)
+        precision = np.sum(sd**-2.0) + 1e-6
+        visits += (z / sd).sum(1) / precision
+        excess = np.sum(z**2) - freedom * max(seen.sum() - 1, 0)
+        scale *= (1 + excess / (freedom * seen.sum() + _PRIOR_RESIDUALS)) ** 0.5
+        scale = max(scale, 0.6)
+    visits -= hat @ visits
+    variances = _VISIT_SDS_DB**2 + 1 / precision
+    log_weights = -0.5 * (
+        (np.log(_VISIT_SDS_DB / _USUAL_VISIT_SD_DB) / _VISIT_LOG_SD) ** 2
+        + freedom * np.log(variances)
+        + visits @ visits / variances
+    )
+    weights = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    shrunk = visits * (weights @ (_VISIT_SDS_DB**2 / variances))
+    return EyeNoise(scale, shrunk, _VISIT_SDS_DB, weights, _correlation(z, seen, freedom))
+
+
+def _correlation(z: Array, seen: Array, freedom: int) -> float:
+    first, second = np.nonzero(np.triu(ADJACENT[np.ix_(seen, seen)]))
+    pairs = len(first) * freedom
+    if not pairs:
+        return _USUAL_CORRELATION
+    found = np.mean(z[:, first] * z[:, second]) / (np.mean(z**2) + 1e-9)
+    return float(np.average([found, _USUAL_CORRELATION], weights=[pairs, _PRIOR_PAIRS]).clip(0, 1))
