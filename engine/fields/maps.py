@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.measurements import Eye, FieldTest, Point, Series
+from engine.measurements import Entry, Eye, FieldTest, Point, Series
 from engine.measurements.grids import BLIND_SPOT, side_suggested
 from engine.measurements.normals import (
     general_height,
@@ -18,6 +18,11 @@ from engine.summary import count, moment, plain, signed
 SEVERE_MD = -20.0
 _SEVERE_SHARE_UNSEEN = 0.8
 _MOST_DATES = 3
+
+KEY = (
+    "The maps are of each eye's latest usable field, as the patient sees it: T is temporal and N "
+    "is nasal. Symbols give the share of healthy eyes that are as low."
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,12 @@ def printout(series: Series[FieldTest], test: FieldTest) -> Printout:
     )
 
 
+def latest_with_points(series: Series[FieldTest]) -> Entry[FieldTest] | None:
+    """An excluded test only if there is no other."""
+    mapped = [entry for entry in reversed(series.entries) if entry.test.points]
+    return max(mapped, key=lambda entry: entry.used, default=None)
+
+
 def indices_in_words(test: FieldTest) -> str:
     parts = [f"MD {signed(test.md, 2)} dB"]
     parts += [] if test.psd is None else [f"PSD {plain(test.psd)} dB"]
@@ -81,7 +92,7 @@ def reliability_in_words(test: FieldTest) -> str:
         "False negatives": test.false_negatives,
     }
     known = [f"{name} {rate:.0%}" for name, rate in rates.items() if rate is not None]
-    return " · ".join(known) or "Reliability not recorded"
+    return " · ".join(filter(None, [*(known or ["Reliability not recorded"]), test.strategy]))
 
 
 def place_in_words(x: float, y: float, eye: Eye) -> str:
@@ -121,8 +132,8 @@ def side_warning(series: Series[FieldTest]) -> str:
     which = f" ({', '.join(moment(test.when) for test in tests)})" * (len(tests) <= _MOST_DATES)
     look = "looks" if len(tests) == 1 else "look"
     return (
-        f"Check which eye: {count(len(tests), 'test')} filed as the {stated} eye{which} {look} like "
-        f"a {other} eye, by the side of the blind spot or of the nasal points."
+        f"Check which eye: {count(len(tests), 'test')} filed as the {stated} eye{which} {look} "
+        f"like a {other} eye, by the side of the blind spot or of the nasal points."
     )
 
 

@@ -2,22 +2,95 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QButtonGroup
 
 from engine.clinic.kinds import Viewpoint
+from engine.clinic.views import ChartView
+from engine.fields.maps import latest_with_points, side_warning
 from engine.measurements import Kind
+from gui.fields.card import FieldCard, View
 from gui.fields.horizon_chooser import HorizonChooser
 from gui.patient.results_tab import ResultsTab
-from gui.theme import Theme
+from gui.theme import Theme, tint
+from gui.widgets import button, holder, label, row
 
 
 class FieldsTab(ResultsTab):
+    card_type = FieldCard
+    cards: tuple[FieldCard, ...]
+
     def __init__(
         self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
     ) -> None:
         super().__init__(kind, theme, type_in, load)
+        self._view = View.TREND
+        self.warning = label(bold=True, wrap=True)
+        self.body.insertWidget(0, self.warning)
         self.horizon = HorizonChooser()
         self.horizon.changed.connect(self.viewpoint_changed)
+        self.views = {view: button(view, partial(self.show_view, view), "small") for view in View}
+        group = QButtonGroup(self)
+        for view_button in self.views.values():
+            view_button.setCheckable(True)
+            group.addButton(view_button)
+        self._switch = holder(row(*self.views.values(), spacing=4))
         self.footer.addWidget(self.horizon)
+        self.footer.addWidget(self._switch)
+        for card in self.cards:
+            card.tests.edits_requested.connect(self.edits_requested)
+            card.glance.field.clicked.connect(partial(self._show_latest, card))
+            card.glance.rates.clicked.connect(partial(self.show_view, View.POINTS))
+
+    def prepare(self, chart: ChartView | None, *, same_patient: bool) -> None:
+        if not same_patient:
+            self._view = View.TREND
+            for card in self.cards:
+                card.tests.strip.show_entries((), -1)
 
     def adjust(self, viewpoint: Viewpoint) -> Viewpoint:
         return replace(viewpoint, horizon=self.horizon.horizon)
+
+    def show_view(self, view: View) -> None:
+        self._view = view
+        self.draw()
+
+    def draw(self) -> None:
+        present = self.sheet.present if self.sheet else []
+        has_points = any(latest_with_points(eye.series) for eye in present)
+        view = self._view if has_points else View.TREND
+        for card in self.cards:
+            card.view = view
+        super().draw()
+        self.views[view].setChecked(True)
+        self._switch.setVisible(has_points)
+        self.horizon.setVisible(view is View.TREND)
+        colours = self.theme.colours
+        self.warning.setText("\n".join(filter(None, (side_warning(eye.series) for eye in present))))
+        self.warning.setVisible(bool(self.warning.text()))
+        self.warning.setStyleSheet(
+            f"color: {colours.alert}; background: {tint(colours.alert, 0.11, colours.card).name()};"
+            f"border: 1px solid {colours.alert}; border-radius: 6px; padding: 3px 8px"
+        )
+
+    def open_test(self, key: int, position: QPoint) -> None:
+        """Shows its maps, beside the other eye's from the same time."""
+        entries = (
+            entry
+            for card in self.cards
+            if card.isVisibleTo(self)
+            for entry in card.tests.strip.entries
+        )
+        if (entry := next((entry for entry in entries if entry.key == key), None)) is None:
+            super().open_test(key, position)
+            return
+        for card in self.cards:
+            card.tests.choose(entry)
+        self.show_view(View.FIELDS)
+        next(c.tests for c in self.cards if c.tests.entry == entry).strip.setFocus()
+
+    def _show_latest(self, card: FieldCard) -> None:
+        if card.latest:
+            self.open_test(card.latest.key, QPoint())

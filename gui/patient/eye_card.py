@@ -13,7 +13,7 @@ from engine.summary import Concern, Figure, Remark, Summary
 from gui.figures.kinds import FIGURES
 from gui.figures.marks import CHIP_HEIGHT, chip_width, paint_chip, paint_shares
 from gui.figures.view import FigureView
-from gui.theme import Theme
+from gui.theme import Colours, Theme
 from gui.widgets import (
     STRETCH,
     OneLine,
@@ -64,6 +64,7 @@ class EyeCard(QFrame):
         self.setObjectName("card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._theme = theme
+        self.shows_plots = True  # with their details; a subclass may show something else instead
         self.title = label(size=15, bold=True)
         self.chip = VerdictChip(theme)
         self.sentence = label(wrap=True)
@@ -74,27 +75,36 @@ class EyeCard(QFrame):
         self.figure = FIGURES[kind]()
         self.plot = FigureView(self.figure)
         self.details = Slot()
-        self._absent = label("No tests of this eye", role="muted")
+        self._absent = label(role="muted", wrap=True)
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        layout = column(
+        self.plot_row = row(self.plot, spacing=4)
+        self.plot_row.setStretch(0, 1)
+        self._plots = holder(self.plot_row)
+        self.body = column(
             row(self.title, STRETCH, self.chip),
             self.sentence,
-            self.plot,
+            self._plots,
             self._absent,
             self.details,
             spacing=4,
             margins=(14, 10, 14, 9),
         )
-        layout.setStretchFactor(self.plot, 1)
-        layout.setStretchFactor(self._absent, 1)
-        self.setLayout(layout)
+        self.body.setStretchFactor(self._plots, 1)
+        self.body.setStretchFactor(self._absent, 1)
+        self.setLayout(self.body)
+
+    def say(self, why_empty: str) -> None:
+        self._absent.setText(why_empty)
+        self._absent.setVisible(bool(why_empty))
 
     def show_eye(self, sheet: Sheet, eye: Eye) -> None:
         view = sheet.eyes[eye]
         self.title.setText(eye.label)
-        self._absent.setVisible(view is None)
-        for widget in (self.chip, self.sentence, self.plot):
+        self.say("" if view else "No tests of this eye")
+        for widget in (self.chip, self.sentence):
             widget.setVisible(view is not None)
+        self._plots.setVisible(self.shows_plots and view is not None)
+        self.details.setVisible(self.shows_plots)
         summary = view.summary if view else Summary("", "", Concern.NONE)
         self.chip.show_verdict(summary.verdict, summary.concern)
         self.sentence.setText(summary.sentence)
@@ -112,20 +122,21 @@ class EyeCard(QFrame):
         if summary.table:
             parts += [frame("rule"), _table(summary.table)]
         if summary.remarks:
-            parts += [self._remarks(summary.remarks)]
+            parts += [remark_grid(summary.remarks, self._theme.colours)]
         return column(*parts, STRETCH, spacing=5)
 
-    def _remarks(self, remarks: Sequence[Remark]) -> QLayout:
-        grid = grid_layout(10, 1)
-        grid.setColumnStretch(1, 1)
-        for index, remark in enumerate(remarks):
-            text = OneLine(12, bold=remark.concern >= Concern.WATCH)
-            text.show_text(remark.text)
-            if remark.concern >= Concern.WATCH:
-                text.setStyleSheet(f"OneLine {{ color: {self._theme.colours.of(remark.concern)} }}")
-            grid.addWidget(label(remark.label, 12, role="muted"), index, 0)
-            grid.addWidget(text, index, 1)
-        return grid
+
+def remark_grid(remarks: Sequence[Remark], colours: Colours) -> QLayout:
+    grid = grid_layout(10, 1)
+    grid.setColumnStretch(1, 1)
+    for index, remark in enumerate(remarks):
+        text = OneLine(12, bold=remark.concern >= Concern.WATCH)
+        text.show_text(remark.text)
+        if remark.concern >= Concern.WATCH:
+            text.setStyleSheet(f"OneLine {{ color: {colours.of(remark.concern)} }}")
+        grid.addWidget(label(remark.label, 12, role="muted"), index, 0)
+        grid.addWidget(text, index, 1)
+    return grid
 
 
 def figure_row(figures: Sequence[Figure]) -> QLayout:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from PySide6.QtCore import QPoint
+
 from engine.clinic.describing import provenance_of
 from engine.clinic.views import ChartView, Sheet
 from engine.measurements import Kind
@@ -13,22 +15,24 @@ from gui.widgets import STRETCH, OneLine, button, column, combo, holder, row
 
 
 class ResultsTab(KindTab):
+    card_type: type[EyeCard] = EyeCard
+
     def __init__(
         self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
     ) -> None:
         super().__init__(kind, theme, type_in, load)
         self.chart: ChartView | None = None
         self._chosen = False
-        self.cards = (EyeCard(kind, theme), EyeCard(kind, theme))
+        self.cards = tuple(self.card_type(kind, theme) for _ in range(2))
         self.chooser = combo("Series")
-        self.chooser.activated.connect(self._draw)
+        self.chooser.activated.connect(self.draw)
         self._provenance = OneLine(12, role="muted")
         self.footer = row(self.chooser, self._provenance, STRETCH)
-        layout = column(
+        self.body = column(
             row(*self.cards, spacing=12), self.footer, spacing=4, margins=(14, 6, 14, 4)
         )
-        layout.setStretch(0, 1)
-        self._results = holder(layout)
+        self.body.setStretch(0, 1)
+        self._results = holder(self.body)
         self._empty = empty_state(
             f"No {kind.label.lower().removesuffix('s')} tests yet",
             "Import a table of this patient's tests, or type one in.",
@@ -38,8 +42,8 @@ class ResultsTab(KindTab):
         self.addWidget(self._results)
         self.addWidget(self._empty)
         for card in self.cards:
-            card.plot.test_clicked.connect(self.edits_requested)
-        theme.changed.connect(self._draw)
+            card.plot.test_clicked.connect(self.open_test)
+        theme.changed.connect(self.draw)
 
     @property
     def sheet(self) -> Sheet | None:
@@ -58,9 +62,13 @@ class ResultsTab(KindTab):
             self.chooser.addItem(f"{sheet.title} ({index + 1} of {len(chart.sheets)})", sheet.title)  # type: ignore[union-attr]
         self.chooser.setCurrentIndex(max(0, self.chooser.findData(title)))
         self.chooser.setVisible(self.chooser.count() > 1)
-        self._draw()
+        self.draw()
 
-    def _draw(self) -> None:
+    def open_test(self, key: int, position: QPoint) -> None:
+        """Called when a test is clicked on a plot."""
+        self.edits_requested.emit(key, position)
+
+    def draw(self) -> None:
         sheet = self.sheet
         self.setCurrentWidget(self._results if sheet else self._empty)
         if sheet is None:

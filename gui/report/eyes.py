@@ -11,7 +11,7 @@ from engine.clinic.describing import event_in_words, time_of, value_of
 from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import EyeView, Sheet
 from engine.measurements import Eye, Kind
-from engine.summary import Concern
+from engine.summary import Concern, Remark
 from gui.figures.kinds import FIGURES
 from gui.figures.marks import chip_width, paint_chip, paint_shares
 from gui.report.sheet import RIGHT, Column
@@ -85,9 +85,13 @@ def _details_of(viewpoint: Viewpoint, column: Column, view: EyeView) -> None:
         for cell, text in zip(cells, row[1:], strict=True):
             cell.text(text, size, bold=index == 1, align=RIGHT)
         column.below(heading, gap=1)
-    if summary.remarks:
+    draw_remarks(column, summary.remarks)
+
+
+def draw_remarks(column: Column, remarks: Sequence[Remark]) -> None:
+    if remarks:
         column.rule()
-    for remark in summary.remarks:
+    for remark in remarks:
         heading, words = column.split(1, 3.6, gap=4)
         heading.text(remark.label, 9, colour=PRINT.muted)
         words.text(remark.text, 9, bold=remark.concern >= Concern.WATCH)

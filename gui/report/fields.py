@@ -1,11 +1,105 @@
-"""The report pages for visual fields."""
+"""The report pages for visual fields: the MD trend, the fields, and the points' rates."""
 
+import math
 from functools import partial
 
-from engine.clinic.views import Sheet
-from gui.report.eyes import draw_eyes
-from gui.report.sheet import Body
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPen
+
+from engine.clinic.describing import status_of, time_of
+from engine.clinic.views import EyeView, Sheet
+from engine.fields import maps
+from engine.fields.local import wording
+from engine.summary import count
+from gui.figures.printout import CAPTION_LINES, paint_printout, paint_thumbnail
+from gui.figures.progression import Progression
+from gui.report.eyes import draw_eyes, draw_remarks, _verdict
+from gui.report.sheet import Body, Column
+from gui.theme import PRINT, tint
+
+_PRINTOUT_HEIGHT, _MAPS_HEIGHT, _TABLE_HEIGHT = 545, 370, 150
+_LEAST_STRIP_HEIGHT = 150
+_NARROWEST_THUMBNAIL = 28
 
 
 def field_pages(sheet: Sheet) -> list[Body]:
-    return [Body(partial(draw_eyes, sheet=sheet))]
+    pages = [Body(partial(draw_eyes, sheet=sheet))]
+    if any(maps.latest_with_points(view.series) for view in sheet.present):
+        pages.append(Body(partial(_draw_fields, sheet=sheet), [maps.KEY]))
+    if any(view.result and view.result.local for view in sheet.present):
+        pages.append(Body(partial(_draw_points, sheet=sheet), [f"{wording.KEY} {wording.MEANING}"]))
+    return [Body(partial(_with_warnings, sheet, page), page.notes) for page in pages]
+
+
+def _with_warnings(sheet: Sheet, body: Body, page: Column) -> None:
+    for warning in filter(None, (maps.side_warning(view.series) for view in sheet.present)):
+        words = Column(page.painter, QRectF(page.left + 8, page.y + 4, page.width - 16, 99))
+        page.painter.setPen(QPen(QColor(PRINT.alert), 1.2))
+        page.painter.setBrush(tint(PRINT.alert, 0.08, PRINT.card))
+        page.painter.drawRoundedRect(page.take(words.height_of(warning, 11, bold=True) + 8), 4, 4)
+        words.text(warning, 11, bold=True, colour=PRINT.alert)
+        page.take(6)
+    body.draw(page)
+
+
+def _draw_fields(page: Column, sheet: Sheet) -> None:
+    columns = page.split(*[1] * len(sheet.eyes), gap=26)
+    mapped = []
+    for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
+        column.text(eye.label, 14, bold=True)
+        if view and (entry := maps.latest_with_points(view.series)):
+            shown = maps.printout(view.series, entry.test)
+            column.text(
+                f"{time_of(entry.test)} · {maps.indices_in_words(entry.test)}", 10, bold=True
+            )
+            column.text(maps.reliability_in_words(entry.test), 9, colour=PRINT.muted)
+            if not entry.used:
+                column.text(status_of(entry), 9, bold=True, colour=PRINT.alert, one_line=True)
+            mapped.append((column, view, shown))
+        else:
+            column.text("No test of this eye has points.", 11, colour=PRINT.muted)
+    page.below(*columns, gap=4)
+    height = min(_PRINTOUT_HEIGHT, page.bottom - page.y - _LEAST_STRIP_HEIGHT)
+    for column, view, shown in mapped:
+        column.y = page.y
+        box = column.take(height if shown.has_probabilities else 0.7 * height)
+        paint_printout(column.painter, box, shown, PRINT, wide=False)
+        column.text(shown.source, 9, colour=PRINT.muted)
+        column.rule()
+        _draw_visits(column, view)
+
+
+def _draw_visits(column: Column, view: EyeView) -> None:
+    """As large as lets them all fit. Only past about fifty are the earliest left out."""
+    entries = [entry for entry in view.series.entries if entry.test.points]
+    room = column.bottom - column.y - column.height_of("x", 11)
+    for across in range(5, int(column.width / _NARROWEST_THUMBNAIL) + 1):
+        width = column.width / across
+        size = min(9, int(width / 4.9))
+        height = width + CAPTION_LINES * (size + 2) + 2
+        if (fitting := across * math.floor(room / height)) >= len(entries):
+            break
+    shown = entries[max(len(entries) - fitting, 0) :]
+    title = f"{count(len(entries), 'field')}, with MD (dB)"
+    column.text(title + f": the last {len(shown)}" * (len(shown) < len(entries)), 11, bold=True)
+    for index, entry in enumerate(shown):
+        down, along = divmod(index, across)
+        box = QRectF(column.left + along * width, column.y + down * height, width, height - 2)
+        paint_thumbnail(column.painter, box, entry, PRINT, size)
+
+
+def _draw_points(page: Column, sheet: Sheet) -> None:
+    columns = page.split(*[1] * len(sheet.eyes), gap=26)
+    for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
+        _verdict(column, eye, view)
+    page.below(*columns, gap=8)
+    for column, view in zip(columns, sheet.eyes.values(), strict=True):
+        column.y = page.y
+        if view and view.result and (local := view.result.local):
+            figure = Progression(column.painter, view.series, local, PRINT)
+            figure.maps(column.take(_MAPS_HEIGHT), wide=False)
+            column.take(6)
+            figure.table(column.take(_TABLE_HEIGHT), 9)
+            draw_remarks(column, wording.evidence(view.series, local))
+        elif view:
+            column.text(wording.why_none(view.series, pending=False), 11, colour=PRINT.muted)

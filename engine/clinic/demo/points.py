@@ -85,7 +85,7 @@ def _arcuate(sim: Simulation) -> Sequence[Test]:
 
 CASES = (
     Case(
-        "local loss, flat MD",
+        "Local loss, flat MD",
         63,
         "Normal-tension glaucoma",
         "Four inferior nasal points of the right eye truly lose 2.6 dB a year. "
@@ -93,7 +93,7 @@ CASES = (
         _local,
     ),
     Case(
-        "a deepening arcuate defect",
+        "Arcuate defect",
         71,
         "Primary open-angle glaucoma",
         "The left eye's superior arcuate defect truly deepens by up to 3.5 dB a year. "

@@ -76,7 +76,7 @@ def analyse_points(history: History, next_years: float, seed: int) -> Task[Local
         if p_value <= RECENT_P or lately.bayes_factor > STRONG_EVIDENCE:
             finding, behind = Finding.RECENT, changes(lately, rng)[0]
     yield Progress(_LABEL, 0.8)
-    tested = np.isfinite(history.db).any(0)
+    tested = np.isfinite(history.db).sum(0) > 0
     ahead = forecast(history, next_years, rng).T.round(1).tolist()
     return LocalResult(
         finding=finding,
@@ -110,7 +110,7 @@ def changes(
 
     return (
         tuple(change(point) for point in np.eye(len(lines), dtype=bool)),
-        tuple(change(cluster == CLUSTER_OF) for cluster in range(len(CLUSTERS))),
+        tuple(change(np.equal(CLUSTER_OF, cluster)) for cluster in range(len(CLUSTERS))),
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.fields.local import posterior as model
+from engine.fields.local import prior
 from engine.fields.local.history import History
 from engine.fields.local.layout import PLACES, Y, patches
 from engine.fields.local.noise import SCATTER
@@ -58,14 +58,14 @@ def _patch_evidence(history: History, scale: float) -> Array:
     ratios = (1 + 2 * loss * r + loss**2) ** (-(_PRIOR_TESTS + tests - 1) / 2)
     edges = np.r_[0, np.sqrt(_LOSSES_DB[1:] * _LOSSES_DB[:-1]), np.inf]
     edges /= np.linalg.norm(years - years.mean())
-    ratios = ratios @ np.transpose([model.gamma_between(edges, m) for m in model.PATCH_RATES])
+    ratios = ratios @ np.transpose([prior.gamma_between(edges, m) for m in prior.PATCH_RATES])
     ratios[~seen] = 1
 
     fraction, step = np.modf(((slopes / np.sqrt(squares)).clip(-0.999, 0.999) + 1) * _STEPS / 2)
     index, fraction = step.astype(int) + (_STEPS + 1) * np.arange(len(PLACES)), fraction[..., None]
     tables = (
-        np.log1p(share * (ratios - 1)).reshape(-1, len(model.PATCH_RATES))
-        for share in (model.SHARE_INSIDE, model.SHARE_OUTSIDE)
+        np.log1p(share * (ratios - 1)).reshape(-1, len(prior.PATCH_RATES))
+        for share in (prior.SHARE_INSIDE, prior.SHARE_OUTSIDE)
     )
     inside, outside = (t[index] * (1 - fraction) + t[index + 1] * fraction for t in tables)
     evidence = np.zeros(len(slopes))
@@ -73,6 +73,6 @@ def _patch_evidence(history: History, scale: float) -> Array:
         members, chances = patches(upper)
         logs = np.tensordot(inside - outside, members.astype(float), (1, 1))
         logs += outside[:, upper == (Y > 0)].sum(1)[..., None]
-        factor = np.exp(logs.clip(-50, 600)) @ chances @ model.PATCH_RATE_WEIGHTS
-        evidence += np.log1p(model.PATCH_CHANCE * (factor - 1))
+        factor = np.exp(logs.clip(-50, 600)) @ chances @ prior.PATCH_RATE_WEIGHTS
+        evidence += np.log1p(prior.PATCH_CHANCE * (factor - 1))
     return evidence

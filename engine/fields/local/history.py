@@ -26,6 +26,10 @@ class History(NamedTuple):
         return History(self.years[tests], self.db[tests], self.ageing)
 
     @property
+    def span(self) -> float:
+        return float(np.ptp(self.years))
+
+    @property
     def mean_db(self) -> Array:
         """Of each point, with zero for one never seen or never tested."""
         return np.nansum(self.db.clip(0), axis=0) / np.isfinite(self.db).sum(0).clip(1)

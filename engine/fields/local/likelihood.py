@@ -27,6 +27,11 @@ class Slopes(NamedTuple):
     level_db: Array  # the mean of the level, given the change
     level_sd_db: Array
 
+    def log_likelihood_at(self, changes_db: Array) -> Array:
+        from scipy.interpolate import CubicSpline
+
+        return CubicSpline(CHANGES_DB, self.log_likelihood)(changes_db)
+
 
 def level_prior(history: History) -> Array:
     """By (level, point): near what the neighbours suggest, and less surely so among damaged ones.
@@ -50,7 +55,7 @@ def slopes(history: History, eye: EyeNoise) -> Slopes:
     years = history.years - history.years.mean()
     offsets = eye.visits_db[:, None] + np.outer(years, history.ageing)
     total = np.zeros((len(CHANGES_DB), len(LEVELS_DB), len(POINT_SCALES), len(PLACES)), np.float32)
-    for share, db, offset in zip(years / np.ptp(years), history.db, offsets, strict=True):
+    for share, db, offset in zip(years / history.span, history.db, offsets, strict=True):
         table = SCATTER.log_likelihood(db, offset, _TRUE_DB, eye.scale * POINT_SCALES)
         true = (LEVELS_DB + share * CHANGES_DB[:, None]).clip(_TRUE_DB[0], _TRUE_DB[-2])
         fraction, index = np.modf((true - _TRUE_DB[0]) / _STEP_DB)

@@ -49,7 +49,7 @@ class Scatter(NamedTuple):
         return np.log(density) * np.isfinite(db)
 
     def sample(self, true_db: Array, scale: float, rng: np.random.Generator) -> Array:
-        z = rng.standard_normal(true_db.shape)
+        z: Array = rng.standard_normal(size=list(true_db.shape))
         lapsed = rng.random(z.shape) < self.lapse_share
         z = np.where(lapsed, self.lapse_shift + self.lapse_width * z, z)
         return true_db + z * self.sd(true_db, scale * rng.choice(POINT_SCALES, z.shape))

@@ -12,10 +12,11 @@ COLUMNS = (
     *(f"{figure}_{key}" for key in _KEYS for figure in ("rate", "p_worsening")),
 )
 CLUSTER_HEADINGS = ("Cluster", "dB/y", "95%", "Least sq.", "Worsening")
+KEY = "Loss is beyond normal ageing. A chance near 50% is no sign of change. × is at the floor."
 MEANING = (
-    "Rates are beyond normal ageing. Each point borrows strength from its neighbours, which "
-    "steadies it but understates loss that the tests barely show; least squares is the plain "
-    "line. A chance of worsening near 50% means no sign of change."
+    "Lines on the maps divide the nerve-fibre clusters. Each point borrows strength from its "
+    "neighbours, which steadies it but understates loss that the tests barely show. Least squares "
+    "is the plain straight line."
 )
 
 _MOST_NAMED = 3
@@ -43,7 +44,7 @@ def remark(series: Series[FieldTest], local: LocalResult) -> Remark:
     last = mapped_tests(series)[-1]
     label = "Points" if last is series.used[-1] else f"Points to {roughly(last.when)}"
     if local.finding is Finding.NONE:
-        return Remark(label, "No clear worsening in any part of the field")
+        return Remark(label, "No clear local worsening")
     words = {Finding.PROGRESSING: "Worsening", Finding.RECENT: "Possible recent loss"}
     concern = Concern.ALERT if local.finding is Finding.PROGRESSING else Concern.WATCH
     return Remark(label, f"{words.get(local.finding, 'Possible loss')} {where(local)}", concern)

@@ -1,0 +1,151 @@
+"""What an eye's card shows of its points: one test's maps, or where the field is changing."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from engine.clinic.describing import status_of, time_of
+from engine.clinic.views import EyeView
+from engine.fields import maps
+from engine.fields.local import wording
+from engine.fields.local.analysis import LocalResult
+from engine.measurements import Entry, FieldTest
+from gui.fields.strip import VisitStrip
+from gui.figures.canvas import Canvas
+from gui.figures.field_map import FieldMap, Spot, paint_panels
+from gui.figures.printout import paint_printout
+from gui.figures.progression import Progression
+from gui.patient.eye_card import remark_grid
+from gui.theme import Theme
+from gui.widgets import STRETCH, OneLine, Slot, button, column, label, row, tooltip
+
+
+def local_of(view: EyeView) -> LocalResult | None:
+    return view.result.local if view.result else None
+
+
+class TestPane(QWidget):
+    edits_requested = Signal(int, QPoint)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self._view: EyeView | None = None
+        self.when, self.indices = OneLine(13, bold=True), OneLine(12)
+        self.status, self.reliability = OneLine(12, role="error"), OneLine(11, role="muted")
+        self.source = OneLine(11, role="muted")
+        self.edit = button("Edit…", self._offer_edits, "link")
+        self.canvas = Canvas("Maps of the chosen test")
+        self.strip = VisitStrip(theme)
+        self.strip.currentRowChanged.connect(self._draw)
+        heading = row(self.when, self.indices, self.status, STRETCH, self.edit, spacing=10)
+        layout = column(heading, self.reliability, self.canvas, self.source, self.strip, spacing=1)
+        layout.setStretchFactor(self.canvas, 1)
+        self.setLayout(layout)
+
+    @property
+    def entry(self) -> Entry[FieldTest] | None:
+        return self.strip.entries[self.strip.currentRow()] if self.strip.entries else None
+
+    def show_view(self, view: EyeView | None) -> None:
+        """Stays on the chosen test through edits, but moves to the latest when tests come or go."""
+        entries = [entry for entry in view.series.entries if entry.test.points] if view else []
+        same = {entry.key for entry in entries} == {entry.key for entry in self.strip.entries}
+        chosen = self.entry if same else view and maps.latest_with_points(view.series)
+        self._view = view
+        keys = [entry.key for entry in entries]
+        self.strip.show_entries(entries, keys.index(chosen.key) if chosen else -1)
+
+    def choose(self, wanted: Entry[FieldTest]) -> None:
+        """That test or, if it is the other eye's, the nearest in time."""
+        gaps = [
+            (abs(entry.test.when.position - wanted.test.when.position), entry.key != wanted.key)
+            for entry in self.strip.entries
+        ]
+        if gaps:
+            self.strip.setCurrentRow(gaps.index(min(gaps)))
+
+    def _draw(self) -> None:
+        if not (self._view and (entry := self.entry)):
+            return
+        test, colours = entry.test, self._theme.colours
+        shown = maps.printout(self._view.series, test)
+        self.when.show_text(time_of(test))
+        self.indices.show_text(maps.indices_in_words(test))
+        self.status.show_text("" if entry.used else status_of(entry))
+        self.reliability.show_text(maps.reliability_in_words(test))
+        self.source.show_text(shown.source)
+        self.canvas.show_painting(lambda p, box: paint_printout(p, box, shown, colours, wide=True))
+
+    def _offer_edits(self) -> None:
+        if entry := self.entry:
+            self.edits_requested.emit(
+                entry.key, self.edit.mapToGlobal(self.edit.rect().bottomLeft())
+            )
+
+
+class ProgressionPane(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.canvas, self._table = Canvas("Rates and forecast by point"), Canvas("Rates by cluster")
+        self._table.setToolTip(tooltip(wording.MEANING))
+        self._evidence = Slot()
+        self._key = label(wording.KEY, 11, role="muted", wrap=True)
+        layout = column(self.canvas, self._key, self._table, self._evidence, spacing=4)
+        layout.setStretchFactor(self.canvas, 6)
+        layout.setStretchFactor(self._table, 5)
+        self.setLayout(layout)
+
+    def show_local(self, view: EyeView, local: LocalResult) -> None:
+        colours = self._theme.colours
+
+        def figure(painter: QPainter) -> Progression:
+            return Progression(painter, view.series, local, colours)
+
+        def paint_table(painter: QPainter, box: QRectF) -> None:
+            box.setHeight(min(box.height(), 220))
+            figure(painter).table(box, 12)
+
+        self.canvas.show_painting(lambda painter, box: figure(painter).maps(box, wide=True))
+        self._table.show_painting(paint_table)
+        self._table.setAccessibleDescription("\n".join(map(", ".join, wording.cluster_rows(local))))
+        self._evidence.put(remark_grid(wording.evidence(view.series, local), colours))
+
+
+class Glance(QWidget):
+    """Beside the MD trend: the latest field, and where it is changing. A click opens either."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.field, self.rates = Canvas("Latest field"), Canvas("Where points are falling")
+        for canvas in (self.field, self.rates):
+            canvas.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setLayout(column(self.field, self.rates, spacing=0))
+        self.setFixedWidth(104)
+
+    def show_view(self, view: EyeView, latest: FieldTest) -> None:
+        colours, local = self._theme.colours, local_of(view)
+
+        def paint_field(painter: QPainter, box: QRectF) -> None:
+            def paint(where: QRectF) -> list[Spot]:
+                field = FieldMap(painter, where, latest.points, latest.eye, colours)
+                field.grey_scale()
+                field.axes(labelled=False)
+                return []
+
+            paint_panels(painter, box, [[(time_of(latest), paint)]], colours)
+
+        def paint_rates(painter: QPainter, box: QRectF) -> None:
+            if local:
+                paint = partial(
+                    Progression(painter, view.series, local, colours).rates, numbered=False
+                )
+                paint_panels(painter, box, [[("Rate of loss", paint)]], colours)
+
+        self.field.show_painting(paint_field)
+        self.rates.show_painting(paint_rates)
+        self.rates.setVisible(local is not None)

@@ -1,0 +1,52 @@
+"""A painted figure on screen, with a read-out under the pointer."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from gui.figures.field_map import Spot
+from gui.widgets import tooltip
+
+Painting = Callable[[QPainter, QRectF], Sequence[Spot] | None]
+
+_REACH_PIXELS = 16
+
+
+class Canvas(QWidget):
+    clicked = Signal()
+
+    def __init__(self, name: str) -> None:
+        """`name` is for screen readers."""
+        super().__init__()
+        self.spots: Sequence[Spot] = ()
+        self._painting: Painting | None = None
+        self.setAccessibleName(name)
+        self.setMouseTracking(True)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def show_painting(self, painting: Painting | None) -> None:
+        self._painting, self.spots = painting, ()
+        self.update()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        if self._painting:
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.spots = self._painting(painter, QRectF(self.rect())) or ()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        def distance(spot: Spot) -> float:
+            return (spot.position - event.position()).manhattanLength()
+
+        if nearest := min(self.spots, key=distance, default=None):
+            text = tooltip(nearest.text, wrap=False) if distance(nearest) <= _REACH_PIXELS else ""
+            QToolTip.showText(event.globalPosition().toPoint(), text, self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() is Qt.MouseButton.LeftButton:
+            self.clicked.emit()
+
+    def leaveEvent(self, _event: QEvent) -> None:
+        QToolTip.hideText()

@@ -1,0 +1,132 @@
+"""Where a field is changing: each point's rate and chance of worsening, and the next field."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from engine.fields.analysis import usual_next_visit
+from engine.fields.local import wording
+from engine.fields.local.analysis import Change, LocalResult
+from engine.fields.local.layout import ADJACENT, CLUSTER_OF, CLUSTERS, PLACES
+from engine.fields.maps import place_in_words
+from engine.measurements import FieldTest, Point, Series
+from engine.measurements.grids import mirrored
+from engine.summary import plain, roughly
+from gui.figures.field_map import FieldMap, Spot, grey_of, paint_panels, whole
+from gui.theme import DARK, LIGHT, Colours, font, tint
+
+_FULL_COLOUR_DB_PER_YEAR = 2.0
+_LEAST_SHOWN_DB_PER_YEAR = 0.25
+_CHANCE_STRENGTHS = ((0.95, 0.9), (0.9, 0.3))
+_COLUMN_ENDS = (0.0, 0.44, 0.65, 0.82, 1.0)
+
+
+class Progression:
+    def __init__(
+        self, painter: QPainter, series: Series[FieldTest], local: LocalResult, colours: Colours
+    ) -> None:
+        self._painter, self._series, self._local, self._colours = painter, series, local, colours
+        self._eye = series.key.eye
+        self._points = [Point(mirrored(x, self._eye), y, 0) for x, y in PLACES]
+
+    def maps(self, box: QRectF, *, wide: bool) -> list[Spot]:
+        when = roughly(usual_next_visit(self._series))
+        rates, chances = ("Loss (dB a year)", self.rates), ("Chance of worsening (%)", self._chances)
+        ahead = (f"Forecast, {when} (dB)", self._forecast)
+        grey = (f"Forecast, {when}", self._forecast_grey)
+        rows = [(rates, chances, ahead)] if wide else [(rates, chances), (ahead, grey)]
+        return paint_panels(self._painter, box, rows, self._colours)
+
+    def rates(self, box: QRectF, *, numbered: bool = True) -> list[Spot]:
+        def strength(change: Change) -> float:
+            fast = -change.rate >= _LEAST_SHOWN_DB_PER_YEAR
+            return fast * min(0.1 - 0.8 * change.rate / _FULL_COLOUR_DB_PER_YEAR, 0.9)
+
+        def text(change: Change) -> str:
+            if abs(change.rate) < _LEAST_SHOWN_DB_PER_YEAR:
+                return "·"
+            return "↑" if change.rate > 0 else plain(-change.rate, int(change.rate > -9.95))
+
+        return self._changes(box, strength, text if numbered else None)
+
+    def _chances(self, box: QRectF) -> list[Spot]:
+        def strength(change: Change) -> float:
+            return next((s for least, s in _CHANCE_STRENGTHS if change.p_worsening > least), 0)
+
+        return self._changes(box, strength, lambda c: whole(min(max(100 * c.p_worsening, 1), 99)))
+
+    def _changes(
+        self, box: QRectF, strength: Callable[[Change], float], text: Callable[[Change], str] | None
+    ) -> list[Spot]:
+        field, colours, changes = self._map(box), self._colours, self._local.points
+        strengths = [strength(change) if change else 0 for change in changes]
+        plain_tile = QColor(colours.window if text else colours.grid)
+        field.tiles(tint(colours.alert, s, colours.card) if s else plain_tile for s in strengths)
+        inks = [
+            colours.card if s > 0.7 else colours.text if s else colours.muted for s in strengths
+        ]
+        field.numbers([(text(c) if text else "") if c else "×" for c in changes], inks)
+        if text:
+            self._outline_clusters(field)
+        field.axes(lines=not text, labelled=bool(text))
+        return self._spots(field, [wording.point_in_words(change) for change in changes])
+
+    def _forecast(self, box: QRectF) -> list[Spot]:
+        field, ahead = self._map(box), self._local.next_db
+        greys = [int(grey_of(db[1])) if db else 255 for db in ahead]
+        field.tiles(QColor(g, g, g) if db else None for g, db in zip(greys, ahead, strict=True))
+        inks = [LIGHT.text if grey > 120 else DARK.text for grey in greys]
+        field.numbers([whole(db and db[1]) for db in ahead], inks)
+        field.axes()
+        return self._spots(field, [wording.forecast_in_words(db) if db else "" for db in ahead])
+
+    def _forecast_grey(self, box: QRectF) -> list[Spot]:
+        pairs = zip(self._points, self._local.next_db, strict=True)
+        points = [point._replace(db=db[1]) for point, db in pairs if db]
+        field = FieldMap(self._painter, box, points, self._eye, self._colours)
+        field.grey_scale()
+        field.axes()
+        return []
+
+    def table(self, box: QRectF, size: int) -> None:
+        """A row for each cluster, beside a small map of where it lies."""
+        painter, colours = self._painter, self._colours
+        rows = [wording.CLUSTER_HEADINGS, *wording.cluster_rows(self._local)]
+        height = box.height() / len(rows)
+        for cluster, cells in enumerate(rows, start=-1):
+            line = QRectF(box.left(), box.top() + (cluster + 1) * height, box.width(), height)
+            named = cluster in self._local.worsening
+            if cluster >= 0:
+                painter.fillRect(
+                    QRectF(line.left(), line.top(), line.width(), 0.7), QColor(colours.grid)
+                )
+                inks = QColor(colours.border), QColor(colours.alert if named else colours.text)
+                icon = self._map(QRectF(line.left(), line.top() + 1, height, height - 1))
+                icon.tiles(inks[int(own == cluster)] for own in CLUSTER_OF)
+            painter.setFont(font(size, bold=named))
+            painter.setPen(QColor(colours.text if cluster >= 0 else colours.muted))
+            align = Qt.AlignmentFlag
+            painter.drawText(line.adjusted(height + 5, 0, 0, 0), align.AlignVCenter, cells[0])
+            for text, end in zip(cells[1:], _COLUMN_ENDS[1:], strict=True):
+                cell = line.adjusted(0, 0, (end - 1) * line.width(), 0)
+                painter.drawText(cell, align.AlignVCenter | align.AlignRight, text)
+
+    def _map(self, box: QRectF) -> FieldMap:
+        return FieldMap(self._painter, box, self._points, self._eye, self._colours)
+
+    def _spots(self, field: FieldMap, texts: Sequence[str]) -> list[Spot]:
+        return field.spots(
+            f"{place_in_words(point.x, point.y, self._eye)} ({CLUSTERS[cluster].lower()})\n{text}"
+            for point, cluster, text in zip(self._points, CLUSTER_OF, texts, strict=True)
+        )
+
+    def _outline_clusters(self, field: FieldMap) -> None:
+        self._painter.setPen(QPen(QColor(self._colours.muted), 0.9))
+        for first, second in zip(
+            *(ADJACENT & (CLUSTER_OF[:, None] < CLUSTER_OF)).nonzero(), strict=True
+        ):
+            one, other = field.positions[first], field.positions[second]
+            middle, along = (one + other) / 2, (one - other) / 2
+            across = QPointF(along.y(), along.x())
+            self._painter.drawLine(middle - across, middle + across)

@@ -1,0 +1,132 @@
+"""What the points add to an eye's verdict, words and export."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.fields import wording
+from engine.fields.analysis import FieldResult, Verdict, analyse, refinement
+from engine.fields.local.analysis import Finding
+from engine.fields.local.history import history_of
+from engine.fields.local.layout import CLUSTERS, PLACES
+from engine.fields.outlook import Horizon, outlook
+from engine.inference import store
+from engine.inference.priors import default_prior
+from engine.measurements import Event, EventKind, Eye, Kind, When
+from engine.summary import Concern
+from tests.point_support import PATCH_POINTS, fields, series_of, whole_result
+from tests.support import field_series
+
+PRIOR = default_prior(Kind.FIELDS)
+FALLING = [replace(test, md=-1 + 0.4 * (-1) ** i) for i, test in enumerate(fields(range(10)))]
+
+
+def summary_of(series, result):
+    return wording.summarise(series, result, outlook(series, result, PRIOR, Horizon()))
+
+
+@pytest.fixture(scope="module")
+def falling():
+    return whole_result(series_of(FALLING))
+
+
+def test_local_loss_under_a_flat_md_reaches_the_verdict_and_the_export(falling):
+    series = series_of(FALLING)
+    summary, row = summary_of(series, falling), wording.rows(series, falling)[0]
+    assert falling.trend.p_worsening < 0.95
+    assert (summary.verdict, summary.concern) == ("Progressing locally", Concern.ALERT)
+    assert wording.headline(series, falling).concern is Concern.ALERT
+    assert "inferior arcuate" in summary.sentence
+    assert (row["verdict"], row["local_clusters"]) == (Verdict.LOCAL, "Inferior arcuate")
+    assert row["p_worsening_inferior_arcuate"] > 0.95 > row["p_worsening_superior_arcuate"]
+    assert row.keys() <= set(wording.COLUMNS)
+
+
+def test_real_loss_is_not_shrunk_away_or_spread_to_other_points(falling):
+    rates = np.array([point.rate for point in falling.local.points])
+    assert rates[PATCH_POINTS].mean() == pytest.approx(-2, abs=0.4)
+    assert np.abs(np.delete(rates, PATCH_POINTS)).mean() < 0.1
+    low, middle, high = falling.local.next_db[PATCH_POINTS[1]]
+    assert low < 31.3 - 10 < high
+    assert middle == pytest.approx(31.3 - 10, abs=2)
+
+
+def test_nothing_reassures_until_the_points_are_analysed():
+    series = series_of(fields([0] * 8))
+    first = analyse(series, PRIOR)
+    assert summary_of(series, first).concern is Concern.UNKNOWN
+    assert first.verdict is Verdict.PENDING
+    final = whole_result(series)
+    assert (final.verdict, final.trend) == (Verdict.NO_CLEAR, first.trend)
+    assert refinement(series, final, None) is None
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        field_series([-2, -2.5, -2, -2.4]),
+        series_of(FALLING[:2]),
+        series_of(fields([0] * 4, pattern="10-2")),
+        series_of([replace(test, protocol="24-2 size V") for test in FALLING]),
+        series_of(FALLING, events=[Event(EventKind.SURGERY, Eye.OD, When(years=3.7), "", True)]),
+    ],
+)
+def test_no_local_analysis_where_it_does_not_apply(series):
+    result = analyse(series, PRIOR)
+    assert result.verdict is not Verdict.PENDING
+    assert refinement(series, result, None) is None
+
+
+def test_a_result_repeats_and_survives_storage(falling, tmp_path):
+    store.save(tmp_path / "result.h5", "result", whole_result(series_of(FALLING)))
+    assert store.load(tmp_path / "result.h5", "result", FieldResult).content == falling
+
+
+def test_a_left_eye_and_a_30_2_are_read_at_the_same_places(falling):
+    left = whole_result(series_of(fields(range(10), eye=Eye.OS))).local
+    assert (left.p_value, left.worsening) == (falling.local.p_value, falling.local.worsening)
+    wider = whole_result(series_of(fields(np.arange(8) * 2.0, pattern="30-2"))).local
+    assert CLUSTERS[wider.worsening[0]] == "Inferior arcuate"
+
+
+def test_excluded_tests_and_tests_without_points_are_left_out():
+    tests = fields([0] * 6 + [20, 20, 0])
+    tests[-1] = replace(tests[-1], points=())
+    tests[2] = replace(tests[2], points=tests[2].points[3:])
+    series = series_of(tests, excluded=(6, 7))
+    result = whole_result(series)
+    assert result.local.tests == 6
+    assert result.local.p_value == whole_result(series_of(tests[:6])).local.p_value
+    assert summary_of(series, result).remarks[0].label == "Points to year 2.5"
+
+
+@pytest.mark.parametrize("losses", [[0] * 7 + [22], [0] * 18 + [2, 4, 6, 8]])
+def test_new_loss_after_a_stable_run_is_flagged(losses):
+    places = [(-21, -3), (-15, -3), (-15, -9), (-9, -9), (-9, -3)]
+    result = whole_result(series_of(fields(losses, places=places)))
+    assert result.local.finding is not Finding.NONE
+    assert CLUSTERS[result.local.worsening[0]] == "Inferior arcuate"
+
+
+def test_points_that_fall_through_the_floor_keep_their_rate():
+    local = whole_result(series_of(fields(6 + 5.0 * np.arange(10)))).local
+    points = [local.points[index] for index in PATCH_POINTS]
+    assert np.mean([point.ols_rate for point in points]) > -7
+    assert np.mean([point.rate for point in points]) == pytest.approx(-10, abs=2)
+    assert [local.next_db[index][1] for index in PATCH_POINTS] == [0, 0, 0]
+
+
+def test_a_blind_eye_and_identical_tests_show_no_progression():
+    blind = whole_result(series_of(fields([60] * 5, places=PLACES)))
+    assert (blind.verdict, set(blind.local.clusters)) == (Verdict.AT_FLOOR, {None})
+    copies = [replace(FALLING[0], when=test.when) for test in FALLING[:5]]
+    assert whole_result(series_of(copies)).verdict is Verdict.NO_CLEAR
+
+
+def test_ageing_follows_the_files_own_deviations():
+    def with_totals(test):
+        normal = 31 - 0.1 * test.when.years
+        return replace(test, points=tuple(p._replace(total=p.db - normal) for p in test.points))
+
+    assert history_of(series_of(map(with_totals, FALLING))).ageing == pytest.approx(-0.1)
