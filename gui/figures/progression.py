@@ -32,7 +32,10 @@ class Progression:
 
     def maps(self, box: QRectF, *, wide: bool) -> list[Spot]:
         when = roughly(usual_next_visit(self._series))
-        rates, chances = ("Loss (dB a year)", self.rates), ("Chance of worsening (%)", self._chances)
+        rates, chances = (
+            ("Loss (dB a year)", self.rates),
+            ("Chance of worsening (%)", self._chances),
+        )
         ahead = (f"Forecast, {when} (dB)", self._forecast)
         grey = (f"Forecast, {when}", self._forecast_grey)
         rows = [(rates, chances, ahead)] if wide else [(rates, chances), (ahead, grey)]

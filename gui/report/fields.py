@@ -13,7 +13,7 @@ from engine.fields.local import wording
 from engine.summary import count
 from gui.figures.printout import CAPTION_LINES, paint_printout, paint_thumbnail
 from gui.figures.progression import Progression
-from gui.report.eyes import draw_eyes, draw_remarks, _verdict
+from gui.report.eyes import _verdict, draw_eyes, draw_remarks
 from gui.report.sheet import Body, Column
 from gui.theme import PRINT, tint
 

@@ -64,7 +64,9 @@ class Posterior:
         weights = self.likelihood.astype(np.float32)[common]
         for half in self.halves:
             patch, rate = np.unravel_index(_pick_patches(half, common, rng), half.patches.shape[1:])
-            cluster_rate = _pick(half.clusters[common, patch] * prior.CLUSTER_RATES[rate, None], rng)
+            cluster_rate = _pick(
+                half.clusters[common, patch] * prior.CLUSTER_RATES[rate, None], rng
+            )
             own_half = half.upper == (Y > 0)
             inside = patches(half.upper)[0][patch]
             rates = np.where(inside, cluster_rate[:, CLUSTER_OF], rate[:, None])

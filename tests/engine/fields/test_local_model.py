@@ -39,7 +39,10 @@ def brute_force_likelihood(db, level_weights, rates):
     total = 0
     for scale in POINT_SCALES:
         sd, centre, s = SCATTER.sd(true, scale), true + VISITS_DB + AGEING * years, SCATTER
-        core, lapse = stats.norm(centre, sd), stats.norm(centre + s.lapse_shift * sd, s.lapse_width * sd)
+        core, lapse = (
+            stats.norm(centre, sd),
+            stats.norm(centre + s.lapse_shift * sd, s.lapse_width * sd),
+        )
         seen = (1 - s.lapse_share) * core.pdf(db) + s.lapse_share * lapse.pdf(db) + 0.001 / 40
         unseen = (1 - s.lapse_share) * core.cdf(FLOOR_DB) + s.lapse_share * lapse.cdf(FLOOR_DB)
         total += weights @ np.where(db <= 0, unseen + 0.001, seen)[..., known].prod(-1)

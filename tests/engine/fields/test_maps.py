@@ -32,7 +32,10 @@ def real_fields(name, pattern="24-2"):
 @pytest.mark.parametrize("pattern", ["24-2", "10-2"])
 def test_healthy_controls_average_an_md_of_zero_at_every_age(pattern):
     ages, mds = np.transpose(
-        [(age, indices(points, Eye.OD, pattern, age)[0]) for age, points in real_fields("healthy", pattern)]
+        [
+            (age, indices(points, Eye.OD, pattern, age)[0])
+            for age, points in real_fields("healthy", pattern)
+        ]
     )
     assert abs(mds.mean()) < 0.2
     assert abs(np.polyfit(ages, mds, 1)[0]) < 0.015
