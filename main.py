@@ -8,6 +8,7 @@ import typer
 
 from engine import __version__
 from engine.cli import common, population
+from engine.cli.admin import doctor_command
 from engine.cli.commands import app, run_app
 from engine.cli.common import Paper, PaperSize, check_output, open_clinic, say, with_progress
 from engine.cli.study import study_command
@@ -27,9 +28,13 @@ def start(
     clinic: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The clinic's folder, if not the default.")
     ] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Your database role, for a shared clinic.")
+    ] = None,
+    from_menu: Annotated[bool, typer.Option("--from-menu", hidden=True)] = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    context.obj = clinic
+    context.obj = target = common.Target(clinic, user)
     if version:
         print(f"Sightcast {__version__}")
         raise typer.Exit
@@ -40,9 +45,15 @@ def start(
                 "need none, or try `sightcast demo`."
             )
         desktop.start_qt(windows=True)
-        from gui.application import run_window
+        from engine.clinic.folder import Clinic
+        from gui.application import run_window, show_refusal
 
-        run_window(open_clinic(context, create=True))
+        try:
+            run_window(lambda login: Clinic(target.folder, create=True, login=login), user)
+        except SightcastError as error:
+            if from_menu:
+                show_refusal(error)
+            raise
 
 
 @app.command()
@@ -53,18 +64,18 @@ def demo(context: typer.Context) -> None:
     from engine.clinic.views import list_patients
 
     desktop.start_qt(windows=desktop.has_display())
-    clinic = context.with_resource(open_demo(context.obj))
+    clinic = context.with_resource(open_demo(context.obj.given))
     if desktop.has_display():
         from gui.application import run_window
 
-        return run_window(clinic)
+        return run_window(lambda _: clinic)
     from engine.clinic.views import report_views
-    from gui.report.document import write_report
+    from gui.report.issuing import save_report
 
     with_progress(analyse_charts(clinic, stale_charts(clinic)))
     first = next(listing.patient for listing in list_patients(clinic, "", 100) if listing.charts)
     output = clinic.folder / "demo-report.pdf"
-    write_report(with_progress(report_views(clinic, first.key, list(Kind))), output)
+    save_report(clinic, with_progress(report_views(clinic, first.key, list(Kind))), output, None)
     return say(f"There is no display, so the demo was analysed without one. Its report: {output}")
 
 
@@ -78,21 +89,75 @@ def report(
         str, typer.Option(help="How far the outlook runs: years after the last test, or a date.")
     ] = "5",
     paper: Paper = None,
+    issued: Annotated[
+        int | None, typer.Option(min=1, max=2**31 - 1, help="Write this earlier report, unchanged.")
+    ] = None,
 ) -> None:
-    """Write a patient's report: one page for each kind of test."""
+    """Write a patient's report, and keep it in their record."""
     from engine.clinic.kinds import Viewpoint
+    from engine.clinic.reporting import issued_copy
     from engine.clinic.views import find_patient, report_views
+    from engine.files import write_atomically
 
     check_output(output, ".pdf")
     viewpoint = Viewpoint(common.parse_horizon(outlook))
     clinic = open_clinic(context)
     key = find_patient(clinic, patient).key
+    if issued:
+        return write_atomically(output, issued_copy(clinic, key, issued))
     views = with_progress(report_views(clinic, key, [kind] if kind else list(Kind)))
     desktop.start_qt(windows=False)
-    from gui.report.document import write_report
+    from gui.report.issuing import save_report
 
-    write_report([view.seen_from(viewpoint) for view in views], output, paper)
-    say(f"Wrote {output}.")
+    save_report(clinic, [view.seen_from(viewpoint) for view in views], output, paper)
+    return say(f"Wrote {output}.")
+
+
+@app.command()
+def reports(
+    context: typer.Context,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")],
+    patients: Annotated[
+        list[str] | None, typer.Argument(help="Their IDs. By default, everyone on the worklist.")
+    ] = None,
+    paper: Paper = None,
+) -> None:
+    """Write the reports of several patients, with an index of whose each is."""
+    from engine.clinic.reviewing import work_items
+    from engine.clinic.views import find_patient, report_views
+    from engine.records.worklist import Filter
+
+    clinic = open_clinic(context)
+    chosen = [find_patient(clinic, patient) for patient in patients or ()]
+    chosen = chosen or [item.listing.patient for item in work_items(clinic, Filter(), None)]
+    desktop.start_qt(windows=False)
+    from gui.report.issuing import ReportBatch
+
+    batch = ReportBatch(clinic, output, paper)
+    try:
+        for patient in chosen:
+            batch.add(with_progress(report_views(clinic, patient.key, list(Kind))))
+    finally:
+        batch.finish()
+    say(f"Wrote {len(batch.rows):,} of them in {output}.")
+
+
+@app.command()
+def letterhead(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="The clinic's name.")],
+    logo: Annotated[Path | None, typer.Option(help="A PNG, JPEG or SVG picture.")] = None,
+) -> None:
+    """Set the name and logo that head every report."""
+    from engine.clinic.reporting import Letterhead, letterhead_of, set_letterhead
+
+    clinic = open_clinic(context)
+    desktop.start_qt(windows=False)
+    from gui.report.logo import read_logo
+
+    set_letterhead(
+        clinic, Letterhead(name, read_logo(logo) if logo else b""), letterhead_of(clinic)
+    )
 
 
 @population.app.command("report")
@@ -126,6 +191,7 @@ def _write_pdf(
 
 
 app.command()(study_command(_write_pdf))
+app.command()(doctor_command(desktop.describe))
 
 
 def main() -> None:

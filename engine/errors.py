@@ -1,6 +1,6 @@
 """Failures whose message is written for the user."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 class SightcastError(Exception):
@@ -15,20 +15,46 @@ class DamagedFileError(SightcastError):
     """A stored result or prior is missing, altered or unreadable."""
 
 
+class UnreachableError(SightcastError):
+    """A server, folder or disk cannot be reached or written. The same request may work later."""
+
+
+class SignInError(SightcastError):
+    """A shared clinic's server wants another user or password."""
+
+
+@dataclass(frozen=True)
+class Blank:
+    """An answer that is typed rather than chosen."""
+
+    option: str
+    placeholder: str  # such as ID
+    meaning: str
+
+
 @dataclass(frozen=True)
 class Question:
     """Something about a file that only the user knows."""
 
     text: str
-    option: str  # the field of `Answers` that settles it
-    choices: dict[str, str]  # value to meaning
+    option: str = ""  # the field of `Answers` that `choices` are for
+    choices: dict[str, str] = field(default_factory=dict)  # value to meaning
+    blank: Blank | None = None
+    line: int | None = None  # where the question is about one patient or test
+
+
+def flag_of(option: str) -> str:
+    renamed = {"pupil_mm": "measured-pupil", "columns": "column", "eye": "tested-eye"}
+    return "--" + renamed.get(option, option.replace("_", "-"))
 
 
 class AmbiguousError(SightcastError):
-    """A file reads in more than one way. The message names the option that settles it."""
+    """A file reads in more than one way. The message names the options that settle it."""
 
     def __init__(self, question: Question) -> None:
-        flag = "--" + question.option.replace("_", "-")
-        ways = " or ".join(f"{flag} {key} ({text})" for key, text in question.choices.items())
-        super().__init__(f"{question.text} Give {ways}.")
+        ways = [f"{flag_of(question.option)} {key} ({t})" for key, t in question.choices.items()]
+        if blank := question.blank:
+            place = "" if question.line is None else f"{question.line}="
+            ways.append(f"{flag_of(blank.option)} {place}{blank.placeholder} ({blank.meaning})")
+        super().__init__(f"{question.text} Give {' or '.join(ways)}.")
         self.question = question

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from engine.errors import SightcastError
+from engine.errors import SightcastError, UnreachableError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -23,7 +23,7 @@ def write_atomically(path: Path, content: bytes) -> None:
     except OSError as error:
         with suppress(OSError):
             temporary.unlink()
-        raise SightcastError(f"Cannot write {path}: {error.strerror}.") from error
+        raise UnreachableError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def private_folder(path: Path) -> Path:
@@ -32,6 +32,28 @@ def private_folder(path: Path) -> Path:
     except OSError as error:
         raise SightcastError(f"Cannot create the folder {path}: {error.strerror}.") from error
     return path
+
+
+def subfolder(path: Path) -> Path:
+    """As open as its parent, which must exist: a lost share is not made again on the local disk."""
+    try:
+        with suppress(FileExistsError):
+            path.mkdir(mode=0o700)
+            with suppress(PermissionError):  # some shares set their own
+                path.chmod(path.parent.stat().st_mode & 0o2777)
+    except OSError as error:
+        raise UnreachableError(f"Cannot create the folder {path}: {error.strerror}.") from error
+    return path
+
+
+def sync_folder(path: Path) -> None:
+    """Makes a rename survive a power cut, where the system can."""
+    with suppress(OSError):
+        handle = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 @contextmanager

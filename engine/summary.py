@@ -50,6 +50,7 @@ class Headline:
     verdict: str
     concern: Concern
     value: float | None = None  # the rate in dB/y, or AULCSF
+    course: tuple[tuple[float, float], ...] = ()  # years and value of each test, for a small plot
 
 
 FAILED = "Analysis failed"
@@ -104,6 +105,12 @@ def month(date: dt.date) -> str:
 def day(date: dt.date) -> str:
     """The month is spelled, so that the date reads one way in every country."""
     return f"{date.day} {month(date)}"
+
+
+def stamp(utc: dt.datetime) -> str:
+    """A stored time, on this workstation's clock."""
+    local = utc.replace(tzinfo=dt.UTC).astimezone()
+    return f"{day(local.date())} {local:%H:%M}"
 
 
 def moment(when: When) -> str:

@@ -2,12 +2,19 @@
 
 import signal
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
 from engine.clinic.folder import Clinic
+from engine.errors import SightcastError, SignInError
+from engine.records.postgres import Login
+from gui.dialogs.clinic_forms import SignInForm
+from gui.dialogs.messages import Message
+from gui.empty_state import app_icon
 from gui.theme import Theme
 from gui.window import MainWindow
 
@@ -18,13 +25,39 @@ def share_the_interpreter() -> GarbageCollector:
     return GarbageCollector(interval=0.5)
 
 
-def run_window(clinic: Clinic) -> None:
+def run_window(open_as: Callable[[Login], Clinic], user: str | None = None) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setApplicationName("Sightcast")
-    collector = share_the_interpreter()
+    application.setDesktopFileName("sightcast")
+    application.setWindowIcon(app_icon())
     settings = QSettings("sightcast", "sightcast")
     theme = Theme(application, settings.value("appearance", "system"))  # type: ignore[arg-type]
+    if clinic := sign_in(open_as, user, settings):
+        with clinic:
+            _run(application, clinic, theme, settings)
+
+
+def sign_in(
+    open_as: Callable[[Login], Clinic], user: str | None, settings: QSettings
+) -> Clinic | None:
+    """Asks only if a server does. The user's name is remembered, and never the password."""
+    with suppress(SignInError):
+        return open_as(Login(user))
+    form = SignInForm(user or str(settings.value("user", "")), open_as)
+    form.exec()
+    if form.clinic:
+        settings.setValue("user", form.clinic.db.actor)
+    return form.clinic
+
+
+def show_refusal(error: SightcastError) -> None:
+    """For a start from the menu, which has no terminal to say why it failed."""
+    Message(None, "Sightcast cannot open the clinic", str(error)).exec()
+
+
+def _run(application: QApplication, clinic: Clinic, theme: Theme, settings: QSettings) -> None:
+    collector = share_the_interpreter()
     window = MainWindow(clinic, theme, settings)
     # An exception in a slot reaches only this hook.
     sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
@@ -34,6 +67,6 @@ def run_window(clinic: Clinic) -> None:
     try:
         application.exec()
     finally:
-        window.engine.stop()
+        window.close()
         collector.timer.stop()
         sys.excepthook = sys.__excepthook__

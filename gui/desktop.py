@@ -55,6 +55,15 @@ def start_qt(*, windows: bool) -> "QApplication":
     return application
 
 
+def describe() -> str:
+    start_qt(windows=False)
+    from PySide6.QtCore import qVersion
+
+    if has_display() and sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
+        require_libraries(_FOR_X11)
+    return f"Qt {qVersion()}, {'with a' if has_display() else 'with no'} display"
+
+
 def require_libraries(packages: dict[str, str]) -> None:
     missing = {}
     for library, package in packages.items():

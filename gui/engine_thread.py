@@ -17,6 +17,7 @@ from PySide6.QtCore import QThread, Signal
 from engine.clinic.analysis import analyse_chart, retry_failed, stale_charts
 from engine.clinic.folder import Clinic
 from engine.clinic.views import change_stamp
+from engine.errors import UnreachableError
 from engine.inference import stan
 from engine.records.charts import ChartKey
 from engine.tasks import POLL_SECONDS, Progress, Task
@@ -50,6 +51,7 @@ class EngineThread(QThread):
     backlog_changed = Signal(Backlog)
     analysis_error = Signal(Exception)
     job_error = Signal(Exception)
+    trouble_changed = Signal(str)  # why the clinic is out of reach, or nothing once it is back
     _call_back = Signal(object)
 
     def __init__(self, clinic: Clinic) -> None:
@@ -62,13 +64,19 @@ class EngineThread(QThread):
         self._jobs: list[Job] = []
         self._open_patient: int | None = None
         self._waiting: deque[ChartKey] = deque()
-        self._current: tuple[ChartKey, Task[bool]] | None = None
+        self._current: tuple[ChartKey, Task[bool | None]] | None = None
         self._broken: set[ChartKey] = set()
         self._paused = self._open_paused = False
         self._done = 0
         self._fraction = 0.0
         self._stamp: object = None
+        self._trouble = ""
+        self._turned_away = 0  # charts in a row that another process had claimed
         self._reported = Backlog()
+
+    @property
+    def has_jobs(self) -> bool:
+        return bool(self._jobs)
 
     def focus(self, patient_key: int | None) -> None:
         """Puts this patient first. Call it again after an edit, to restart their fit."""
@@ -112,8 +120,15 @@ class EngineThread(QThread):
                 if idle and not warm:
                     warm = True
                     stan.preload()
-                rest = 0.0 if any(busy) else _LOOK_AROUND_SECONDS if idle else POLL_SECONDS
-            except Exception as error:  # the thread must outlive a locked or lost database
+                patience = POLL_SECONDS * (20 if self._turned_away and not self._current else 1)
+                rest = 0.0 if any(busy) else _LOOK_AROUND_SECONDS if idle else patience
+            except UnreachableError as error:
+                self._drop_current()
+                self._waiting.clear()
+                self._stamp = None  # so that all is planned and shown afresh once it is back
+                self._set_trouble(str(error))
+                rest = _LOOK_AROUND_SECONDS
+            except Exception as error:  # the thread must outlive a damaged database
                 self.analysis_error.emit(error)
                 rest = _LOOK_AROUND_SECONDS
         for job in self._jobs:
@@ -129,11 +144,19 @@ class EngineThread(QThread):
             pass
 
     def _look_around(self) -> None:
+        self._clinic.require_folder()
         stamp = change_stamp(self._clinic)
         if stamp != self._stamp:
             self._stamp = stamp
             self._plan()
             self.records_changed.emit()
+        if not (self._current or self._may_start()):
+            self._set_trouble("")
+
+    def _set_trouble(self, trouble: str) -> None:
+        if trouble != self._trouble:
+            self._trouble = trouble
+            self.trouble_changed.emit(trouble)
 
     def _focus(self, patient_key: int | None) -> None:
         self._open_patient = patient_key
@@ -180,8 +203,17 @@ class EngineThread(QThread):
             if progress.milestone:
                 self.chart_updated.emit(chart.patient_key)
             return not progress.waiting
-        except StopIteration:
+        except StopIteration as finished:
+            if finished.value is None:
+                self._drop_current()
+                self._waiting.append(chart)
+                self._turned_away += 1
+                return self._turned_away < len(self._waiting)
+            self._turned_away = 0
+            self._set_trouble("")
             self.chart_updated.emit(chart.patient_key)
+        except UnreachableError:
+            raise
         except Exception as error:
             self._broken.add(chart)
             self.analysis_error.emit(error)

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import (
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QRectF,
+    QSignalBlocker,
+    QSize,
+    Qt,
+)
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -20,6 +28,16 @@ class ListRow:
     detail: str
     status: str
     concern: Concern | None
+
+
+def write_line(
+    painter: QPainter, text: str, cell: QRectF, baseline: int, colour: str, *, bold: bool = False
+) -> None:
+    painter.setFont(font(13 if bold else 12, bold=bold))
+    painter.setPen(QColor(colour))
+    room = round(cell.width()) - 8
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+    painter.drawText(QPointF(cell.left(), cell.top() + baseline), fitted)
 
 
 class ListDelegate(QStyledItemDelegate):
@@ -42,20 +60,14 @@ class ListDelegate(QStyledItemDelegate):
             painter.setBrush(QColor(colours.selection if selected else colours.window))
             painter.drawRoundedRect(box, 6, 6)
 
-        def write(text: str, left: int, baseline: int, colour: str, bold: bool = False) -> None:
-            painter.setFont(font(13 if bold else 12, bold=bold))
-            painter.setPen(QColor(colour))
-            room = box.width() - left - 4
-            fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
-            painter.drawText(box.left() + left, box.top() + baseline, fitted)
-
-        write(row.title, 10, 19, colours.text, bold=True)
-        write(row.detail, 10, 37, colours.muted)
-        if row.concern is None:
-            write(row.status, 10, 55, colours.muted)
-        else:
+        cell = QRectF(box).adjusted(10, 0, 4, 0)
+        write_line(painter, row.title, cell, 19, colours.text, bold=True)
+        write_line(painter, row.detail, cell, 37, colours.muted)
+        colour = colours.of(max(row.concern or Concern.NONE, Concern.UNKNOWN))
+        if row.concern is not None:
             paint_mark(painter, QPointF(box.left() + 15, box.top() + 51), row.concern, colours)
-            write(row.status, 25, 55, colours.of(max(row.concern, Concern.UNKNOWN)))
+            cell.adjust(15, 0, 0, 0)
+        write_line(painter, row.status, cell, 55, colour)
         painter.restore()
 
 

@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from engine.clinic import backups
+from engine.clinic.inbox import forget_layouts
 from engine.measurements import Kind
-from gui.dialogs.messages import show_about
+from engine.summary import count
+from gui.dialogs.audit_viewer import AuditViewer
+from gui.dialogs.clinic_forms import SettingsForm
+from gui.dialogs.help import HelpDialog
+from gui.dialogs.messages import Message, show_about
 from gui.dialogs.test_forms import ChartForm, ContrastForm, FieldForm, ValuesForm
 from gui.report.sheet import usual_paper
 
@@ -21,28 +28,47 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     editor, transfers, bar = window.editor, window.transfers, window.menuBar()
 
     file = bar.addMenu("&File")
-    _action(file, "&Import tests…", transfers.choose_files, "Ctrl+I")
-    report = _action(file, "Save &report…", window.save_report, "Ctrl+R")
+    _action(file, "&Import tests…", window.intake.choose_files, "Ctrl+I")
+    _action(file, "Import a &folder…", window.intake.choose_folder, "Ctrl+Shift+I")
+    file.addSeparator()
+    reports = [
+        _action(file, "Preview and &print report…", window.preview_report, "Ctrl+P"),
+        _action(file, "Save &report…", window.save_report, "Ctrl+R"),
+    ]
     export = file.addMenu("&Export all results")
     for kind in Kind:
         _action(export, f"{kind.label}…", partial(transfers.save_export, kind))
+    _action(file, "Export for re&search…", transfers.export_for_research)
     paper = str(window.settings.value("paper", usual_paper()))
     papers = {"a4": "A4", "letter": "US Letter"}
-    _choice(file.addMenu("&Paper size"), papers, paper, partial(window.settings.setValue, "paper"))
+    _choice(file.addMenu("Paper si&ze"), papers, paper, partial(window.settings.setValue, "paper"))
     file.addSeparator()
     _action(file, "&Quit", window.close, "Ctrl+Q")
 
     patient = bar.addMenu("&Patient")
+    _action(patient, "&Worklist", window.show_worklist, "Esc")
     _action(patient, "&Find", window.find_patient, "Ctrl+F")
-    _action(patient, "Ne&xt", partial(window.patients.step, 1), "Ctrl+Down")
-    _action(patient, "&Previous", partial(window.patients.step, -1), "Ctrl+Up")
+    _action(patient, "Ne&xt", partial(window.step, 1), "Ctrl+Down")
+    _action(patient, "&Previous", partial(window.step, -1), "Ctrl+Up")
+    patient.addSeparator()
+    review = window.page.review
+    reviews = [
+        _action(patient, "C&omment", review.comment.setFocus, "Ctrl+K"),
+        mark := _action(patient, "Mark &reviewed", review.mark),
+        _action(patient, "Cop&y summary", review.copy_summary, "Ctrl+Shift+C"),
+    ]
+    mark.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")])
+    mark.setAutoRepeat(False)
     patient.addSeparator()
     _action(patient, "&New patient…", editor.new_patient, "Ctrl+N")
     edits = [
         _action(patient, "&Edit patient…", editor.edit_patient, "Ctrl+E"),
-        _action(patient, "&Delete patient…", editor.delete_patient),
+        _action(patient, "&Merge a duplicate…", editor.merge),
+        unmerge := _action(patient, "&Undo a merge…", editor.unmerge),
+        _action(patient, "Erase patient…", editor.erase_patient),
     ]
     patient.addSeparator()
+    patient.aboutToShow.connect(lambda: unmerge.setVisible(bool(window.page.standing.merged)))
     additions = [
         _action(patient, "New field &test…", partial(editor.add_test, FieldForm), "Ctrl+T"),
         _action(
@@ -70,9 +96,36 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     modes = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
     _choice(view.addMenu("&Appearance"), modes, window.theme.mode, window.set_appearance)
 
-    about = partial(show_about, window, window.clinic.folder)
-    _action(bar.addMenu("&Help"), "&About Sightcast", about)
-    return [report, *edits, *additions, *pages]
+    _clinic_menu(bar.addMenu("&Clinic"), window)
+
+    def explain() -> None:
+        HelpDialog(window, tabs.tabText(tabs.currentIndex()) if window.page.isVisible() else "")
+
+    help_menu = bar.addMenu("&Help")
+    _action(help_menu, "&What the numbers mean", explain, "F1")
+    _action(help_menu, "&About Sightcast", partial(show_about, window, window.clinic.folder))
+    return [*reports, *reviews, *edits, *additions, *pages]
+
+
+def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
+    clinic, transfers = window.clinic, window.transfers
+
+    def join(folder: Path) -> None:
+        backups.join(folder)
+        Message(window, "Joined", "Start Sightcast again to open the shared clinic.").open()
+
+    def forget() -> None:
+        window.status.say(f"Forgot {count(forget_layouts(clinic), 'layout')}")
+
+    _action(
+        menu, "&Settings…", lambda: SettingsForm(window, clinic, window.chores, transfers).open()
+    )
+    _action(menu, "&Audit trail…", lambda: AuditViewer(window, clinic, window.page.patient).open())
+    _action(menu, "&Back up…", transfers.back_up)
+    menu.addSeparator()
+    _action(menu, "&Forget remembered columns", forget)
+    choose = partial(transfers.ask_for_existing_folder, "The shared clinic's folder", join)
+    _action(menu, "&Join a shared clinic…", choose)
 
 
 def _action(menu: QMenu, text: str, run: Callable[[], object], shortcut: str = "") -> QAction:

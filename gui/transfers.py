@@ -1,4 +1,4 @@
-"""Files in and out of the window: imports, reports and exports, run on the engine thread."""
+"""Choosing files, saving exports, and running such work on the engine thread."""
 
 import datetime as dt
 from collections.abc import Callable, Sequence
@@ -7,32 +7,29 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, QStandardPaths, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
+from engine.clinic import trail
+from engine.clinic.backups import back_up
 from engine.clinic.exporting import as_csv, export_results
 from engine.clinic.folder import Clinic
-from engine.clinic.importing import FileReport, import_paths
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.views import ChartView, report_views
+from engine.clinic.research import export_for_research
 from engine.errors import SightcastError
 from engine.exhibits import Exhibit
 from engine.files import write_atomically
-from engine.importers.reading import Answers, listed
 from engine.importers.table import SUFFIXES
 from engine.measurements import Kind
-from engine.summary import count
+from engine.records.audit import Action
 from engine.tasks import Task
-from gui.dialogs.messages import ProgressDialog, show_text
-from gui.dialogs.question_form import QuestionForm
+from gui.dialogs.messages import ProgressDialog
 from gui.engine_thread import EngineThread, Job
-from gui.report.document import write_report
 from gui.report.exhibits import write_exhibits
+from gui.report.sheet import Paper
 
 TABLES = f"Tables (*{' *'.join(SUFFIXES)});;All files (*)"
 
 
 class Transfers(QObject):
-    imported = Signal(object)  # the key of the one patient concerned, or None
     finished = Signal(str)
 
     def __init__(
@@ -42,33 +39,31 @@ class Transfers(QObject):
         self._clinic, self._engine, self._settings, self._parent = clinic, engine, settings, parent
         self._folder: str | None = None
 
-    def choose_files(self) -> None:
-        dialog = self._file_dialog("Import tests", TABLES)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.filesSelected.connect(lambda names: self.import_files([*map(Path, names)]))
-        dialog.open()
+    @property
+    def paper(self) -> Paper | None:
+        return self._settings.value("paper")
 
-    def import_files(self, paths: Sequence[Path]) -> None:
-        done: list[FileReport] = []
-        task = import_paths(self._clinic, paths, Answers(), done)
-        self.run("Importing", task, self._settle, lambda: self._conclude(done, cancelled=True))
-
-    def save_report(self, patient_key: int, viewpoint: Viewpoint) -> None:
-        def write(path: Path, views: list[ChartView]) -> None:
-            write_report(
-                [view.seen_from(viewpoint) for view in views], path, self._settings.value("paper")
-            )
-            self.finished.emit(f"Saved {path.name}")
-
+    def back_up(self) -> None:
         def start(path: Path) -> None:
-            task = report_views(self._clinic, patient_key, list(Kind))
-            self.run("Preparing the report", task, partial(write, path))
+            done = f"Saved {path.name}, and read it back whole"
+            self.run("Backing up", back_up(self._clinic, path), lambda _: self.finished.emit(done))
 
-        self.ask_where("Save report", "report", "pdf", start)
+        self.ask_where("Back up the clinic", "backup", "zip", start)
+
+    def export_for_research(self) -> None:
+        def start(folder: Path) -> None:
+            task = export_for_research(self._clinic, folder)
+            self.run("Exporting", task, lambda _: self.finished.emit(f"Saved {folder.name}"))
+
+        self.ask_for_folder("Export for research", "research", start)
 
     def save_export(self, kind: Kind) -> None:
         def start(path: Path) -> None:
-            self.run("Exporting", export_results(self._clinic, kind), partial(self.write_csv, path))
+            self.run(
+                "Exporting",
+                export_results(self._clinic, kind),
+                partial(self.write_csv, path, f"all {kind} results"),
+            )
 
         self.ask_where("Export results", kind, "csv", start)
 
@@ -77,20 +72,33 @@ class Transfers(QObject):
             raise SightcastError("There is no table here to export.")
         table = exhibit.tables[0]
         text = as_csv(table.columns, table.rows)
-        self.ask_where("Export table", table.name, "csv", lambda path: self.write_csv(path, text))
+        self.ask_where(
+            "Export table",
+            table.name,
+            "csv",
+            lambda path: self.write_csv(path, f"the table {table.name}", text),
+        )
 
     def save_exhibits(
         self, name: str, title: str, subject: str, exhibits: Sequence[Exhibit]
     ) -> None:
         def write(path: Path) -> None:
-            write_exhibits(title, subject, exhibits, path, self._settings.value("paper"))
+            self.note_export(f"a {name} report")
+            write_exhibits(title, subject, exhibits, path, self.paper)
             self.finished.emit(f"Saved {path.name}")
 
         self.ask_where("Save report", name, "pdf", write)
 
-    def write_csv(self, path: Path, text: str) -> None:
-        write_atomically(path, text.encode("utf-8-sig"))  # the mark tells Excel the encoding
+    def write_csv(self, path: Path, what: str, text: str) -> None:
+        self.note_export(what)
+        self.write(path, text.encode("utf-8-sig"))  # the mark tells Excel the encoding
+
+    def write(self, path: Path, content: bytes) -> None:
+        write_atomically(path, content)
         self.finished.emit(f"Saved {path.name}")
+
+    def note_export(self, what: str, patient_key: int | None = None) -> None:
+        trail.note(self._clinic, Action.EXPORTED, patient_key, what)
 
     def run(
         self,
@@ -117,9 +125,18 @@ class Transfers(QObject):
 
     def ask_for_folder(self, title: str, name: str, then: Callable[[Path], object]) -> None:
         """Passes on a new folder inside the chosen one, so that nothing is overwritten."""
+        self.ask_for_existing_folder(title, lambda chosen: then(chosen / _fresh_name(name)))
+
+    def ask_for_existing_folder(self, title: str, then: Callable[[Path], object]) -> None:
         dialog = self._file_dialog(title, "")
         dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(lambda chosen: then(Path(chosen) / _fresh_name(name)))
+        dialog.fileSelected.connect(lambda chosen: then(Path(chosen)))
+        dialog.open()
+
+    def ask_for_files(self, title: str, filters: str, then: Callable[[list[Path]], object]) -> None:
+        dialog = self._file_dialog(title, filters)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog.filesSelected.connect(lambda names: then([*map(Path, names)]))
         dialog.open()
 
     def ask_which(self, title: str, filters: str, then: Callable[[Path], object]) -> None:
@@ -130,47 +147,15 @@ class Transfers(QObject):
 
     def _file_dialog(self, title: str, filters: str) -> QFileDialog:
         start = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-        dialog = QFileDialog(self._parent, title, str(self._folder or start), filters)
+        dialog = QFileDialog(
+            QApplication.activeModalWidget() or self._parent,
+            title,
+            str(self._folder or start),
+            filters,
+        )
         dialog.accepted.connect(lambda: setattr(self, "_folder", dialog.directory().path()))
         dialog.finished.connect(dialog.deleteLater)
         return dialog
-
-    def _settle(self, reports: list[FileReport]) -> None:
-        """Asks about each ambiguous file in turn. An answer applies to its own file only."""
-        asking = next((report for report in reports if report.question), None)
-        if asking is None:
-            self._conclude(reports)
-            return
-        others = [report for report in reports if report is not asking]
-
-        def retry(answers: Answers) -> None:
-            task = import_paths(self._clinic, [asking.path], answers)
-            self.run(
-                "Importing",
-                task,
-                lambda again: self._settle(others + again),
-                lambda: self._settle(others),
-            )
-
-        form = QuestionForm(self._parent, asking)
-        skipped = FileReport(asking.path, refusal="Its question was not answered.")
-        form.accepted.connect(lambda: retry(form.answers))
-        form.rejected.connect(lambda: self._settle([*others, skipped]))
-        form.open()
-
-    def _conclude(self, reports: Sequence[FileReport], *, cancelled: bool = False) -> None:
-        keys = {key for report in reports for key in report.patient_keys}
-        self.imported.emit(keys.pop() if len(keys) == 1 else None)
-        new = count(sum(report.new_tests for report in reports), "new test")
-        refused = sum(bool(report.refusal) for report in reports)
-        title = f"Imported {new}" if refused < len(reports) else "Nothing was imported"
-        subject = f"{count(refused, 'file')} could not be imported." if refused else ""
-        subject = (
-            f"Cancelled after {count(len(reports), 'file')}. {subject}" if cancelled else subject
-        )
-        worst_first = sorted(reports, key=lambda report: not report.refusal)
-        blocks = [f"{r.path.name}\n{r}\n{listed(r.notes)}".strip() for r in worst_first]
-        show_text(self._parent, title, subject, "\n\n".join(blocks))
 
 
 def _fresh_name(name: str) -> str:

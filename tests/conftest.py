@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from engine.clinic.folder import Clinic
+from tests.server import OWNER, environment_of, running_server
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -28,9 +29,35 @@ def nothing_left_running():
 
 
 @pytest.fixture
-def clinic(tmp_path):
+def clinic(local_clinic):
+    return local_clinic
+
+
+@pytest.fixture(scope="session")
+def server():
+    with running_server() as started:
+        yield started
+
+
+@pytest.fixture
+def shared_clinic(server, tmp_path, monkeypatch):
+    """Opened by its owner, here and in any command that a test runs."""
+    for name, value in environment_of(OWNER).items():
+        monkeypatch.setenv(name, value)
+    server.share(folder := tmp_path / "Share Zürich 100%")
+    with Clinic(folder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def local_clinic(tmp_path):
     with Clinic(tmp_path / "Klinik Zürich 100%", create=True) as opened:
         yield opened
+
+
+@pytest.fixture(params=["local_clinic", "shared_clinic"], ids=["sqlite", "postgresql"])
+def either_clinic(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -12,10 +12,11 @@ import numpy as np
 import psutil
 import pytest
 
+from engine.clinic import editing
 from engine.clinic.analysis import analyse_charts, stale_charts
 from engine.clinic.demo import simulated_cohort
 from engine.clinic.estimating import series_of
-from engine.clinic.importing import import_paths
+from engine.clinic.importing import Batch
 from engine.clinic.views import find_patient, view_chart
 from engine.contrast.simulator import TYPICAL_LOG_CS, take_letter_test
 from engine.contrast.study.design import Group
@@ -23,6 +24,7 @@ from engine.contrast.study.simulation import simulate_study
 from engine.importers.files import read_file, read_tests
 from engine.importers.reading import Answers
 from engine.measurements import ContrastTest, Entry, Eye, FieldTest, Kind, When, group_series
+from engine.records import schema
 from engine.records.charts import ChartKey
 from engine.tasks import run
 
@@ -50,7 +52,7 @@ def cohort(path):
 
 
 def store(clinic, *paths, **answers):
-    return run(import_paths(clinic, paths, Answers(**answers)))[0]
+    return run(Batch(clinic).take_paths(paths, Answers(**answers)))[0]
 
 
 def analyse(clinic):
@@ -59,6 +61,20 @@ def analyse(clinic):
 
 def chart_of(clinic, patient_id="A1", kind=Kind.FIELDS):
     return view_chart(clinic, ChartKey(find_patient(clinic, patient_id).key, kind))
+
+
+def dump(clinic, *leaving_out):
+    """Every row of every table."""
+    with clinic.db.reading() as db:
+        return {
+            name: sorted(map(tuple, db.execute(table.select())), key=repr)
+            for name, table in schema.metadata.tables.items()
+            if name not in leaving_out
+        }
+
+
+def exclude(clinic, chart, entry, reason="Asleep"):
+    editing.exclude_test(clinic, chart.patient.key, entry, reason)
 
 
 def field_series(md, years=None, excluded=(), events=()):

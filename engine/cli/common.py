@@ -4,12 +4,17 @@ Commands import the engine inside their bodies, so that `--help` and the window 
 """
 
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_type_hints
 
 import typer
 
-from engine.errors import SightcastError
+from engine.errors import SightcastError, SignInError, flag_of
+from engine.importers.reading import Answers
 from engine.tasks import Progress, Task, run
 
 if TYPE_CHECKING:
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
     from engine.exhibits import Exhibit, Table
     from engine.fields.outlook import Horizon
     from engine.inference.priors import Prior
+    from engine.records.postgres import Login
 
 T = TypeVar("T")
 
@@ -35,12 +41,11 @@ ContrastUnit = Annotated[
 MdLoss = Annotated[
     Literal["negative", "positive"] | None, _answer("The sign of loss in Octopus MDs.")
 ]
-SameDay = Annotated[
-    Literal["keep", "skip"] | None, _answer("For a test that differs from one stored for that day.")
-]
-OtherName = Annotated[Literal["same-patient"] | None, _answer("For a known ID under another name.")]
-
-
+_PAIRS = {
+    "columns": ("NAME=HEADING", "Which column holds what. It is remembered for these headings."),
+    "patient_id": ("LINE=ID", "The ID of the patient on that line."),
+    "baseline_date": ("LINE=DATE", "The date of year 0 for the eye on that line."),
+}
 PaperSize = Literal["a4", "letter"]
 Paper = Annotated[
     PaperSize | None,
@@ -57,6 +62,42 @@ ProtocolName = Annotated[
 ]
 
 
+def answering(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command an option for each question, and passes them on as its `answers`."""
+    hints = get_type_hints(Answers)
+    simple = {f.name: f.metadata["help"] for f in fields(Answers) if "help" in f.metadata}
+    options: dict[str, tuple[Any, str | None, str]]
+    options = {name: (hints[name], None, text) for name, text in simple.items()}
+    options |= {name: (list[str] | None, *about) for name, about in _PAIRS.items()}
+
+    @wraps(command)
+    def with_answers(**given: Any) -> None:
+        pairs = {name: _pairs(name, given.pop(f"answer_{name}") or []) for name in _PAIRS}
+        columns = pairs.pop("columns")
+        if not all(line.isdecimal() for own in pairs.values() for line in own):
+            raise SightcastError("Give the line that the question names first, as in 3=VALUE.")
+        by_line = {name: {int(k): v for k, v in own.items()} for name, own in pairs.items() if own}
+        plain = {name: given.pop(f"answer_{name}") for name in simple}
+        command(**given, answers=Answers(**plain, columns=columns, by_line=by_line))
+
+    parameters = [p for p in signature(command).parameters.values() if p.name != "answers"]
+    for name, (hint, metavar, text) in options.items():
+        option = typer.Option(flag_of(name), metavar=metavar, help=text)
+        annotation = Annotated[hint, option]  # type: ignore[valid-type]
+        parameters.append(
+            Parameter(f"answer_{name}", Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        )
+    with_answers.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    with_answers.__annotations__ = {p.name: p.annotation for p in parameters}
+    return with_answers
+
+
+def _pairs(name: str, given: list[str]) -> dict[str, str]:
+    if not all("=" in text for text in given):
+        raise SightcastError(f"Write {flag_of(name)} as {_PAIRS[name][0]}.")
+    return {key.strip(): value for key, _, value in (text.partition("=") for text in given)}
+
+
 def new_app(description: str) -> typer.Typer:
     return typer.Typer(
         help=description,
@@ -66,11 +107,40 @@ def new_app(description: str) -> typer.Typer:
     )
 
 
-def open_clinic(context: typer.Context, *, create: bool = False) -> "Clinic":
-    from engine.clinic.folder import Clinic, default_folder
+@dataclass(frozen=True)
+class Target:
+    """Which clinic a command is for, and as whom."""
 
-    folder: Path | None = context.obj
-    return context.with_resource(Clinic(folder or default_folder(), create=create))
+    given: Path | None = None
+    user: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        from engine.clinic.places import default_folder
+
+        return self.given or default_folder()
+
+
+def open_clinic(context: typer.Context, *, create: bool = False) -> "Clinic":
+    from engine.clinic.folder import Clinic
+
+    target: Target = context.obj
+    clinic = signed_in(target.user, lambda login: Clinic(target.folder, create=create, login=login))
+    return context.with_resource(clinic)
+
+
+def signed_in(user: str | None, work: Callable[["Login"], T]) -> T:
+    """Asks for a password only if a server wants one, and someone is there to type it."""
+    from getpass import getpass
+
+    from engine.records.postgres import Login
+
+    try:
+        return work(Login(user))
+    except SignInError as error:
+        if not sys.stdin.isatty():
+            raise SightcastError(f"{error} Give --user, and the password in PGPASSWORD.") from None
+    return work(Login(user or typer.prompt("User", err=True), getpass()))
 
 
 def with_progress(task: Task[T]) -> T:

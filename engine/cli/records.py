@@ -1,38 +1,14 @@
-"""Commands on a clinic's records: import, analyse, export."""
+"""Commands on a clinic's records: analyse, export, list, merge and erase."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from engine.cli import common
 from engine.cli.common import open_clinic, print_csv, say, with_progress
 from engine.errors import SightcastError
 from engine.measurements import Kind
-from engine.summary import count
-
-
-def import_files(
-    context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(help="CSV, TSV or XLSX files, or folders.")],
-    date_order: common.DateOrder = None,
-    eye_codes: common.EyeCodes = None,
-    contrast_unit: common.ContrastUnit = None,
-    md_loss: common.MdLoss = None,
-    same_day: common.SameDay = None,
-    other_name: common.OtherName = None,
-) -> None:
-    """Store the tests in files or folders, creating the clinic if need be."""
-    from engine.clinic.importing import import_paths
-    from engine.importers.reading import Answers, listed
-
-    answers = Answers(date_order, eye_codes, contrast_unit, md_loss, same_day, other_name)
-    reports = with_progress(import_paths(open_clinic(context, create=True), paths, answers))
-    for report in reports:
-        if not report.refusal:
-            say(f"{report.path.name}: {report}\n{listed(report.notes)}".rstrip())
-    if refused := [f"{report.path.name}: {report}" for report in reports if report.refusal]:
-        raise SightcastError("\n".join(refused))
+from engine.summary import UPDATING, count, display_name
 
 
 def analyse(context: typer.Context) -> None:
@@ -53,6 +29,89 @@ def analyse(context: typer.Context) -> None:
 
 def export(context: typer.Context, kind: Annotated[Kind, typer.Argument()]) -> None:
     """Print every result of one kind as CSV, analysing first whatever is stale."""
+    from engine.clinic import trail
     from engine.clinic.exporting import export_results
+    from engine.records.audit import Action
 
-    print_csv(with_progress(export_results(open_clinic(context), kind)))
+    clinic = open_clinic(context)
+    table = with_progress(export_results(clinic, kind))
+    trail.note(clinic, Action.EXPORTED, detail=f"all {kind} results")
+    print_csv(table)
+
+
+def research_export(
+    context: typer.Context, folder: Annotated[Path, typer.Argument(help="A new folder.")]
+) -> None:
+    """Write every test under new IDs, with time from baseline and no free text."""
+    from engine.clinic.research import export_for_research
+
+    exported = with_progress(export_for_research(open_clinic(context), folder))
+    say(f"Wrote the tests of {count(exported, 'patient')} in {folder}.")
+
+
+def worklist(context: typer.Context) -> None:
+    """Print the patients who have unreviewed tests, the most worrying first."""
+    from engine.clinic import reviewing, trail
+    from engine.clinic.exporting import as_csv
+    from engine.records.audit import Action
+    from engine.records.worklist import Filter
+
+    clinic = open_clinic(context)
+    rows: list[dict[str, object]] = []
+    while items := reviewing.work_items(clinic, Filter(), 1000, len(rows)):
+        for item in items:
+            worst = item.listing.status
+            rows.append(
+                {"patient": item.listing.patient.person.patient_id, "new_tests": item.new_tests}
+                | {"last_tested": item.last_tested, "eye": worst.eye if worst else None}
+                | {"verdict": worst.verdict if worst else UPDATING.verdict}
+            )
+    trail.note(clinic, Action.EXPORTED, detail="the worklist")
+    print_csv(as_csv(("patient", "new_tests", "last_tested", "eye", "verdict"), rows))
+
+
+def merge(
+    context: typer.Context,
+    duplicate: Annotated[str, typer.Argument(help="The duplicate's ID.")],
+    kept: Annotated[str, typer.Argument(help="The ID of the patient to keep.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Part them again.")] = False,
+    despite_differences: Annotated[
+        bool, typer.Option("--despite-differences", help="Even if name, birth date or sex differ.")
+    ] = False,
+) -> None:
+    """Move a duplicate's tests to the patient who is kept."""
+    from engine.clinic import merging
+    from engine.clinic.views import find_patient
+
+    clinic = open_clinic(context)
+    keeper = find_patient(clinic, kept)
+    if undo:
+        merged = {one.person.patient_id: one for one in merging.merged_into(clinic, keeper.key)}
+        merging.undo_merge(clinic, merged.get(duplicate, keeper), keeper)
+        return say("The two records are apart again.")
+    other = find_patient(clinic, duplicate)
+    if (differing := merging.differences(other, keeper)) and not despite_differences:
+        raise SightcastError(
+            f"They differ in {' and '.join(differing)}. If they are one patient even so, give "
+            "--despite-differences."
+        )
+    merging.merge_patients(clinic, other, keeper)
+    return say("Merged. The same command with --undo parts them again.")
+
+
+def erase(
+    context: typer.Context,
+    patient: Annotated[str, typer.Argument(help="The patient's ID.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm; it cannot be undone.")] = False,
+) -> None:
+    """Remove a patient from the database, results, originals and issued reports."""
+    from engine.clinic import erasing
+    from engine.clinic.views import find_patient
+
+    clinic = open_clinic(context)
+    found = find_patient(clinic, patient)
+    if not yes:
+        raise SightcastError(f"Erasing {display_name(found.person)} cannot be undone. Add --yes.")
+    erasing.erase_patient(clinic, found)
+    rest = "" if erasing.finish_erasures(clinic) else " The owner must run `sightcast compact`."
+    say(f"Erased. Earlier backups still hold them.{rest}")

@@ -9,6 +9,7 @@ import typer
 from engine.cli import common
 from engine.cli.common import open_clinic, present, say, with_progress
 from engine.errors import SightcastError
+from engine.importers.reading import Answers
 from engine.measurements import Eye
 
 if TYPE_CHECKING:
@@ -54,9 +55,8 @@ def study_command(write_pdf: WritePdf) -> Callable[..., None]:
         slope: common.Slope = None,
         protocol: common.ProtocolName = None,
         paper: common.Paper = None,
-        date_order: common.DateOrder = None,
-        eye_codes: common.EyeCodes = None,
-        contrast_unit: common.ContrastUnit = None,
+        *,
+        answers: Answers,
     ) -> None:
         """Fit contrast tests of many subjects jointly, and compare conditions, visits and arms."""
         from engine.clinic import library, studies
@@ -66,7 +66,6 @@ def study_command(write_pdf: WritePdf) -> Callable[..., None]:
         from engine.contrast.study.fitting import fit_study
         from engine.contrast.study.groups import places_of
         from engine.importers.files import naming, read_arms, read_file
-        from engine.importers.reading import Answers
         from engine.inference import priors
         from engine.measurements import Kind
 
@@ -91,9 +90,9 @@ def study_command(write_pdf: WritePdf) -> Callable[..., None]:
         jointly = common.parse_frequencies(together)
         if file:
             with naming(file):
-                reading = read_file(file, Answers(date_order, eye_codes, contrast_unit))
+                reading = read_file(file, answers)
                 if reading.kind is not Kind.CONTRAST:
-                    raise SightcastError("A study is of contrast tests, and these are fields.")
+                    raise SightcastError("A study is of contrast tests, and these are not.")
             design = Design.of(series_of(reading), plan)
             places_of(design.protocol, jointly)
             fitted = with_progress(fit_study(design, scratch_without_clinic()))
@@ -112,4 +111,4 @@ def study_command(write_pdf: WritePdf) -> Callable[..., None]:
             library.keep(clinic, prior := fitted.as_prior())
             say(f"Added “{prior.name}” to the library as {prior.id}.")
 
-    return study
+    return common.answering(study)

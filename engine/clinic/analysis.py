@@ -1,8 +1,10 @@
 """Brings stale results up to date."""
 
 import shutil
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ from engine.records.charts import ChartKey, Publication
 from engine.summary import FAILED, Concern, Headline
 from engine.tasks import Progress, Task, part
 
+_COURSE_TESTS = 20
+
 
 def stale_charts(clinic: Clinic, patient_key: int | None = None) -> list[ChartKey]:
     with clinic.db.reading() as db:
@@ -37,17 +41,28 @@ def retry_failed(clinic: Clinic) -> None:
 
 
 def analyse_charts(clinic: Clinic, keys: Sequence[ChartKey]) -> Task[int]:
-    """Returns how many charts hold a failed fit."""
-    failures = 0
-    for index, chart in enumerate(keys):
-        yield Progress("Analysing", index / len(keys))
-        succeeded = yield from part(analyse_chart(clinic, chart), index, len(keys), "Analysing")
-        failures += not succeeded
+    """Returns how many charts hold a failed fit. One that another process is on is waited for."""
+    waiting, failures, turned_away = deque(keys), 0, 0
+    while waiting:
+        done, chart = len(keys) - len(waiting), waiting.popleft()
+        yield Progress("Analysing", done / len(keys), waiting=turned_away > len(waiting))
+        succeeded = yield from part(analyse_chart(clinic, chart), done, len(keys), "Analysing")
+        turned_away = turned_away + 1 if succeeded is None else 0
+        if succeeded is None:
+            waiting.append(chart)
+        failures += succeeded is False
     return failures
 
 
-def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
-    """Returns false if a fit failed. A result overtaken by an edit is dropped, not published."""
+def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool | None]:
+    """Returns false if a fit failed, and None if another process is on this chart."""
+    job = chart.patient_key * len(Kind) + list(Kind).index(chart.kind)
+    with clinic.db.claim(job) as granted:
+        return (yield from _analyse(clinic, chart)) if granted else None
+
+
+def _analyse(clinic: Clinic, chart: ChartKey) -> Task[bool]:
+    """A result overtaken by an edit is dropped, not published."""
     with clinic.db.reading() as db:
         priors = ActivePriors.of(clinic, db)
         patient = patients.get(db, chart.patient_key)
@@ -55,6 +70,7 @@ def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool]:
         if patient is None or state is None or state.current:
             return True
         series = read_series(db, patient, chart.kind)
+    clinic.require_folder()
     analyst, method = ANALYSTS[chart.kind], priors.methods[chart.kind]
     earlier = _earlier_outcomes(clinic, chart, state.file)
     outcomes, refinements = [], {}
@@ -113,7 +129,13 @@ def refinement_of(
 def headline_of(kind: Kind, series: Series[Any], outcome: Outcome[Any]) -> Headline:
     if outcome.result is None:
         return Headline(series.key.eye, FAILED, Concern.WATCH)
-    return ANALYSTS[kind].headline(series, outcome.result)
+    headline = ANALYSTS[kind].headline(series, outcome.result)
+    if kind is not Kind.FIELDS:
+        return headline
+    recent = series.used[-_COURSE_TESTS:]
+    return replace(
+        headline, course=tuple((round(series.years_at(t.when), 2), t.md) for t in recent)
+    )
 
 
 def _earlier_outcomes(
@@ -134,7 +156,9 @@ def _earlier_outcomes(
 def _publish(clinic: Clinic, publication: Publication) -> None:
     patient_key = publication.chart.patient_key
     with clinic.db.writing() as db:
-        unused = charts.publish(db, publication)
+        # Under a prior that was replaced meanwhile, it would overwrite the right result.
+        in_force = ActivePriors.of(clinic, db).methods[publication.chart.kind] == publication.method
+        unused = charts.publish(db, publication) if in_force else publication.file
         erased = patients.get(db, patient_key) is None
     folder = clinic.results_folder(patient_key)
     if erased:

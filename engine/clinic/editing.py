@@ -1,15 +1,18 @@
 """Changes that a user makes by hand. Each is one transaction."""
 
-import shutil
+from dataclasses import replace
 from typing import Any
 
 from engine.clinic.folder import Clinic
 from engine.errors import SightcastError
 from engine.importers.cells import BadValueError
-from engine.importers.identity import Match, check_comparable, match, occasion
+from engine.importers.dicom import is_dicom
+from engine.importers.identity import Match, check_comparable, match, occasion, task_of
 from engine.importers.rows import check_born
-from engine.measurements import Event, Kind, Person, SeriesKey, Test
-from engine.records import charts, events, patients, studies, tests
+from engine.measurements import Entry, Event, Eye, FieldTest, Kind, MdSource, Person, Test
+from engine.measurements.grids import in_order
+from engine.records import audit, charts, events, patients, tests
+from engine.records.audit import Action
 from engine.records.database import Connection
 from engine.records.patients import Patient
 from engine.records.tests import Change, Version
@@ -17,7 +20,9 @@ from engine.records.tests import Change, Version
 
 def add_patient(clinic: Clinic, person: Person) -> Patient:
     with clinic.db.writing() as db:
-        return patients.add(db, person)
+        patient = patients.add(db, person)
+        audit.record(db, Action.ADDED, patient.key, "the patient")
+        return patient
 
 
 def update_patient(clinic: Clinic, patient: Patient, person: Person) -> None:
@@ -27,6 +32,10 @@ def update_patient(clinic: Clinic, patient: Patient, person: Person) -> None:
 
 def revise_person(db: Connection, patient: Patient, person: Person) -> None:
     patients.update(db, patient, person)
+    changed = [
+        name for name, value in vars(person).items() if value != getattr(patient.person, name)
+    ]
+    audit.record(db, Action.CHANGED, patient.key, ", ".join(changed).replace("_", " "))
     if person.birth_date != patient.person.birth_date:
         for kind in Kind:
             for entry in tests.entries(db, patient.key, kind):
@@ -34,40 +43,46 @@ def revise_person(db: Connection, patient: Patient, person: Person) -> None:
             charts.touch_existing(db, patient.key, kind)
 
 
-def delete_patient(clinic: Clinic, patient: Patient) -> None:
-    """Results go first: interrupted halfway, they are only computed again."""
-    shutil.rmtree(clinic.results_folder(patient.key), ignore_errors=True)
-    with clinic.db.writing() as db:
-        for study in studies.holding(db, patient.key):
-            (clinic.studies_folder / study.file).unlink(missing_ok=True)
-            studies.remove(db, study.key)
-        patients.delete(db, patient.key)
-    shutil.rmtree(clinic.results_folder(patient.key), ignore_errors=True)
-    clinic.db.scrub()
-
-
 def add_test(clinic: Clinic, patient_key: int, test: Test) -> None:
     with clinic.db.writing() as db:
         _check_fits(db, patient_key, test, None)
-        tests.add(db, patient_key, [Version(test, "Typed in")])
+        (key,) = tests.add(db, patient_key, [Version(test, "Typed in")])
+        audit.record(db, Action.ADDED, patient_key, f"test {key}")
 
 
-def correct_test(clinic: Clinic, patient_key: int, test_key: int, test: Test) -> None:
+def correct_test(clinic: Clinic, patient_key: int, entry: Entry[Test], test: Test) -> None:
+    """Here and below, `entry` is the test as the user saw it."""
+    if isinstance(test, FieldTest) and isinstance(entry.test, FieldTest):
+        test = _with_untyped_parts(test, entry.test)
     with clinic.db.writing() as db:
-        _check_fits(db, patient_key, test, test_key)
-        tests.revise(db, test_key, Version(test, "Corrected", is_correction=True))
+        _require_unchanged(db, patient_key, entry)
+        _check_fits(db, patient_key, test, entry.key)
+        tests.revise(db, entry.key, Version(test, "Corrected", is_correction=True))
+        audit.record(db, Action.CHANGED, patient_key, f"test {entry.key}")
 
 
-def exclude_test(clinic: Clinic, test_key: int, reason: str) -> None:
+def exclude_test(clinic: Clinic, patient_key: int, entry: Entry[Test], reason: str) -> None:
     if not reason.strip():
         raise SightcastError("Give a reason for excluding the test.")
     with clinic.db.writing() as db:
-        tests.decide(db, test_key, reason.strip())
+        _require_unchanged(db, patient_key, entry)
+        tests.decide(db, entry.key, reason.strip())
+        audit.record(db, Action.EXCLUDED, patient_key, f"test {entry.key}")
 
 
-def include_test(clinic: Clinic, test_key: int) -> None:
+def include_test(clinic: Clinic, patient_key: int, entry: Entry[Test]) -> None:
     with clinic.db.writing() as db:
-        tests.decide(db, test_key, None)
+        _require_unchanged(db, patient_key, entry)
+        tests.decide(db, entry.key, None)
+        audit.record(db, Action.UNDID, patient_key, f"the exclusion of test {entry.key}")
+
+
+def original_of(clinic: Clinic, test_key: int) -> tuple[bytes, str]:
+    """The device's file, and its suffix."""
+    with clinic.db.reading() as db:
+        if (content := tests.original(db, test_key)) is None:
+            raise SightcastError("This test has no file of its own. History shows its source.")
+    return content, "dcm" if is_dicom(content) else "xml"
 
 
 def history_of(clinic: Clinic, test_key: int, kind: Kind) -> list[Change]:
@@ -77,25 +92,43 @@ def history_of(clinic: Clinic, test_key: int, kind: Kind) -> list[Change]:
 
 def add_event(clinic: Clinic, patient_key: int, event: Event) -> None:
     with clinic.db.writing() as db:
-        _refusing(check_born, event.when, _require_patient(db, patient_key).person.birth_date)
+        _refusing(check_born, event.when, patients.require(db, patient_key).person.birth_date)
         events.add(db, patient_key, event)
+        audit.record(db, Action.ADDED, patient_key, "an event")
 
 
 def remove_event(clinic: Clinic, patient_key: int, event_key: int) -> None:
     with clinic.db.writing() as db:
         events.remove(db, patient_key, event_key)
+        audit.record(db, Action.DELETED, patient_key, f"event {event_key}")
 
 
-def _require_patient(db: Connection, key: int) -> Patient:
-    if (patient := patients.get(db, key)) is None:
-        raise SightcastError("This patient is no longer in the clinic.")
-    return patient
+def _require_unchanged(db: Connection, patient_key: int, entry: Entry[Test]) -> None:
+    now = next(
+        (e for e in tests.entries(db, patient_key, entry.test.kind) if e.key == entry.key), None
+    )
+    if now != entry:
+        raise SightcastError("This test was changed elsewhere meanwhile. Look at it again first.")
+
+
+def _with_untyped_parts(test: FieldTest, before: FieldTest) -> FieldTest:
+    """What a form cannot show. A table's points were turned to suit the eye, and turn with it."""
+    points = before.points if test.protocol == before.protocol else ()
+    from_table = not (before.uid or before.protocol.startswith("Octopus"))
+    if from_table and (test.eye is Eye.OS) != (before.eye is Eye.OS):
+        points = in_order([point._replace(x=0.0 - point.x) for point in points])
+    source = before.md_source if points and test.md == before.md else MdSource.DEVICE
+    test = replace(test, points=points, md_source=source, uid=before.uid, vfi=before.vfi)
+    if test.when.date and test.when.age is None and before.when.date and before.when.age:
+        age = before.when.age + test.when.position - before.when.position
+        test = replace(test, when=replace(test.when, age=round(age, 6)))
+    return test
 
 
 def _check_fits(db: Connection, patient_key: int, test: Test, replacing: int | None) -> None:
-    _refusing(check_born, test.when, _require_patient(db, patient_key).person.birth_date)
+    _refusing(check_born, test.when, patients.require(db, patient_key).person.birth_date)
     for entry in tests.entries(db, patient_key, test.kind):
-        if entry.key == replacing or SeriesKey.of(entry.test) != SeriesKey.of(test):
+        if entry.key == replacing or task_of(entry.test) != task_of(test):
             continue
         _refusing(check_comparable, test, entry.test)
         same_occasion = occasion(entry.test) == occasion(test)

@@ -1,51 +1,54 @@
-"""A clinic: a private folder with a database, result files and priors."""
+"""A clinic: a folder of results and priors, with its database inside or on a server."""
 
+import datetime as dt
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-import platformdirs
-
+from engine.clinic import archive, places
+from engine.clinic.places import default_folder as default_folder
+from engine.clinic.places import scratch_without_clinic as scratch_without_clinic
 from engine.errors import SightcastError
-from engine.files import private_folder, sweep_scratch
+from engine.files import private_folder, subfolder, sweep_scratch
+from engine.records import schema
 from engine.records.database import Database
-
-_DATABASE = "records.sqlite"
-
-
-def default_folder(name: str = "clinic") -> Path:
-    return platformdirs.user_data_path("sightcast", appauthor=False) / name
-
-
-def scratch_without_clinic() -> Path:
-    return platformdirs.user_cache_path("sightcast", appauthor=False) / "work"
+from engine.records.postgres import Login, PostgresDatabase
+from engine.records.sqlite import SqliteDatabase
+from engine.tasks import run
 
 
 class Clinic:
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
-        self.folder = folder.expanduser().resolve()
-        self.scratch = self.folder / "work"
-        self.priors_folder = self.folder / "priors"
-        self.studies_folder = self.folder / "studies"
-        file = self.folder / _DATABASE
+    db: Database
+
+    def __init__(self, folder: Path, *, create: bool = False, login: Login | None = None) -> None:
         try:
-            if not file.is_file():
-                if not create:
-                    raise SightcastError(
-                        f"There is no clinic in {self.folder}. Importing a file creates one."
-                    )
-                if not any(private_folder(self.folder).iterdir()):
-                    self.folder.chmod(0o700)
-                file.touch(mode=0o600)
-            for name in ("work", "priors", "results", "studies"):
-                private_folder(self.folder / name)
-            sweep_scratch(self.scratch)
+            self.folder = places.follow(folder)
+            self.server = places.server_of(self.folder)
+            # A fit's working files stay on this workstation.
+            self.scratch = places.scratch_without_clinic() if self.server else self.folder / "work"
+            self.priors_folder = self.folder / "priors"
+            self.studies_folder = self.folder / "studies"
+            if self.server:
+                self.db = PostgresDatabase(self.server, login or Login())
+            else:
+                self.db = SqliteDatabase(self._database_file(create), self.scratch)
+            try:
+                self._prepare()
+            except BaseException:
+                self.close()
+                raise
         except OSError as error:
-            raise SightcastError(f"Cannot open {self.folder}: {error.strerror}.") from error
-        self.db = Database(file)
+            raise SightcastError(f"Cannot open {folder}: {error.strerror}.") from error
 
     def results_folder(self, patient_key: int) -> Path:
         return self.folder / "results" / str(patient_key)
+
+    def require_folder(self) -> None:
+        """So that a lost share is not taken for damaged results."""
+        try:
+            (self.folder / (places.SERVER if self.server else places.DATABASE)).stat()
+        except OSError as error:
+            raise places.out_of_reach(self.folder) from error
 
     def close(self) -> None:
         self.db.close()
@@ -57,3 +60,31 @@ class Clinic:
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
         self.close()
+
+    def _database_file(self, create: bool) -> Path:
+        file = self.folder / places.DATABASE
+        if not file.is_file():
+            if not create:
+                raise SightcastError(
+                    f"There is no clinic in {self.folder}. Importing a file creates one."
+                )
+            places.make_private(self.folder)
+            file.touch(mode=0o600)
+        return file
+
+    def _prepare(self) -> None:
+        revision = self.db.revision()  # refuses a newer clinic before anything is touched
+        if self.server and revision is None:
+            raise SightcastError("The server's database is empty. Restore a backup into it.")
+        for name in archive.FOLDERS:
+            subfolder(self.folder / name)
+        sweep_scratch(private_folder(self.scratch))
+        if revision != schema.REVISION:
+            if revision:
+                name = f"before-upgrade-{revision}-{dt.datetime.now():%Y%m%d-%H%M%S}.zip"
+                target = subfolder(self.folder / places.BACKUPS) / name
+                run(archive.write(self.db, self.folder, self.scratch, target))
+            self.db.upgrade()
+        if isinstance(self.db, PostgresDatabase):
+            self.db.admit_staff()
+            places.note_shared(self.folder)

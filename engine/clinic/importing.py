@@ -1,183 +1,168 @@
-"""Stores imported files: each whole or not at all, and nothing twice."""
+"""Imports files: each whole or not at all, and nothing twice. One in doubt waits in the inbox."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 
-from engine.clinic.editing import revise_person
 from engine.clinic.folder import Clinic
-from engine.errors import AmbiguousError, Question, SightcastError
-from engine.importers.cells import BadValueError
-from engine.importers.files import find_files, read_file
-from engine.importers.identity import (
-    Match,
-    check_comparable,
-    completed,
-    match,
-    merge_person,
-    occasion,
-)
-from engine.importers.reading import Answers, Imported, Reading, refuse
-from engine.importers.rows import check_born
-from engine.measurements import Entry, Person, SeriesKey, Test
-from engine.records import patients, tests
-from engine.records.database import Connection
-from engine.records.patients import Patient
-from engine.records.tests import Version
-from engine.summary import count, moment
+from engine.clinic.storing import Storing, Tally
+from engine.errors import AmbiguousError, Question, SightcastError, UnreachableError
+from engine.importers.files import find_files, read_tests
+from engine.importers.reading import Answers, Reading
+from engine.importers.table import read_bytes
+from engine.records import content as json
+from engine.records import inbox
+from engine.records.copying import copy_patients
+from engine.records.database import Database
+from engine.records.sqlite import SqliteDatabase
+from engine.summary import count
 from engine.tasks import Progress, Task
+
+
+class Status(StrEnum):
+    """What most needs reading comes first."""
+
+    UNREADABLE = "Unreadable"
+    QUESTION = "Needs a decision"
+    NEW = "New"
+    PRESENT = "Already present"
+
+
+@dataclass(frozen=True)
+class Held:
+    """Why a file waits: a question, or the fault of one that nobody saw arrive."""
+
+    reason: str
+    question: Question | None
+    answers: Answers
 
 
 @dataclass
 class FileReport:
     path: Path
-    new_tests: int = 0
-    new_patients: int = 0
-    known_tests: int = 0
-    completed_tests: int = 0  # known, but the file added values such as IOP
-    notes: list[str] = field(default_factory=list)
-    patient_keys: list[int] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
     refusal: str | None = None
     question: Question | None = None
-    answers: Answers = field(default_factory=Answers)  # those given so far
+    inbox_key: int | None = None
+
+    @property
+    def status(self) -> Status:
+        if self.refusal:
+            return Status.QUESTION if self.question else Status.UNREADABLE
+        return Status.NEW if self.tally.new_tests or self.tally.changed_tests else Status.PRESENT
 
     def __str__(self) -> str:
         if self.refusal:
-            return f"Not imported. {self.refusal}"
-        parts = [f"{count(self.new_tests, 'new test')}"]
-        if self.new_patients:
-            parts.append(count(self.new_patients, "new patient"))
-        if self.known_tests:
-            parts.append(f"{self.known_tests:,} already present")
-        if self.completed_tests:
-            parts.append(f"{self.completed_tests:,} given values that they lacked")
+            waits = f"Waits in the inbox as number {self.inbox_key}."
+            return f"{waits if self.inbox_key else 'Not imported.'} {self.refusal}"
+        tally = self.tally
+        parts = [count(tally.new_tests, "new test")]
+        if tally.new_patients:
+            parts.append(count(tally.new_patients, "new patient"))
+        if tally.known_tests:
+            parts.append(f"{tally.known_tests:,} already present")
+        if tally.changed_tests:
+            parts.append(f"{tally.changed_tests:,} updated")
         return ", ".join(parts) + "."
 
 
-def import_paths(
-    clinic: Clinic, paths: Sequence[Path], answers: Answers, reports: list[FileReport] | None = None
-) -> Task[list[FileReport]]:
-    """Adds to `reports` file by file, so that a caller who cancels still learns what was stored."""
-    files = find_files(paths)
-    if not files:
-        raise SightcastError("There are no CSV, TSV or XLSX files there.")
-    reports = [] if reports is None else reports
-    for index, path in enumerate(files):
-        yield Progress("Importing", index / len(files))
-        try:
-            reading = read_file(path, answers)
-            yield Progress("Importing", (index + 0.5) / len(files))
-            with clinic.db.writing() as db:
-                reports.append(_Import(db, path, reading, answers).store())
-        except SightcastError as error:
-            question = error.question if isinstance(error, AmbiguousError) else None
-            reports.append(FileReport(path, refusal=str(error), question=question, answers=answers))
-    return reports
+class Batch:
+    """The files of one import, which is undone as one."""
 
-
-class _Import:
-    """One file's way into the records, inside one transaction that any refusal rolls back."""
-
-    def __init__(self, db: Connection, path: Path, reading: Reading, answers: Answers) -> None:
-        self.db = db
-        self.reading = reading
-        self.answers = answers
-        self.report = FileReport(path, known_tests=reading.repeats, notes=list(reading.notes))
-        self.problems: list[str] = []
+    def __init__(self, clinic: Clinic) -> None:
+        self.clinic = clinic
+        self.reports: list[FileReport] = []  # grows file by file, for a caller who cancels
         self.import_key: int | None = None
 
-    def store(self) -> FileReport:
-        by_patient: dict[str, list[Imported]] = defaultdict(list)
-        for found in self.reading.tests:
-            by_patient[found.patient_id].append(found)
-        for patient_id, own in by_patient.items():
+    def take_paths(self, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
+        if not (files := find_files(paths)):
+            raise SightcastError("There are no tables or perimeter exports there.")
+        if answers.by_line and len(files) > 1:
+            raise SightcastError("An answer about one line is for one file. Import it on its own.")
+        for index, path in enumerate(files):
+            yield Progress("Reading the files", index / len(files))
             try:
-                patient, is_new = self._patient(self.reading.people[patient_id], own[0].line)
-            except BadValueError as error:
-                self.problems.append(f"Line {own[0].line}: {error}.")
-                continue
-            stored = [] if is_new else tests.every_version(self.db, patient.key, self.reading.kind)
-            if fresh := self._sift(patient, own, stored):
-                tests.add(self.db, patient.key, [self._version(one, one.test) for one in fresh])
-                self.report.new_tests += len(fresh)
-            self.report.patient_keys.append(patient.key)
-        refuse(self.problems)
-        return self.report
-
-    def _patient(self, person: Person, line: int) -> tuple[Patient, bool]:
-        patient = patients.find(self.db, person.patient_id)
-        if patient is None:
-            self.report.new_patients += 1
-            return patients.add(self.db, person), True
-        if patient.simulated:
-            raise BadValueError(f"the ID {person.patient_id} belongs to a simulated patient")
-        merged = merge_person(patient.person, person, line, self.answers)
-        if merged != patient.person:
-            revise_person(self.db, patient, merged)
-        return Patient(patient.key, merged, patient.simulated, patient.revision), False
-
-    def _sift(
-        self, patient: Patient, own: list[Imported], stored: list[Entry[Test]]
-    ) -> list[Imported]:
-        """Returns the tests that are new. Any version of a stored test counts as known, so that
-        importing a file again does not undo a correction."""
-        current = {entry.key: entry for entry in stored}
-        by_series = {SeriesKey.of(entry.test): entry.test for entry in current.values()}
-        by_occasion: dict[object, list[Entry[Test]]] = defaultdict(list)
-        for entry in stored:
-            by_occasion[occasion(entry.test)].append(entry)
-        unmatched, recognised = [], set()
-        for found in own:
-            rivals = by_occasion[occasion(found.test)]
-            same = [entry.key for entry in rivals if match(entry.test, found.test) is Match.SAME]
-            if key := next((key for key in same if key not in recognised), None):
-                recognised.add(key)
-                self._complete(current[key], found)
+                content = read_bytes(path)
+            except SightcastError as error:
+                self.reports.append(FileReport(path, refusal=str(error)))
             else:
-                unmatched.append(found)
-        fresh = []
-        for found in unmatched:
-            try:
-                check_born(found.test.when, patient.person.birth_date)
-                check_comparable(found.test, by_series.get(SeriesKey.of(found.test), found.test))
-                rivals = [e for e in by_occasion[occasion(found.test)] if e.key not in recognised]
-                if self._is_another_test(found, {match(e.test, found.test) for e in rivals}):
-                    fresh.append(found)
-            except BadValueError as error:
-                self.problems.append(f"Line {found.line}: {error}.")
-        return fresh
+                self.reports.append(self.take(path, content, answers))
+        return self.reports
 
-    def _complete(self, entry: Entry[Test], found: Imported) -> None:
-        fuller = completed(entry.test, found.test)
-        if fuller == entry.test or entry.corrected:
-            self.report.known_tests += 1
-        else:
-            tests.revise(self.db, entry.key, self._version(found, fuller))
-            self.report.completed_tests += 1
+    def take(
+        self, path: Path, content: bytes, answers: Answers, *, unattended: bool = False
+    ) -> FileReport:
+        try:
+            reading = read_tests(content, answers, recall=self._recall)
+            return FileReport(path, self._store(path, content, reading, answers))
+        except UnreachableError:
+            raise
+        except SightcastError as error:
+            question = error.question if isinstance(error, AmbiguousError) else None
+            report = FileReport(path, refusal=str(error), question=question)
+        if question or unattended:
+            report.inbox_key = self._hold(report, content, answers)
+        return report
 
-    def _is_another_test(self, found: Imported, matches: set[Match]) -> bool:
-        if Match.CONFLICT in matches:
-            raise BadValueError(
-                f"this test of patient {found.patient_id} is already stored with different "
-                "values; correct it in the patient's record, or remove it from the file"
-            )
-        if Match.SAME_DAY not in matches or self.answers.same_day == "keep":
-            return True
-        if self.answers.same_day == "skip":
-            self.report.notes.append(f"Line {found.line}: skipped in favour of the stored test.")
-            return False
-        raise AmbiguousError(
-            Question(
-                f"Patient {found.patient_id} already has a test of this eye on "
-                f"{moment(found.test.when)}, with other values than line {found.line}, and no "
-                "time of day tells the two apart.",
-                "same_day",
-                {"keep": "they are two tests; keep both", "skip": "keep only the stored test"},
-            )
-        )
+    def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
+        with self.clinic.db.writing() as db:
+            storing = Storing(db, path, reading, answers, self.import_key, content)
+            tally = storing.store()
+            inbox.release(db, content)
+            lasting = reading.answers.lasting
+            if lasting and (text := json.dumps(lasting)) != inbox.recall(db, reading.layout):
+                inbox.remember(db, reading.layout, text, storing.begun())
+        self.import_key = storing.import_key
+        return tally
 
-    def _version(self, found: Imported, test: Test) -> Version:
-        self.import_key = self.import_key or tests.begin_import(self.db)
-        name = self.report.path.name.encode(errors="replace").decode()
-        return Version(test, f"{name}, line {found.line}", found.source, self.import_key)
+    def _hold(self, report: FileReport, content: bytes, answers: Answers) -> int | None:
+        reason = report.question.text if report.question else str(report.refusal)
+        name = report.path.name.encode(errors="replace").decode()
+        with self.clinic.db.writing() as db:
+            return inbox.hold(db, name, content, json.dumps(Held(reason, report.question, answers)))
+
+    def _recall(self, layout: str) -> Answers | None:
+        with self.clinic.db.reading() as db:
+            text = inbox.recall(db, layout)
+        return json.loads(text, Answers) if text else None
+
+
+class _Rehearsal(Batch):
+    """The same import, into a copy in memory of just the patients whom the files concern."""
+
+    def __init__(self, clinic: Clinic, stage: Database) -> None:
+        super().__init__(clinic)
+        self._stage = stage
+        self._copied: set[int] = set()
+
+    def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
+        uids = [uid for found in reading.tests if (uid := getattr(found.test, "uid", None))]
+        with self.clinic.db.reading() as real, self._stage.writing() as stage:
+            copy_patients(real, stage, reading.people, uids, self._copied)
+        with self._stage.writing() as stage:
+            return Storing(stage, path, reading, answers, None, None).store()
+
+    def _hold(self, report: FileReport, content: bytes, answers: Answers) -> None:
+        return None
+
+
+def preview(clinic: Clinic, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
+    """What importing would do. The clinic is not changed."""
+    with closing(SqliteDatabase(None, clinic.scratch)) as stage:
+        stage.upgrade()
+        return (yield from _Rehearsal(clinic, stage).take_paths(paths, answers))
+
+
+def overview(reports: Sequence[FileReport]) -> str:
+    tallies = [report.tally for report in reports]
+    statuses = [report.status for report in reports]
+    parts = {
+        count(sum(tally.new_tests for tally in tallies), "new test"): True,
+        f"{(n := sum(tally.changed_tests for tally in tallies)):,} updated": n,
+        f"{(n := sum(tally.known_tests for tally in tallies)):,} already present": n,
+        f"{count(n := statuses.count(Status.QUESTION), 'file')} in need of a decision": n,
+        f"{count(n := statuses.count(Status.UNREADABLE), 'file')} unreadable": n,
+    }
+    return ", ".join(text for text, shown in parts.items() if shown)

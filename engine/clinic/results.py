@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from engine.clinic.folder import Clinic
 from engine.clinic.kinds import ANALYSTS
-from engine.files import private_folder
+from engine.files import subfolder
 from engine.inference import store
 from engine.inference.priors import PriorLabel
 from engine.measurements import Kind, Series, group_series
@@ -53,7 +53,7 @@ def input_hash(series: Sequence[Series[Any]], method: str) -> str:
 def write_result(clinic: Clinic, chart: ChartKey, result: ChartResult[Any]) -> str:
     """Returns the new file's name."""
     name = f"{uuid.uuid4().hex}.h5"
-    store.save(private_folder(clinic.results_folder(chart.patient_key)) / name, "result", result)
+    store.save(subfolder(clinic.results_folder(chart.patient_key)) / name, "result", result)
     return name
 
 

@@ -15,7 +15,7 @@ from engine.contrast.wording import title_of
 from engine.errors import DamagedFileError, SightcastError
 from engine.inference.priors import Prior
 from engine.measurements import Event, Eye, Kind, Series
-from engine.records import charts, events, patients
+from engine.records import charts, counters, events, patients
 from engine.records.charts import ChartKey
 from engine.records.patients import Patient
 from engine.summary import UPDATING, Concern, Headline, Remark, Summary, failed
@@ -138,14 +138,9 @@ def list_patients(clinic: Clinic, text: str, limit: int, offset: int = 0) -> lis
     return [Listing(patient, headlines.get(patient.key, {})) for patient in found]
 
 
-def count_patients(clinic: Clinic, text: str = "") -> int:
+def count_patients(clinic: Clinic) -> int:
     with clinic.db.reading() as db:
-        return patients.count(db, text)
-
-
-def row_of_patient(clinic: Clinic, text: str, key: int | None) -> int | None:
-    with clinic.db.reading() as db:
-        return patients.place_in_search(db, text, key) if key else None
+        return patients.count(db)
 
 
 def get_patient(clinic: Clinic, key: int) -> Patient | None:
@@ -166,15 +161,14 @@ def all_charts(clinic: Clinic, kind: Kind) -> list[ChartKey]:
         return charts.of_kind(db, kind)
 
 
-def inputs_stamp(clinic: Clinic) -> object:
-    with clinic.db.reading() as db:
-        return charts.inputs_stamp(db)
+def inputs_stamp(clinic: Clinic) -> int:
+    """Differs whenever a patient or a test has changed, whichever process did it."""
+    return change_stamp(clinic).inputs
 
 
-def change_stamp(clinic: Clinic) -> object:
+def change_stamp(clinic: Clinic) -> counters.Stamp:
     with clinic.db.reading() as db:
-        active = ActivePriors.of(clinic, db)
-        return charts.inputs_stamp(db), charts.results_stamp(db, active.methods), active.chosen
+        return counters.stamp(db)
 
 
 def events_of(clinic: Clinic, patient_key: int) -> list[Event]:
@@ -205,6 +199,7 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             ]
             analysed_at = stored.created if state.current else None
         except DamagedFileError:
+            clinic.require_folder()
             with clinic.db.writing() as db:
                 charts.withdraw(db, chart, state.file)
     return ChartView(patient, chart.kind, tuple(eyes), analysed_at)

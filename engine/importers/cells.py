@@ -22,7 +22,7 @@ _SEXES = {
     **dict.fromkeys(["f", "female", "woman"], "Female"),
     **dict.fromkeys(["m", "male", "man"], "Male"),
     **dict.fromkeys(["o", "x", "other"], "Other"),
-    **dict.fromkeys(["u", "unknown"], ""),
+    **dict.fromkeys(["u", "unknown", "not specified"], ""),
 }
 _TRUTHS = {
     **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y", "correct"], True),
@@ -58,6 +58,12 @@ YEARS = Quantity(-125, 125, "years")
 PERCENT = Quantity(0, 100, "%")
 FREQUENCY = Quantity(0.05, 100, "cpd")
 CONTRAST = Quantity(0, 1)
+ALTERNATIVES = Quantity(2, 100)
+SENSITIVITY = Quantity(-50, 60, "dB")
+DEVIATION = Quantity(-60, 50, "dB")
+VISIT_MONTHS = Quantity(0.01, 120, "months")
+PUPIL = Quantity(1, 10, "mm")
+REFRACTION = Quantity(-35, 30, "D")
 
 
 def is_missing(cell: str) -> bool:
@@ -89,7 +95,7 @@ def number(cell: str, unit: str = "") -> float:
 
 
 def alternatives(cell: str) -> int:
-    value = Quantity(2, 100)(cell)
+    value = ALTERNATIVES(cell)
     if not value.is_integer():
         raise BadValueError("is not a whole number")
     return int(value)

@@ -12,7 +12,7 @@ from engine.importers import cells
 from engine.importers.cells import BadValueError
 from engine.importers.identity import check_comparable
 from engine.importers.reading import Imported, Reading, refuse
-from engine.importers.rows import RowReader, check_born
+from engine.importers.rows import RowReader, answered, check_born
 from engine.importers.table import Row
 from engine.measurements import (
     LETTER_ALTERNATIVES,
@@ -46,6 +46,8 @@ class Response:
 def read_contrast(reader: RowReader, alternatives: int = LETTER_ALTERNATIVES) -> Reading:
     """`alternatives` applies where the table has no such column."""
     reader.require("patient", "eye", "frequency", "contrast", "correct", TIME_COLUMNS)
+    if reader.answers.alternatives is not None:
+        alternatives = int(answered(reader.answers.alternatives, cells.ALTERNATIVES))
     contrast = partial(_contrast, unit=_contrast_unit(reader))
     responses = []
     for row in reader.table.rows:
@@ -161,6 +163,10 @@ def _contrast_unit(reader: RowReader) -> str:
         return "percent" if column.in_percent else "log"
     if reader.answers.contrast_unit:
         return reader.answers.contrast_unit
+    if column.unfamiliar:
+        units = {"fraction": "from 0 to 1", "percent": "per cent", "log": "log10 of a fraction"}
+        text = f"The column “{column.heading}” does not state its unit."
+        raise AmbiguousError(Question(text, "contrast_unit", units))
     for row in reader.table.rows:
         with suppress(BadValueError):
             if not 0 <= cells.number(row["contrast"]) <= 1:

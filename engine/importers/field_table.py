@@ -1,7 +1,7 @@
-"""The tidy table of visual fields: one row for each test."""
+"""Visual fields, with one row for each test."""
 
 import re
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,12 +9,26 @@ from functools import partial
 from engine.errors import AmbiguousError, Question
 from engine.importers import cells
 from engine.importers.cells import BadValueError
-from engine.importers.identity import Match, completed, match, occasion
-from engine.importers.reading import Imported, Reading, refuse
-from engine.importers.rows import RowReader, check_born
+from engine.importers.point_columns import point_columns
+from engine.importers.reading import Reading
+from engine.importers.rows import RowReader
 from engine.importers.table import Row
-from engine.measurements import HIGHEST_PLAUSIBLE_MD, STANDARD_PATTERN, FieldTest, Kind, fold
+from engine.measurements import (
+    HIGHEST_PLAUSIBLE_MD,
+    STANDARD_PATTERN,
+    Eye,
+    FieldTest,
+    Kind,
+    MdSource,
+    Person,
+    Point,
+    fold,
+    normals,
+)
+from engine.measurements.grids import in_order, side_suggested
+from engine.measurements.series import age_at
 
+_TIMES = ("date", "years", "age")
 _RELIABILITY = ("false_positives", "false_negatives", "fixation_losses")
 _SIZES = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
 _GRID = re.compile(r"(?<![\d-])(10|24|30|60)\s*[-–−_.]\s*([124]c?)(?![\d-])")
@@ -25,40 +39,78 @@ _MAKERS = {
         for name in ("matrix", "medmont", "compass", "henson", "kowa", "oculus")
     },
 }
-_VARIANTS = {"swap": "SWAP", "blue": "SWAP", "fdt": "FDT"}
+_VARIANTS = {
+    "swap": "SWAP",
+    "blue": "SWAP",
+    "fdt": "FDT",
+    "red": "red",
+    "nonstandard": "non-standard",
+}
 _OCTOPUS_PATTERN = re.compile(r"g[12p]?|32|m[12]?|lvc")
 
 
-def read_fields(reader: RowReader) -> Reading:
-    reader.require("patient", "eye", "md", ("date", "years", "age"))
-    rates = {
-        name: partial(cells.rate, in_percent=_in_percent(reader, name)) for name in _RELIABILITY
-    }
-    occasions: dict[tuple[object, ...], list[Imported]] = defaultdict(list)
-    repeats = 0
-    for row in reader.table.rows:
-        with reader.checking(row):
-            patient = reader.patient(row)
-            pattern = (
-                row["pattern"] or row["protocol"] or row["test"] * bool(_GRID.search(row["test"]))
+def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None = None) -> Reading:
+    """A device's `points` come by line. A table's are in its numbered columns."""
+    numbered = point_columns(reader)
+    reader.require("patient", "eye", *([] if numbered or points else ["md"]), (*_TIMES, "test"))
+    reader.space_visits()
+    reader.require(_TIMES)
+    in_percent = {name: _in_percent(reader, name, bool(numbered)) for name in _RELIABILITY}
+
+    def read(row: Row) -> FieldTest:
+        def rate(name: str) -> float | None:
+            return reader.optional(row, name, partial(cells.rate, in_percent=in_percent[name]))
+
+        named = row["pattern"] or row["protocol"] or row["test"] * bool(_GRID.search(row["test"]))
+        pattern = named or (numbered.pattern if numbered else "")
+        protocol = protocol_of(pattern, row["size"], row["device"], row["strategy"])
+        eye = reader.eye(row)
+        own = (
+            numbered.read(reader, row, eye, protocol) if numbered else (points or {}).get(row.line)
+        )
+        has_md = not own or not cells.is_missing(row["md"])
+        test = FieldTest(
+            eye=eye,
+            when=reader.when(row),
+            md=_md(reader, row, protocol) if has_md else 0.0,
+            protocol=protocol,
+            psd=reader.optional(row, "psd", cells.PSD),
+            iop=reader.optional(row, "iop", cells.IOP),
+            false_positives=rate("false_positives"),
+            false_negatives=rate("false_negatives"),
+            fixation_losses=rate("fixation_losses"),
+            strategy=reader.optional(row, "strategy", cells.text),
+            vfi=reader.optional(row, "vfi", cells.PERCENT),
+            points=in_order(own or ()),
+            uid=reader.optional(row, "uid", cells.text),
+        )
+        if not has_md:
+            test = _with_computed_md(test, reader.people[reader.patient(row)])
+        if test.md > HIGHEST_PLAUSIBLE_MD:
+            reader.notes.append(f"Line {row.line}: an MD of {test.md:+.1f} dB is implausibly high.")
+        if eye is not Eye.OU and (side := side_suggested(test.points)) and side is not eye:
+            reader.notes.append(
+                f"Line {row.line}: marked {eye}, but the field looks like {side}. Check the eye."
             )
-            protocol = protocol_of(pattern, row["size"], row["device"], row["strategy"])
-            test = FieldTest(
-                eye=reader.eye(row),
-                when=reader.when(row),
-                md=_md(reader, row, protocol),
-                protocol=protocol,
-                psd=reader.optional(row, "psd", cells.PSD),
-                iop=reader.optional(row, "iop", cells.IOP),
-                strategy=reader.optional(row, "strategy", cells.text),
-                **{name: reader.optional(row, name, parse) for name, parse in rates.items()},  # type: ignore[arg-type]
-            )
-            check_born(test.when, reader.people[patient].birth_date)
-            found = Imported(patient, test, row.line, reader.table.source_of([row]))
-            repeats += _add(found, occasions[patient, occasion(test)])
-    refuse(reader.problems)
-    tests = [found for group in occasions.values() for found in group]
-    return Reading(Kind.FIELDS, reader.people, tests, reader.notes, repeats)
+        return test
+
+    return reader.each_test(Kind.FIELDS, read)
+
+
+def _with_computed_md(test: FieldTest, person: Person) -> FieldTest:
+    if sum(point.total is not None for point in test.points) > len(test.points) / 2:
+        indices = normals.indices_from_deviations(test.points, test.eye, test.protocol)
+        source = MdSource.DEVIATIONS
+    elif (age := age_at(test.when, person.birth_date)) is None:
+        raise BadValueError("there is no MD, and no age or birth date to compute one from")
+    elif found := normals.indices(test.points, test.eye, test.protocol, age):
+        indices, source = found, MdSource.NORMS
+    else:
+        raise BadValueError(f"there is no MD, and no norms for this {test.protocol} field")
+    md, psd = (round(value, 2) + 0.0 for value in indices)
+    if not cells.MD.low <= md <= cells.MD.high:
+        raise BadValueError(f"the points give an MD of {md:+.0f} dB, which is impossible")
+    return replace(test, md=md, psd=psd, md_source=source)
 
 
 def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = "") -> str:
@@ -83,26 +135,25 @@ def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = 
 
 
 def _md(reader: RowReader, row: Row, protocol: str) -> float:
-    sign = 1
-    if protocol.startswith("Octopus") or "defect" in fold(reader.table.columns["md"].heading):
+    column, loss = reader.table.columns["md"], "negative"
+    if protocol.startswith("Octopus") or "defect" in fold(column.heading) or column.unfamiliar:
         if not reader.answers.md_loss:
             raise AmbiguousError(
                 Question(
-                    f"Line {row.line} is a mean defect or an Octopus test. Those print loss as a "
-                    "positive MD, the opposite of Humphrey.",
+                    f"“{column.heading}” on line {row.line} may be a mean defect, as an Octopus "
+                    "prints it. That has loss positive, the opposite of Humphrey's MD.",
                     "md_loss",
-                    {"positive": "loss is positive, as printed", "negative": "already converted"},
+                    {"positive": "loss is positive here", "negative": "loss is negative here"},
                 )
             )
-        sign = -1 if reader.answers.md_loss == "positive" else 1
-    md = reader.required(row, "md", lambda cell: cells.MD.check(sign * cells.number(cell, "dB")))
-    if md > HIGHEST_PLAUSIBLE_MD:
-        reader.notes.append(f"Line {row.line}: an MD of {md:+.1f} dB is implausibly high.")
-    return md + 0.0
+        loss = reader.answers.md_loss
+    sign = -1 if loss == "positive" else 1
+    return reader.required(row, "md", lambda c: cells.MD.check(sign * cells.number(c, "dB"))) + 0.0
 
 
-def _in_percent(reader: RowReader, name: str) -> bool:
-    """Bare numbers are fractions when none is above 1 and some are not whole."""
+def _in_percent(reader: RowReader, name: str, has_points: bool) -> bool:
+    """Bare numbers are fractions when none is above 1, and some are not whole or the layout is
+    that of visualFields."""
     if not reader.has(name) or (
         reader.table.columns[name].in_percent and not reader.table.from_workbook
     ):
@@ -112,22 +163,8 @@ def _in_percent(reader: RowReader, name: str) -> bool:
         with suppress(BadValueError):
             values.append(cells.number(row[name]))
     values = [value for value in values if 0 <= value <= 100]
+    if has_points and max(values, default=0) <= 1:
+        return False
     whole = [value for value in values if value.is_integer() and value > 0]
     fractional = [value for value in values if 0 < value < 1]
     return not fractional or (max(values) > 1 and len(whole) >= len(fractional))
-
-
-def _add(found: Imported, others: list[Imported]) -> bool:
-    """Adds a test to those of its occasion. Returns whether it only repeated one of them."""
-    for index, other in enumerate(others):
-        outcome = match(other.test, found.test)
-        if outcome is Match.CONFLICT:
-            raise BadValueError(
-                f"this is the test of line {other.line} (same patient, eye, date and time) "
-                "with different values"
-            )
-        if outcome is Match.SAME:
-            others[index] = replace(other, test=completed(other.test, found.test))
-            return True
-    others.append(found)
-    return False

@@ -1,16 +1,21 @@
-"""When two rows are the same patient, or the same test."""
+"""When two tests are one and the same."""
 
+import datetime as dt
 import re
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from enum import Enum, auto
 from typing import Any, TypeVar
 
 from engine.errors import AmbiguousError, Question
 from engine.importers.cells import BadValueError
-from engine.importers.reading import Answers
-from engine.measurements import ContrastTest, Person, SeriesKey, Test, When, fold
-from engine.summary import day
+from engine.measurements import ContrastTest, FieldTest, MdSource, Person, Point, Test, When, fold
 
+# Exports of one test differ by how they round.
+_ROUNDING = dict.fromkeys(
+    ("md", "psd", "false_positives", "false_negatives", "fixation_losses"), 0.0051
+) | {"vfi": 0.51}
+_MD_SOURCES = list(MdSource)  # the most trusted first
 R = TypeVar("R", bound=Test | When | Person)
 
 
@@ -22,24 +27,37 @@ class Match(Enum):
 
 
 def occasion(test: Test) -> tuple[object, ...]:
-    """Tests can be one and the same only where this is equal."""
+    """Tests with no device UID can be one and the same only where this is equal."""
     position = None if test.basis == "test" else round(test.when.position, 6)
-    return (SeriesKey.of(test), test.basis, position, test.label if position is None else None)
+    return (task_of(test), test.basis, position, test.label if position is None else None)
+
+
+def task_of(test: Test) -> tuple[str, ...]:
+    """A field is the same test whether or not its MD had to be computed."""
+    return (test.eye, test.protocol, "" if isinstance(test, FieldTest) else test.condition)
+
+
+def uid_of(test: Test) -> str | None:
+    return test.uid if isinstance(test, FieldTest) else None
 
 
 def match(first: Test, second: Test) -> Match:
-    """Compares two tests of one patient and one occasion."""
-    marks = [(first.when.time, second.when.time), (first.label, second.label)]
-    known = [one == other for one, other in marks if one and other]
-    if not all(known):
-        return Match.DIFFERENT
-    if all(
-        _agree(getattr(first, field.name), getattr(second, field.name))
-        for field in fields(first)
-        if field.name not in ("when", "label")
-    ):
+    """Compares two tests of one patient that share an occasion or a UID."""
+    known = [one == other for one, other in _marks(first, second) if one and other]
+    same_uid = uid_of(first) and uid_of(first) == uid_of(second)
+    if occasion(first) != occasion(second) or not all(known):
+        return Match.CONFLICT if same_uid else Match.DIFFERENT
+    names = {field.name for field in fields(first)} - {"when", "label", "uid", "md_source"}
+    if isinstance(first, FieldTest) and isinstance(second, FieldTest):
+        computed = MdSource.NORMS in (first.md_source, second.md_source)
+        if computed or first.md_source != second.md_source:
+            # Nothing but the clock or the points can show that such tests are one.
+            if not (known or (first.points and second.points)):
+                return Match.DIFFERENT
+            names -= {"md", "psd"}
+    if all(_agree(name, getattr(first, name), getattr(second, name)) for name in names):
         return Match.SAME
-    return Match.CONFLICT if known else Match.SAME_DAY
+    return Match.CONFLICT if known or same_uid else Match.SAME_DAY
 
 
 def completed(known: R, new: R) -> R:
@@ -49,42 +67,39 @@ def completed(known: R, new: R) -> R:
         value, offered = getattr(known, field.name), getattr(new, field.name)
         if isinstance(value, When):
             changes[field.name] = completed(value, offered)
-        elif value is None or value == "":
+        elif field.name != "md_source" and value in (None, "", ()):
             changes[field.name] = offered
+    if isinstance(known, FieldTest) and isinstance(new, FieldTest):
+        changes["points"] = max(known.points, new.points, key=_richness)
+        if _MD_SOURCES.index(new.md_source) < _MD_SOURCES.index(known.md_source):
+            changes |= {"md": new.md, "psd": new.psd, "md_source": new.md_source}
     return replace(known, **changes)
 
 
-def merge_person(known: Person, new: Person, line: int, answers: Answers) -> Person:
-    """Joins two descriptions under one ID, and stops where they may be two people."""
-    both_dated = known.birth_date and new.birth_date
-    if known.birth_date and new.birth_date and known.birth_date != new.birth_date:
-        raise BadValueError(
-            f"patient {known.patient_id} is born on {day(new.birth_date)} here, but already has "
-            f"the birth date {day(known.birth_date)}; check that the ID is right"
-        )
-    words = [set(re.findall(r"\w+", fold(person.name))) for person in (known, new)]
-    one_name = words[0] <= words[1] or words[1] <= words[0]
-    if not (one_name or both_dated or answers.other_name):
-        raise AmbiguousError(
-            Question(
-                f"Line {line} calls patient {known.patient_id} “{new.name}”, but that ID belongs "
-                f"to “{known.name}”, and no birth date confirms that they are one person.",
-                "other_name",
-                {"same-patient": "they are the same patient; keep the first name"},
-            )
-        )
-    return completed(known, new)
+def ask_about_change(text: str, option: str, line: int) -> AmbiguousError:
+    choices = {
+        "keep": "they are two tests; keep both",
+        "replace": "this one corrects the other",
+        "skip": "the other is right; leave this one out",
+    }
+    return AmbiguousError(Question(text, option, choices, line=line))
+
+
+def time_clash(test: Test, other: Test) -> str | None:
+    if test.basis == other.basis:
+        return None
+    ways = {"date": "a date", "years": "years from baseline", "age": "an age"}
+    ways["test"] = "only a test number"
+    return (
+        f"this test has {ways[str(test.basis)]}, but the eye's other tests have "
+        f"{ways[str(other.basis)]}, so they cannot be put in order"
+    )
 
 
 def check_comparable(test: Test, other: Test) -> None:
     """Two tests of one series must count time the same way, and be the same task."""
-    if test.basis != other.basis:
-        ways = {"date": "a date", "years": "years from baseline", "age": "an age"}
-        ways["test"] = "only a test number"
-        raise BadValueError(
-            f"this test has {ways[str(test.basis)]}, but the eye's other tests have "
-            f"{ways[str(other.basis)]}, so they cannot be put in order; use one or the other"
-        )
+    if clash := time_clash(test, other):
+        raise BadValueError(f"{clash}; use one or the other")
     if isinstance(test, ContrastTest) and isinstance(other, ContrastTest):  # noqa: SIM102
         if test.alternatives != other.alternatives:
             raise BadValueError(
@@ -93,5 +108,27 @@ def check_comparable(test: Test, other: Test) -> None:
             )
 
 
-def _agree(one: object, other: object) -> bool:
-    return one is None or other is None or one == other
+def _marks(first: Test, second: Test) -> list[tuple[object, object]]:
+    times = [first.when.time, second.when.time]
+    if any(time and not time.second for time in times):  # one export leaves the seconds out
+        times = [time and dt.time(time.hour, time.minute) for time in times]
+    return [(times[0], times[1]), (first.label, second.label)]
+
+
+def _agree(name: str, one: Any, other: Any) -> bool:
+    if one is None or other is None:
+        return True
+    if name == "points":
+        db = {(point.x, point.y): max(point.db, 0) for point in one}
+        return all(abs(db.get((x, y), value) - value) <= 0.51 for x, y, value in _seen(other))
+    if name == "strategy":
+        one, other = (re.sub(r"\W", "", fold(text)) for text in (one, other))
+    return one == other or (name in _ROUNDING and abs(one - other) <= _ROUNDING[name])
+
+
+def _seen(points: Sequence[Point]) -> list[tuple[float, float, float]]:
+    return [(point.x, point.y, max(point.db, 0)) for point in points]
+
+
+def _richness(points: Sequence[Point]) -> int:
+    return sum(value is not None for point in points for value in point)

@@ -1,25 +1,34 @@
 """Reads the columns that all tables share, and collects what is wrong with each row."""
 
 import datetime as dt
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from engine.errors import AmbiguousError, Question, SightcastError
+from engine.errors import AmbiguousError, Blank, Question, SightcastError
 from engine.importers import cells, dates
 from engine.importers.cells import BadValueError
-from engine.importers.identity import merge_person
-from engine.importers.reading import Answers
-from engine.importers.table import Row, Table
-from engine.measurements import Eye, Person, When
+from engine.importers.identity import Match, ask_about_change, completed, match, occasion
+from engine.importers.people import LeftOutError, identify
+from engine.importers.reading import Answers, Imported, Reading, refuse
+from engine.importers.table import Row, Table, ask_for_columns
+from engine.measurements import DAYS_PER_YEAR, Eye, Kind, Person, Test, When
 from engine.summary import day
 
 T = TypeVar("T")
 
 _PERSON_COLUMNS = ("patient", "name", "first_name", "last_name", "birth_date", "sex", "diagnosis")
-_YEAR_UNITS = ("", "y", "yr", "yrs", "year", "years")
+_PER_YEAR = {"years": 1, "months": 12, "weeks": DAYS_PER_YEAR / 7, "days": DAYS_PER_YEAR}
+_UNITS = {
+    **dict.fromkeys(["", "y", "yr", "yrs", "year", "years"], "years"),
+    **dict.fromkeys(["mo", "month", "months"], "months"),
+    **dict.fromkeys(["wk", "week", "weeks"], "weeks"),
+    **dict.fromkeys(["d", "day", "days"], "days"),
+}
 
 
 class RowReader:
@@ -31,15 +40,19 @@ class RowReader:
         self.people: dict[str, Person] = {}
         # A column with nothing in it, as a template leaves behind, counts as absent.
         self._filled = {name for name in table.columns if any(row[name] for row in table.rows)}
-        self._known: dict[tuple[str, ...], str] = {}
+        self._known: dict[tuple[object, ...], str | None] = {}
+        self._ids: dict[str, str] = {}  # another ID given on its first line holds for the rest
         self._date_order = dates.settle_order(
             ((row.line, row[name]) for row in table.rows for name in ("date", "birth_date")),
             answers.date_order,
         )
         self._ask_about_eye_codes()
-        for name in {"years", "age"} & table.columns.keys():
-            if (column := table.columns[name]).unit not in _YEAR_UNITS and not self.has("date"):
-                raise SightcastError(f"The column “{column.heading}” must be in years.")
+        self._visit_years: float | None = None
+        if self.has("age") and _UNITS.get(table.columns["age"].unit) != "years":
+            if not (self.has("date") or self.has("years")):
+                raise SightcastError(f"The column “{self._heading('age')}” must be in years.")
+            self._filled.remove("age")
+        self._per_year = _PER_YEAR[self._time_unit()] if self.has("years") else 1
 
     def has(self, column: str) -> bool:
         return column in self._filled
@@ -47,13 +60,46 @@ class RowReader:
     def require(self, *columns: str | tuple[str, ...]) -> None:
         """Each argument is a column, or a choice of columns."""
         choices = [(column,) if isinstance(column, str) else column for column in columns]
-        missing = [" or ".join(names) for names in choices if not any(map(self.has, names))]
+        no_ids = "patient" in self.table.columns or "patient" in self.answers.columns
+        stated = {"eye": self.answers.eye, "patient": no_ids}  # missing IDs are asked for by name
+        missing = [
+            " or ".join(names)
+            for names in choices
+            if not any(self.has(name) or stated.get(name) for name in names)
+        ]
         if missing:
             present = ", ".join(f"“{heading[:40]}”" for heading in self.table.headings[:12])
-            raise SightcastError(
+            raise ask_for_columns(
                 f"The table has no values for {', nor for '.join(missing)}. "
                 f"Its columns are {present}."
             )
+
+    def space_visits(self) -> None:
+        """Lets visit numbers stand for time, in a table that has no other."""
+        if any(map(self.has, ("date", "years", "age"))) or not self.has("test"):
+            return
+        if not all(row["test"].isdecimal() for row in self.table.rows):
+            return
+        if self.answers.visit_months is None:
+            text = f"The tests are numbered under “{self._heading('test')}”, but have no dates."
+            blank = Blank("visit_months", "N", "the months between visits")
+            raise AmbiguousError(Question(text, blank=blank))
+        self._visit_years = answered(self.answers.visit_months, cells.VISIT_MONTHS) / 12
+        self._filled.add("years")
+
+    def each_test(self, kind: Kind, read: Callable[[Row], Test]) -> Reading:
+        """For tables with a row for each test. A row that repeats another is read once."""
+        occasions: dict[tuple[object, ...], list[Imported]] = defaultdict(list)
+        repeats = 0
+        for row in self.table.rows:
+            with self.checking(row):
+                patient, test = self.patient(row), read(row)
+                check_born(test.when, self.people[patient].birth_date)
+                found = Imported(patient, test, row.line, self.table.source_of([row]))
+                repeats += self._add(found, occasions[patient, occasion(test)])
+        refuse(self.problems)
+        tests = [found for group in occasions.values() for found in group]
+        return Reading(kind, self.people, tests, self.notes, repeats)
 
     @contextmanager
     def checking(self, row: Row) -> Iterator[None]:
@@ -62,6 +108,8 @@ class RowReader:
             yield
             if row.overflows:
                 raise BadValueError("there are more values than headings (look for a stray comma)")
+        except LeftOutError:
+            self.notes.append(f"Line {row.line}: skipped, as asked.")
         except BadValueError as error:
             self.problems.append(f"Line {row.line}: {error}.")
 
@@ -84,24 +132,34 @@ class RowReader:
             return None
 
     def eye(self, row: Row) -> Eye:
+        if self.answers.eye and not self.has("eye"):
+            return Eye(self.answers.eye)
         return self.required(row, "eye", partial(cells.eye, zero_is=self.answers.eye_codes))
 
     def patient(self, row: Row) -> str:
         """The row's patient ID. Their other details gather in `people`."""
-        details = tuple(row[column] for column in _PERSON_COLUMNS)
+        details: tuple[object, ...] = tuple(row[column] for column in _PERSON_COLUMNS)
+        if self.has("patient") and not (row["patient"] or row["birth_date"]):
+            details += (row.line,)  # nothing shows that two such rows are one person's
         if details not in self._known:
-            person = self._person(row)
-            known = self.people.setdefault(person.patient_id, person)
-            self.people[person.patient_id] = merge_person(known, person, row.line, self.answers)
-            self._known[details] = person.patient_id
-        return self._known[details]
+            stated = self._person(row)
+            meant = replace(stated, patient_id=self._ids.get(stated.patient_id, stated.patient_id))
+            person = identify(meant, row.line, self.people.get, self.answers)
+            self._known[details] = person.patient_id if person else None
+            if person:
+                self.people[person.patient_id] = person
+                if stated.patient_id:
+                    self._ids.setdefault(stated.patient_id, person.patient_id)
+        if (patient_id := self._known[details]) is None:
+            raise LeftOutError
+        return patient_id
 
     def when(self, row: Row, *, future: bool = False, timed: bool = True) -> When:
         """The first of date, years and age that the table has is required; the rest are extras."""
         basis = next(filter(self.has, ("date", "years", "age")[: 3 if timed else 2]), None)
         when = When(
-            years=self._number(row, "years", cells.YEARS, basis),
-            age=self._number(row, "age", cells.AGE, basis),
+            years=self._years(row, basis),
+            age=self._number(row, "age", cells.AGE, basis) if self.has("age") else None,
         )
         if basis != "date":
             return when
@@ -110,8 +168,48 @@ class RowReader:
         time = self.required(row, "date", dates.time_within)
         return replace(when, date=date, time=time or self.optional(row, "time", dates.time))
 
+    def _years(self, row: Row, basis: str | None) -> float | None:
+        if self._visit_years:
+            return round((self.required(row, "test", cells.number) - 1) * self._visit_years, 6)
+
+        def in_years(cell: str) -> float:
+            if self._per_year == 1:
+                return cells.YEARS(cell)
+            if re.search(r",\d{3}$", cell):
+                raise BadValueError("may have a thousands separator; leave it out")
+            return cells.YEARS.check(round(cells.number(cell) / self._per_year, 6))
+
+        return self._number(row, "years", in_years, basis)
+
+    def _time_unit(self) -> str:
+        column = self.table.columns["years"]
+        stated = None if column.unfamiliar and not column.unit else _UNITS.get(column.unit)
+        if unit := stated or self.answers.time_unit or ("years" if self.has("date") else None):
+            return unit
+        text = f"The column “{column.heading}” does not say what it counts."
+        raise AmbiguousError(Question(text, "time_unit", {unit: unit for unit in _PER_YEAR}))
+
+    def _add(self, found: Imported, others: list[Imported]) -> bool:
+        """Adds a test to those of its occasion. Returns whether it only repeated one of them."""
+        matches = [match(other.test, found.test) for other in others]
+        if Match.SAME in matches:
+            other = others[index := matches.index(Match.SAME)]
+            others[index] = replace(other, test=completed(other.test, found.test))
+            return True
+        if Match.CONFLICT in matches:
+            other = others[matches.index(Match.CONFLICT)]
+            if not (answer := self.answers.on("changed_test", found.line)):
+                text = f"Line {found.line} is the test of line {other.line}, with different values."
+                raise ask_about_change(text, "changed_test", found.line)
+            if answer == "skip":
+                raise LeftOutError
+            if answer == "replace":
+                others.remove(other)
+        others.append(found)
+        return False
+
     def _number(
-        self, row: Row, column: str, quantity: cells.Quantity, basis: str | None
+        self, row: Row, column: str, quantity: Callable[[str], float], basis: str | None
     ) -> float | None:
         if column == basis:
             return self.required(row, column, quantity)
@@ -123,7 +221,7 @@ class RowReader:
             return self.required(row, column, cells.text) if row[column] else ""
 
         return Person(
-            patient_id=self.required(row, "patient", cells.patient_id),
+            patient_id=self.required(row, "patient", cells.patient_id) if row["patient"] else "",
             name=text("name") or f"{text('first_name')} {text('last_name')}".strip(),
             birth_date=self.optional(
                 row, "birth_date", partial(dates.past_date, order=self._date_order)
@@ -145,6 +243,13 @@ class RowReader:
                     {"0-right": "0 is the right eye", "0-left": "0 is the left eye"},
                 )
             )
+
+
+def answered(value: float, quantity: cells.Quantity) -> float:
+    try:
+        return quantity.check(value)
+    except BadValueError as error:
+        raise SightcastError(f"The answer {value:g} {error}.") from error
 
 
 def check_born(when: When, birth_date: dt.date | None) -> None:

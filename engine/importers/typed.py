@@ -1,19 +1,20 @@
 """Tests and patients typed into a form. They pass the same checks as a file's rows."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.importers import cells
-from engine.importers.columns import Column
+from engine.importers import cells, dates
+from engine.importers.columns import LABELS as LABELS
 from engine.importers.contrast_table import read_contrast
 from engine.importers.field_table import read_fields
 from engine.importers.histograms import read_histograms
 from engine.importers.reading import Answers, refuse
 from engine.importers.rows import RowReader
-from engine.importers.table import Row, Table
+from engine.importers.table import table_of
 from engine.importers.value_table import read_values
+from engine.importers.wavefront_table import read_wavefronts
 from engine.measurements import (
     ContrastTest,
     Event,
@@ -22,54 +23,20 @@ from engine.measurements import (
     Histogram,
     Person,
     Test,
+    WavefrontTest,
 )
 
-LABELS = {
-    "patient": "Patient ID",
-    "name": "Name",
-    "birth_date": "Birth date",
-    "sex": "Sex",
-    "diagnosis": "Diagnosis",
-    "eye": "Eye",
-    "date": "Date",
-    "time": "Time",
-    "years": "Years from baseline",
-    "age": "Age",
-    "md": "MD (dB)",
-    "psd": "PSD (dB)",
-    "iop": "IOP (mmHg)",
-    "false_positives": "False positives (%)",
-    "false_negatives": "False negatives (%)",
-    "fixation_losses": "Fixation losses (%)",
-    "pattern": "Pattern",
-    "strategy": "Strategy",
-    "test": "Test number",
-    "protocol": "Protocol",
-    "alternatives": "Alternatives",
-    "condition": "Condition",
-    "frequency": "Frequency (cpd)",
-    "contrast": "Contrast",
-    "correct": "Correct",
-    "log_cs": "log CS",
-    "sd": "SD",
-    "score": "Score",
-    "arm": "Study arm",
-    "event": "Event",
-    "note": "Note",
-    "from": "From",
-    "to": "To",
-    "count": "Eyes",
-}
 TRIAL_COLUMNS = ("frequency", "contrast", "correct")
 VALUE_COLUMNS = ("frequency", "log_cs", "sd")
 
 Form = Mapping[str, str]
 
-_ANSWERS = Answers(md_loss="negative", contrast_unit="fraction")
+_AMBIGUOUS_DATE = "That date reads in more than one way. Write it like 2024-03-31 or 31 Mar 2024."
+_ANSWERS = Answers(md_loss="negative", contrast_unit="fraction", zernike_order="osa")
 
 
 def typed_person(form: Form, notes: str) -> Person:
-    reader = _reader([form])
+    reader = _reader([form], filled=["patient"])
     with reader.checking(row := reader.table.rows[0]):
         reader.patient(row)
     _refuse_faults(reader)
@@ -97,10 +64,28 @@ def typed_future_date(text: str) -> dt.date:
     return date
 
 
+def typed_answer(option: str, text: str) -> str | float:
+    """For a question's blank."""
+    parsers: dict[str, Callable[[str], str | float]] = {
+        "patient_id": cells.patient_id,
+        "visit_months": cells.VISIT_MONTHS,
+        "alternatives": cells.alternatives,
+        "pupil_mm": cells.PUPIL,
+    }
+    try:
+        if option == "baseline_date":
+            return str(dates.past_date(text, dates.settle_order([(1, text)], None)))
+        return parsers[option](text.strip())
+    except cells.BadValueError as error:
+        raise SightcastError(f"“{text}” {error}.") from error
+    except AmbiguousError as error:
+        raise SightcastError(_AMBIGUOUS_DATE) from error
+
+
 def typed_histograms(name: str, bins: Sequence[Sequence[str]]) -> list[Histogram]:
     if not bins:
         raise SightcastError("Enter the histogram's bins.")
-    table = _table([dict(zip(("from", "to", "count"), row, strict=True)) for row in bins])
+    table = table_of([dict(zip(("from", "to", "count"), row, strict=True)) for row in bins])
     try:
         return read_histograms(table, name)
     except SightcastError as error:
@@ -139,6 +124,18 @@ def typed_value_test(form: Form, columns: Sequence[str], values: Sequence[Sequen
         _refuse_faults(reader)
 
 
+def typed_wavefront_test(form: Form, modes: Sequence[Sequence[str]]) -> Test:
+    """`modes` holds rows of an OSA index and its coefficient in µm."""
+    values = {f"z{mode.strip().casefold().removeprefix('z')}": value for mode, value in modes}
+    if not modes or len(values) < len(modes) or not all(n[1:].isdecimal() for n in values):
+        raise SightcastError("Enter each mode once, by its OSA index.")
+    reader = _reader([{**form, "patient": "-", **values}], filled=["eye", "pupil"])
+    try:
+        return read_wavefronts(reader).tests[0].test
+    finally:
+        _refuse_faults(reader)
+
+
 def form_of(test: Test) -> dict[str, str]:
     """The text that, typed in, would give this test."""
     values: dict[str, object] = {"eye": test.eye, **vars(test.when)}
@@ -147,6 +144,8 @@ def form_of(test: Test) -> dict[str, str]:
         values |= {"pattern": test.protocol, "strategy": test.strategy}
         for name in ("false_positives", "false_negatives", "fixation_losses"):
             values[name] = None if (rate := getattr(test, name)) is None else 100 * rate
+    elif isinstance(test, WavefrontTest):
+        values |= {"pupil": test.pupil_mm, "refraction": test.refraction, "test": test.label}
     else:
         values |= {"protocol": test.protocol, "alternatives": test.alternatives}
         values |= {"condition": test.condition, "test": test.label, "arm": test.arm}
@@ -169,26 +168,14 @@ def _time_column(form: Form) -> str:
     return next(name for name in ("date", "years", "test", "age") if name in form)
 
 
-def _table(forms: Sequence[Form]) -> Table:
-    names = list(forms[0])
-    columns = {name: Column(name, index, LABELS[name], 0) for index, name in enumerate(names)}
-    rows = [
-        Row(line, {name: text.strip() for name, text in form.items()}, list(form.values()))
-        for line, form in enumerate(forms, start=1)
-    ]
-    return Table(names, columns, rows)
-
-
 def _reader(forms: Sequence[Form], filled: Sequence[str] = ()) -> RowReader:
     for name in filled:
         if not forms[0][name].strip():
             raise SightcastError(f"{LABELS[name]} is needed.")
     try:
-        return RowReader(_table(forms), _ANSWERS)
+        return RowReader(table_of(forms), _ANSWERS)
     except AmbiguousError as error:
-        raise SightcastError(
-            "That date reads in more than one way. Write it like 2024-03-31 or 31 Mar 2024."
-        ) from error
+        raise SightcastError(_AMBIGUOUS_DATE) from error
 
 
 def _refuse_faults(reader: RowReader) -> None:

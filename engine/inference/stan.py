@@ -23,6 +23,7 @@ from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.tasks import Progress, Task
 
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _ITERATION = re.compile(rb"Iteration:\s*(\d+) /")
 
 # A large fit reads scattered tables and frees big temporaries at every gradient. Left alone, glibc
@@ -73,6 +74,18 @@ def preload() -> None:
     import cmdstanpy  # noqa: F401
 
 
+def version_of(program: str) -> str:
+    """Starts a program, to show that it runs here."""
+    said = subprocess.run(
+        [_executable(resources.PROGRAMS, program), "info"],
+        capture_output=True,
+        check=True,
+        timeout=30,
+        creationflags=_NO_WINDOW,
+    )
+    return "Stan " + ".".join(re.findall(r"stan_version_\w+ = (\d+)", said.stdout.decode()))
+
+
 def sample_until_converged(job: Job, scratch: Path, label: str) -> Task[Fit]:
     """Samples, and again with smaller steps and longer chains while that does not converge."""
     fit = yield from sample(job, scratch, label)
@@ -106,8 +119,11 @@ def sample(job: Job, scratch: Path, label: str) -> Task[Fit]:
         return _read(job, folder)
 
 
+def _executable(folder: Path, program: str) -> Path:
+    return folder / (program + (".exe" if sys.platform == "win32" else ""))
+
+
 def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
-    executable = job.folder / (job.program + (".exe" if sys.platform == "win32" else ""))
     sampling = job.sampling
     # File names are relative, so spaces and accents in the folder's path never reach Stan.
     arguments = (
@@ -121,13 +137,13 @@ def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
     try:
         with (folder / f"log{chain}.txt").open("wb") as log:
             process = subprocess.Popen(
-                [executable, *arguments.split()],
+                [_executable(job.folder, job.program), *arguments.split()],
                 cwd=folder,
                 stdin=subprocess.PIPE,  # see watchdog.hpp
                 stdout=log,
                 stderr=subprocess.DEVNULL,
                 env={**os.environ, **MEMORY_SETTINGS, "SIGHTCAST_SUPERVISED": "1"},
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=_NO_WINDOW,
             )
     except OSError as error:
         raise FitError(

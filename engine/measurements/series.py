@@ -77,9 +77,7 @@ class Series(Generic[T]):
         return when.position - self.start.position
 
     def age_at(self, when: When) -> float | None:
-        if when.date and self.birth_date:
-            return (when.date - self.birth_date).days / DAYS_PER_YEAR
-        return when.age
+        return age_at(when, self.birth_date)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -87,6 +85,12 @@ class Series(Generic[T]):
         tests = [(entry.test, entry.used, self.age_at(entry.test.when)) for entry in self.entries]
         baselines = [event.when for event in self.events if event.new_baseline]
         return hashlib.sha256(repr((tests, baselines)).encode()).hexdigest()
+
+
+def age_at(when: When, birth_date: dt.date | None) -> float | None:
+    if when.date and birth_date:
+        return (when.date - birth_date).days / DAYS_PER_YEAR
+    return when.age
 
 
 def group_series(

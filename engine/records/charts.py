@@ -12,9 +12,10 @@ from typing import NamedTuple, TypeAlias
 import sqlalchemy as sa
 
 from engine.measurements import Kind
-from engine.records import content
+from engine.records import content, counters, worklist
 from engine.records.database import Connection
-from engine.records.schema import charts, patients
+from engine.records.patients import IS_LISTED
+from engine.records.schema import charts, patients, tests
 from engine.summary import Headline
 
 Methods: TypeAlias = Mapping[Kind, str]
@@ -47,18 +48,32 @@ class Publication:
 
 _ONE = (charts.c.patient_key == sa.bindparam("patient"), charts.c.kind == sa.bindparam("of_kind"))
 _SELECT = charts.select().where(*_ONE)
-_TOUCH = charts.update().where(*_ONE).values(revision=charts.c.revision + 1)
-_PUBLISH = charts.update().where(*_ONE)
+_UPDATE = charts.update().where(*_ONE)
 
 
 def touch_existing(db: Connection, patient_key: int, kind: Kind) -> bool:
     """Makes a chart's result stale. Returns whether there is such a chart."""
-    return bool(db.execute(_TOUCH, {"patient": patient_key, "of_kind": kind}).rowcount)
+    values = {"patient": patient_key, "of_kind": kind, "revision": counters.bump(db, "inputs")}
+    return bool(db.execute(_UPDATE, values).rowcount)
 
 
 def touch(db: Connection, patient_key: int, kind: Kind) -> None:
     if not touch_existing(db, patient_key, kind):
-        db.execute(charts.insert(), {"patient_key": patient_key, "kind": kind, "revision": 1})
+        row = {"patient_key": patient_key, "kind": kind, "revision": counters.bump(db, "inputs")}
+        db.execute(charts.insert(), row)
+
+
+def follow_tests(db: Connection, patient_key: int) -> None:
+    """After tests have been removed or moved: one stale chart for each kind that is left."""
+    own = sa.select(tests.c.kind).join(patients).where(patients.c.key == patient_key, IS_LISTED)
+    kinds = set(db.scalars(own))
+    db.execute(
+        charts.delete().filter_by(patient_key=patient_key).where(charts.c.kind.not_in(kinds))
+    )
+    for kind in sorted(kinds):
+        touch(db, patient_key, Kind(kind))
+    counters.bump(db, "inputs")
+    worklist.recount(db, patient_key)
 
 
 def state(db: Connection, chart: ChartKey, methods: Methods) -> ChartState | None:
@@ -86,10 +101,13 @@ def publish(db: Connection, result: Publication) -> str | None:
         "file": result.file,
         "failed": result.failed,
         "interim": result.interim,
+        "urgency": max(_urgency(result.chart.kind, headline) for headline in result.headlines),
         "concern": max(headline.concern for headline in result.headlines),
         "headlines": content.dumps(result.headlines, tuple[Headline, ...]),
     }
-    db.execute(_PUBLISH, values)
+    db.execute(_UPDATE, values)
+    worklist.rank(db, result.chart.patient_key)
+    counters.bump(db, "other")
     return before.file
 
 
@@ -100,6 +118,7 @@ def withdraw(db: Connection, chart: ChartKey, file: str) -> None:
         .filter_by(patient_key=chart.patient_key, kind=chart.kind, file=file)
         .values(analysed_revision=None)
     )
+    counters.bump(db, "other")
 
 
 def withdraw_failed(db: Connection) -> None:
@@ -134,15 +153,14 @@ def headlines(
     return found
 
 
-def inputs_stamp(db: Connection) -> tuple[int | None, ...]:
-    """Differs whenever a patient or a test has changed, whichever process did it."""
-    total = sa.func.sum
-    people = sa.select(sa.func.count(), sa.func.max(patients.c.key), total(patients.c.revision))
-    return (*db.execute(people).one(), db.scalar(sa.select(total(charts.c.revision))))
+def files(db: Connection) -> dict[ChartKey, str]:
+    query = sa.select(charts.c.patient_key, charts.c.kind, charts.c.file)
+    return {ChartKey(key, Kind(kind)): file for key, kind, file in db.execute(query) if file}
 
 
-def results_stamp(db: Connection, methods: Methods) -> int | None:
-    return db.scalar(sa.select(sa.func.count()).select_from(charts).where(_is_current(methods)))
+def _urgency(kind: Kind, headline: Headline) -> float:
+    loss = -(headline.value or 0) if kind is Kind.FIELDS else 0
+    return headline.concern + min(max(loss, 0), 9) / 10
 
 
 def _is_current(methods: Methods) -> sa.ColumnElement[bool]:

@@ -1,9 +1,11 @@
-"""Opens a clinic's database, brings its schema up to date, and hands out transactions."""
+"""Transactions and migrations, the same on SQLite and on PostgreSQL.
+
+Writers take turns on both, so whatever a write transaction reads still holds at its commit.
+"""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -11,78 +13,89 @@ from sqlalchemy import Connection
 from engine.errors import SightcastError
 from engine.records import schema
 
-__all__ = ["Connection", "Database"]
+__all__ = ["Connection", "Database", "actor_of"]
 
+NEWER = "This clinic was saved by a newer Sightcast. Update to open it."
 _MIGRATIONS = Path(__file__).with_name("migrations")
-_PRAGMAS = (
-    "foreign_keys = ON",
-    "journal_mode = WAL",  # the window reads while the engine writes
-    "synchronous = FULL",
-    "secure_delete = ON",  # a deleted patient is overwritten, not just unlinked
-    "temp_store = MEMORY",  # nothing spills into the system's temporary folder
-)
+
+
+def actor_of(db: Connection) -> str:
+    return db.get_execution_options()["actor"]
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": 30},
-            hide_parameters=True,  # keeps patient data out of error messages
-        )
-        sa.event.listen(self._engine, "connect", _configure)
-        try:
-            self._migrate()
-        except BaseException:
-            self.close()
-            raise
+    def __init__(self, engine: sa.Engine, actor: str) -> None:
+        self._engine, self.actor = engine, actor
+        engine.update_execution_options(actor=actor)
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view of the records."""
-        return self._transaction("BEGIN")
+        return self._transaction(writes=False)
 
     def writing(self) -> AbstractContextManager[Connection]:
-        """Takes the write lock at once, so what is read inside still holds at the commit."""
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction(writes=True)
 
-    def scrub(self) -> None:
-        """Empties the write-ahead log, which would otherwise keep deleted rows."""
-        with self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    def revision(self) -> str | None:
+        """None for an empty database. One from a newer release is refused."""
+        with self.reading() as db:
+            found = revision_in(db)
+        if found and found > schema.REVISION:
+            raise SightcastError(NEWER)
+        return found
+
+    def upgrade(self) -> None:
+        with self.writing() as db:
+            migrate(db, schema.REVISION)
+
+    def claim(self, job: int) -> AbstractContextManager[bool]:
+        """Whether this process alone may do a job. The claim ends with its owner."""
+        raise NotImplementedError
+
+    def scrub(self) -> bool:
+        """Rewrites the files without what was deleted. Returns false where it may not."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def faults(self) -> list[str]:
+        """What the database's own checks find, in words that hold no record."""
+        raise NotImplementedError
 
     def close(self) -> None:
         self._engine.dispose()
 
+    def _begin(self, db: Connection, *, writes: bool) -> None:
+        raise NotImplementedError
+
+    def _explain(self, error: sa.exc.DBAPIError) -> SightcastError:
+        raise NotImplementedError
+
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self, *, writes: bool) -> Iterator[Connection]:
+        with self._connection() as db, db.begin():
+            self._begin(db, writes=writes)
+            yield db
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-        except sa.exc.DatabaseError as error:
-            raise SightcastError(
-                f"The clinic's database could not be used ({error.orig}). Nothing was changed."
-            ) from error
-
-    def _migrate(self) -> None:
-        with self.reading() as connection:
-            found = None
-            if sa.inspect(connection).has_table("alembic_version"):
-                found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
-        if found == schema.REVISION:
-            return
-        if found and found > schema.REVISION:
-            raise SightcastError("This clinic was saved by a newer Sightcast. Update to open it.")
-        from alembic import command
-        from alembic.config import Config
-
-        with self.writing() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-            command.upgrade(config, "head")
+            with self._engine.connect() as db:
+                yield db
+        except sa.exc.DBAPIError as error:
+            raise self._explain(error) from None  # a driver's message can quote a record
 
 
-def _configure(connection: Any, _record: object) -> None:
-    connection.isolation_level = None  # `_transaction` begins transactions, not the driver
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def revision_in(db: Connection) -> str | None:
+    if not sa.inspect(db).has_table("alembic_version"):
+        return None
+    return db.scalar(sa.text("SELECT version_num FROM alembic_version"))
+
+
+def migrate(db: Connection, revision: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": db})
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, revision)

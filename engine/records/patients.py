@@ -1,6 +1,6 @@
 """Creating, finding, editing and deleting patients."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -8,9 +8,13 @@ import sqlalchemy as sa
 
 from engine.errors import SightcastError
 from engine.measurements import Person, fold, natural_order
+from engine.records import counters
 from engine.records.database import Connection
-from engine.records.schema import patients
+from engine.records.schema import merges, patients, search_words
 from engine.summary import day
+
+_RARE = 300  # fewer matches than this are fetched and sorted; more are met soon in the sorted list
+_LAST_CHARACTER = "\U0010ffff"
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,8 @@ class Patient:
 def add(db: Connection, person: Person, *, simulated: bool = False) -> Patient:
     _require_free(db, person.patient_id)
     values = {**_values(person), "simulated": simulated, "revision": 1}
-    key = db.execute(patients.insert().returning(patients.c.key), values).scalar_one()
+    key = db.execute(_INSERT, values).scalar_one()
+    _index(db, key, person)
     return Patient(key, person, simulated, 1)
 
 
@@ -33,58 +38,114 @@ def update(db: Connection, patient: Patient, person: Person) -> None:
         _require_free(db, person.patient_id)
     changed = db.execute(
         patients.update()
-        .where(patients.c.key == patient.key, patients.c.revision == patient.revision)
+        .where(patients.c.key == patient.key, patients.c.revision == patient.revision, IS_LISTED)
         .values(**_values(person), revision=patient.revision + 1)
     )
     if not changed.rowcount:
         raise SightcastError("This patient was changed elsewhere meanwhile. Open them again.")
+    db.execute(search_words.delete().filter_by(patient_key=patient.key))
+    _index(db, patient.key, person)
 
 
 def delete(db: Connection, key: int) -> None:
     db.execute(patients.delete().where(patients.c.key == key))
+    counters.bump(db, "inputs")
 
 
-_BY_KEY = patients.select().where(patients.c.key == sa.bindparam("key"))
-_BY_ID = patients.select().where(patients.c.patient_id == sa.bindparam("id"))
+IS_LISTED = ~sa.exists().where(merges.c.patient_key == patients.c.key)
+
+_INSERT = patients.insert().returning(patients.c.key)
+_BY_KEY = patients.select().where(patients.c.key == sa.bindparam("key"), IS_LISTED)
+_BY_ID = (
+    sa.select(patients, merges.c.into_key)
+    .outerjoin(merges, merges.c.patient_key == patients.c.key)
+    .where(patients.c.patient_id == sa.bindparam("id"))
+)
 
 
 def get(db: Connection, key: int) -> Patient | None:
+    """None also for one who has been merged into another."""
     row = db.execute(_BY_KEY, {"key": key}).first()
-    return _patient(row) if row else None
+    return from_row(row) if row else None
+
+
+def require(db: Connection, key: int) -> Patient:
+    if (patient := get(db, key)) is None:
+        raise SightcastError("This patient is no longer in the clinic.")
+    return patient
 
 
 def find(db: Connection, patient_id: str) -> Patient | None:
-    row = db.execute(_BY_ID, {"id": patient_id}).first()
-    return _patient(row) if row else None
+    """A merged duplicate's ID finds the patient who was kept."""
+    return holder_and_owner(db, patient_id)[1]
+
+
+def holder_and_owner(db: Connection, patient_id: str) -> tuple[Patient | None, Patient | None]:
+    """The record with this ID, and the one that its tests go to. They differ after a merge."""
+    if not (row := db.execute(_BY_ID, {"id": patient_id}).first()):
+        return None, None
+    holder = from_row(row)
+    return holder, get(db, row.into_key) if row.into_key else holder
 
 
 def search(
     db: Connection, text: str = "", limit: int | None = None, offset: int = 0
 ) -> list[Patient]:
-    """Patients whose ID, name, birth date or diagnosis hold every word; an exact ID comes first."""
-    query = patients.select().where(*_matching(text)).order_by(*_order(text))
-    return [_patient(row) for row in db.execute(query.limit(limit).offset(offset))]
+    """Patients who have every word in their ID, name, birth date or diagnosis.
+
+    An exact ID comes first.
+    """
+    words = [word[:200] for word in fold(text).replace(",", " ").replace("\0", " ").split()[:20]]
+    query = patients.select().where(IS_LISTED)
+    rarest = min(((_matches(db, word), word) for word in words), default=None)
+    if rarest and rarest[0] < _RARE:
+        own = sa.select(search_words.c.patient_key).where(_starts(rarest[1]))
+        merged = sa.select(merges.c.into_key).where(merges.c.patient_key.in_(own))
+        query = query.where(patients.c.key.in_([*db.scalars(own), *db.scalars(merged)]))
+        words.remove(rarest[1])
+    for word in words:
+        query = query.where(
+            sa.exists().where(search_words.c.patient_key == patients.c.key, _starts(word))
+        )
+    first: list[Patient] = []
+    if "\0" not in text and (exact := find(db, text.strip())):
+        query = query.where(patients.c.key != exact.key)
+        first, offset = ([], offset - 1) if offset else ([exact], 0)
+    query = query.order_by(patients.c.sort_text, patients.c.key).offset(offset)
+    return [*first, *map(from_row, db.execute(query.limit(limit and limit - len(first))))]
 
 
-def place_in_search(db: Connection, text: str, key: int) -> int | None:
-    place = sa.func.row_number().over(order_by=_order(text)).label("place")
-    ranked = sa.select(patients.c.key, place).where(*_matching(text)).subquery()
-    return db.scalar(sa.select(ranked.c.place - 1).where(ranked.c.key == key))
+def count(db: Connection) -> int:
+    everyone, merged = (sa.select(sa.func.count()).select_from(t) for t in (patients, merges))
+    return db.execute(everyone).scalar_one() - db.execute(merged).scalar_one()
 
 
-def count(db: Connection, text: str = "") -> int:
-    query = sa.select(sa.func.count()).select_from(patients).where(*_matching(text))
-    return db.execute(query).scalar_one()
+def keys(db: Connection) -> set[int]:
+    return set(db.scalars(sa.select(patients.c.key)))
 
 
-def _matching(text: str) -> Sequence[sa.ColumnElement[bool]]:
-    words = fold(text).replace(",", " ").split()[:20]
-    return [patients.c.search_text.contains(word[:200], autoescape=True) for word in words]
+def words_of(person: Person) -> set[str]:
+    """What a search can find them by: the start of a word, or any part of the ID."""
+    born = f"{person.birth_date} {day(person.birth_date)}" if person.birth_date else ""
+    text = fold(f"{person.name} {born} {person.diagnosis}").replace(",", " ")
+    parts = fold(person.patient_id).replace(",", " ").split()
+    endings = {part[start:] for part in parts for start in range(min(len(part), 24))}
+    return {*text.split(), *re.findall(r"[^\W\d]+", text), *endings}
 
 
-def _order(text: str) -> list[sa.ColumnElement[Any]]:
-    exact_first = [patients.c.patient_id != text.strip()] if text.strip() else []
-    return [*exact_first, patients.c.sort_text, patients.c.key]
+def _starts(word: str) -> sa.ColumnElement[bool]:
+    return (search_words.c.word >= word) & (search_words.c.word <= word + _LAST_CHARACTER)
+
+
+def _matches(db: Connection, word: str) -> int:
+    some = sa.select(search_words.c.word).where(_starts(word)).limit(_RARE).subquery()
+    return db.execute(sa.select(sa.func.count()).select_from(some)).scalar_one()
+
+
+def _index(db: Connection, key: int, person: Person) -> None:
+    if rows := [{"word": word, "patient_key": key} for word in sorted(words_of(person))]:
+        db.execute(search_words.insert(), rows)
+    counters.bump(db, "inputs")
 
 
 def _require_free(db: Connection, patient_id: str) -> None:
@@ -93,16 +154,11 @@ def _require_free(db: Connection, patient_id: str) -> None:
 
 
 def _values(person: Person) -> dict[str, Any]:
-    born = f"{person.birth_date} {day(person.birth_date)}" if person.birth_date else ""
     # Named patients sort first.
     order = f"a {person.name}" if person.name else f"b {person.patient_id}"
-    return {
-        **asdict(person),
-        "search_text": fold(f"{person.patient_id} {person.name} {born} {person.diagnosis}"),
-        "sort_text": natural_order(order),
-    }
+    return {**asdict(person), "sort_text": natural_order(order)}
 
 
-def _patient(row: sa.Row[Any]) -> Patient:
+def from_row(row: sa.Row[Any]) -> Patient:
     person = Person(**{field.name: getattr(row, field.name) for field in fields(Person)})
     return Patient(row.key, person, row.simulated, row.revision)

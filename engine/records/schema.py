@@ -1,5 +1,7 @@
 """The tables. A change here needs a migration, and a test fails until it has one."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 REVISION = "0002"
@@ -14,8 +16,24 @@ metadata = sa.MetaData(
 )
 
 
-def _key() -> sa.Column[int]:
-    return sa.Column("key", sa.Integer, primary_key=True)
+def _keyed(name: str, *columns: sa.Column[Any]) -> sa.Table:
+    """Keys are never reused, so work in flight for a deleted row cannot land on a new one."""
+    key = sa.Column("key", sa.Integer, primary_key=True)
+    return sa.Table(name, metadata, key, *columns, sqlite_autoincrement=True)
+
+
+def _patient() -> sa.Column[int]:
+    owner = sa.ForeignKey("patients.key", ondelete="CASCADE")
+    return sa.Column("patient_key", owner, primary_key=True)
+
+
+def _merged_from() -> sa.Column[int]:
+    """The duplicate that a row goes back to if its merge is undone."""
+    return sa.Column("merged_from", sa.Integer)
+
+
+def _bytes(name: str) -> sa.Column[bytes]:
+    return sa.Column(name, sa.LargeBinary, nullable=False)
 
 
 def _owner(name: str, table: str) -> sa.Column[int]:
@@ -33,11 +51,8 @@ def _stamp() -> sa.Column[object]:
     return sa.Column("recorded_at", sa.DateTime, nullable=False, default=sa.func.now())
 
 
-# Keys are never reused, so work in flight for a deleted row cannot land on a new one.
-patients = sa.Table(
+patients = _keyed(
     "patients",
-    metadata,
-    _key(),
     sa.Column("patient_id", sa.Text, nullable=False, unique=True),
     _text("name"),
     sa.Column("birth_date", sa.Date),
@@ -45,28 +60,70 @@ patients = sa.Table(
     _text("diagnosis"),
     _text("notes"),
     sa.Column("simulated", sa.Boolean, nullable=False),
-    _text("search_text"),
     sa.Column("sort_text", sa.Text, nullable=False, index=True),
     sa.Column("revision", sa.Integer, nullable=False),
-    sqlite_autoincrement=True,
 )
 
-imports = sa.Table("imports", metadata, _key(), _stamp(), sqlite_autoincrement=True)
-
-tests = sa.Table(
-    "tests",
+# Search is by the start of a word, so that it reads an index and not every patient.
+search_words = sa.Table(
+    "search_words",
     metadata,
-    _key(),
+    sa.Column(
+        "word", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), primary_key=True
+    ),
+    _patient(),
+    sa.Index("ix_search_words_patient_key", "patient_key", "word"),
+)
+
+# A merged duplicate keeps its row, hidden, so that its ID still finds the patient.
+merges = sa.Table("merges", metadata, _patient(), _owner("into_key", "patients"))
+
+imports = _keyed("imports", _stamp(), sa.Column("actor", sa.Text))
+
+# What an import did to a patient's details, as JSON. Before a new patient there is null.
+import_changes = _keyed(
+    "import_changes",
+    _owner("import_key", "imports"),
+    _owner("patient_key", "patients"),
+    sa.Column("before", sa.Text),
+    _text("after"),
+)
+
+# Files that wait for an answer, whole.
+inbox = _keyed(
+    "inbox",
+    sa.Column("digest", sa.Text, nullable=False, unique=True),
+    _text("name"),
+    _text("state"),  # its question or fault, and the answers so far, as JSON
+    _stamp(),
+    _bytes("content"),
+)
+
+# The answers that are remembered for tables with certain headings.
+layouts = sa.Table(
+    "layouts",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
+    _text("answers"),
+    sa.Column("import_key", sa.Integer),
+)
+
+# A hash of the path, size and time of each file that a watched folder has taken in.
+watched_files = sa.Table("watched_files", metadata, sa.Column("digest", sa.Text, primary_key=True))
+
+tests = _keyed(
+    "tests",
     _owner("patient_key", "patients"),
     _text("kind"),
-    sqlite_autoincrement=True,
+    sa.Column("uid", sa.Text, index=True),
+    sa.Column("tested_on", sa.Date),
+    sa.Column("reviewed", sa.Boolean, nullable=False, server_default=sa.false()),
+    _merged_from(),
 )
 
 # Only ever added to: a test's values are those of its last version.
-test_versions = sa.Table(
+test_versions = _keyed(
     "test_versions",
-    metadata,
-    _key(),
     _owner("test_key", "tests"),
     _text("content"),  # the test as JSON
     _text("origin"),  # where it came from, in words
@@ -74,28 +131,25 @@ test_versions = sa.Table(
     sa.Column("import_key", sa.ForeignKey("imports.key"), index=True),
     sa.Column("is_correction", sa.Boolean, nullable=False),
     _stamp(),
-    sqlite_autoincrement=True,
 )
 
+# The device's file behind a version, compressed.
+originals = _keyed("originals", _owner("version_key", "test_versions"), _bytes("content"))
+
 # Only ever added to: the last decision stands. A null reason puts the test back in use.
-exclusions = sa.Table(
+exclusions = _keyed(
     "exclusions",
-    metadata,
-    _key(),
     _owner("test_key", "tests"),
     sa.Column("reason", sa.Text),
     _stamp(),
-    sqlite_autoincrement=True,
 )
 
-events = sa.Table(
+events = _keyed(
     "events",
-    metadata,
-    _key(),
     _owner("patient_key", "patients"),
     _text("content"),  # the event as JSON
     _stamp(),
-    sqlite_autoincrement=True,
+    _merged_from(),
 )
 
 # One row for each patient and kind of test. Every change to what the analysis reads raises
@@ -104,7 +158,7 @@ events = sa.Table(
 charts = sa.Table(
     "charts",
     metadata,
-    sa.Column("patient_key", sa.ForeignKey("patients.key", ondelete="CASCADE"), primary_key=True),
+    _patient(),
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("analysed_revision", sa.Integer),
@@ -115,25 +169,72 @@ charts = sa.Table(
     sa.Column("concern", sa.Integer),
     sa.Column("headlines", sa.Text),
     sa.Column("interim", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("urgency", sa.Float),  # the concern, with a fraction that grows with the rate of loss
 )
 
-studies = sa.Table(
-    "studies",
+# The patients who have unreviewed tests. It follows from `tests` and `charts`.
+worklist = sa.Table(
+    "worklist",
     metadata,
-    _key(),
+    _patient(),
+    sa.Column("new_tests", sa.Integer, nullable=False),
+    sa.Column("last_tested", sa.Date),
+    sa.Column("rank", sa.Float, nullable=False),  # minus the urgency
+    sa.Index("ix_worklist_rank", "rank", "patient_key"),
+)
+
+reviews = _keyed(
+    "reviews",
+    _owner("patient_key", "patients"),
+    _text("actor"),
+    _text("comment"),
+    sa.Column("tests", sa.Integer, nullable=False),  # how many it marked; none for a comment alone
+    _stamp(),
+    _merged_from(),
+)
+
+# Issued PDFs. A trigger refuses any change to one.
+reports = _keyed(
+    "reports",
+    _owner("patient_key", "patients"),
+    _text("actor"),
+    _stamp(),
+    _merged_from(),
+    _bytes("content"),
+)
+
+# Triggers refuse any change or removal. A row outlives its patient, so it names nobody.
+audit = _keyed(
+    "audit",
+    sa.Column("recorded_at", sa.DateTime, nullable=False, server_default=sa.func.now()),
+    _text("actor"),
+    _text("action"),
+    sa.Column("patient_key", sa.Integer, index=True),
+    _text("detail"),
+)
+
+settings = sa.Table(
+    "settings", metadata, sa.Column("name", sa.Text, primary_key=True), _bytes("value")
+)
+
+counters = sa.Table(
+    "counters",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("value", sa.Integer, nullable=False),
+)
+
+studies = _keyed(
+    "studies",
     _text("content"),  # the plan as JSON
     _text("file"),
     _stamp(),
-    sqlite_autoincrement=True,
 )
 
-study_members = sa.Table(
+study_members = _keyed(
     "study_members",
-    metadata,
-    _key(),
     _owner("study_key", "studies"),
     _owner("patient_key", "patients"),
-    sqlite_autoincrement=True,
 )
 
 # The clinic's own priors, and which prior it has chosen for each protocol.

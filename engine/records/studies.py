@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
+from engine.records import counters
 from engine.records.database import Connection
 from engine.records.schema import patients, studies, study_members
 
@@ -30,6 +31,7 @@ def add(db: Connection, content: str, file: str, patient_ids: Iterable[str]) -> 
         if patient_key is None:
             raise SightcastError("A subject was deleted or renamed during the fit. Fit it again.")
         db.execute(study_members.insert(), {"study_key": key, "patient_key": patient_key})
+    counters.bump(db, "other")
     return key
 
 
@@ -40,3 +42,4 @@ def holding(db: Connection, patient_key: int) -> list[StudyRow]:
 
 def remove(db: Connection, key: int) -> None:
     db.execute(studies.delete().filter_by(key=key))
+    counters.bump(db, "other")

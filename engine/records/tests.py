@@ -1,6 +1,7 @@
 """A patient's tests. Correcting or excluding one adds a row and destroys nothing."""
 
 import datetime as dt
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -9,9 +10,9 @@ import sqlalchemy as sa
 
 from engine.errors import SightcastError
 from engine.measurements import Entry, Kind, Test
-from engine.records import charts, content
+from engine.records import charts, content, worklist
 from engine.records.database import Connection
-from engine.records.schema import exclusions, imports, test_versions, tests
+from engine.records.schema import exclusions, originals, test_versions, tests
 
 _TYPES: dict[Kind, type[Test]] = {test_type.kind: test_type for test_type in get_args(Test)}
 
@@ -23,6 +24,7 @@ class Version:
     source: str = ""
     import_key: int | None = None
     is_correction: bool = False
+    original: bytes | None = None  # the device's file; written, and not read back here
 
 
 @dataclass(frozen=True)
@@ -34,23 +36,33 @@ class Change:
     exclusion: str | None = None
 
 
-def begin_import(db: Connection) -> int:
-    return db.execute(imports.insert().returning(imports.c.key)).scalar_one()
-
-
-def add(db: Connection, patient_key: int, versions: Sequence[Version]) -> list[int]:
+def add(
+    db: Connection, patient_key: int, versions: Sequence[Version], merged_from: int | None = None
+) -> list[int]:
     """Adds tests of one kind, and returns their keys."""
     kind = versions[0].test.kind
-    row = {"patient_key": patient_key, "kind": kind}
-    keys = sorted(db.scalars(tests.insert().returning(tests.c.key), [row] * len(versions)))
+    shared = {"patient_key": patient_key, "kind": kind, "merged_from": merged_from}
+    keys = list(db.scalars(_INSERT, [shared | _marks(version.test) for version in versions]))
     _append_versions(db, keys, versions)
     charts.touch(db, patient_key, kind)
+    worklist.recount(db, patient_key)
     return keys
 
 
 def revise(db: Connection, test_key: int, version: Version) -> None:
-    _touch_owner(db, test_key)
+    """What a file changes is new to the reviewer; what they correct themselves is not."""
+    patient_key = _touch_owner(db, test_key)
     _append_versions(db, [test_key], [version])
+    unseen = {} if version.is_correction else {"reviewed": False}
+    db.execute(tests.update().filter_by(key=test_key).values(_marks(version.test) | unseen))
+    worklist.recount(db, patient_key)
+
+
+def restate(db: Connection, test_key: int) -> None:
+    """After a version has been removed."""
+    kind = Kind(db.execute(sa.select(tests.c.kind).filter_by(key=test_key)).scalar_one())
+    versions = [change.version for change in history(db, test_key, kind) if change.version]
+    db.execute(tests.update().filter_by(key=test_key).values(_marks(versions[-1].test)))
 
 
 def decide(db: Connection, test_key: int, exclusion: str | None) -> None:
@@ -59,6 +71,21 @@ def decide(db: Connection, test_key: int, exclusion: str | None) -> None:
     db.execute(exclusions.insert(), {"test_key": test_key, "reason": exclusion})
 
 
+def with_uid(db: Connection, uid: str) -> dict[int, int]:
+    """The patient of each test that a device gave this UID."""
+    return {row.key: row.patient_key for row in db.execute(_WITH_UID, {"uid": uid})}
+
+
+def original(db: Connection, test_key: int) -> bytes | None:
+    """The device's file that the test last came from."""
+    query = sa.select(originals.c.content).join(test_versions).filter_by(test_key=test_key)
+    packed = db.scalars(query.order_by(originals.c.key.desc())).first()
+    return zlib.decompress(packed) if packed else None
+
+
+_INSERT = tests.insert().returning(tests.c.key, sort_by_parameter_order=True)
+_INSERT_VERSION = test_versions.insert().returning(test_versions.c.key)
+_WITH_UID = tests.select().where(tests.c.uid == sa.bindparam("uid"))
 _OF_CHART = (tests.c.patient_key == sa.bindparam("patient"), tests.c.kind == sa.bindparam("kind"))
 _VERSIONS = (
     sa.select(tests.c.key, test_versions.c.content, test_versions.c.is_correction)
@@ -117,11 +144,23 @@ def _append_versions(db: Connection, keys: Sequence[int], versions: Sequence[Ver
         }
         for key, version in zip(keys, versions, strict=True)
     ]
-    db.execute(test_versions.insert(), rows)
+    if not any(version.original for version in versions):
+        db.execute(test_versions.insert(), rows)
+        return
+    for row, version in zip(rows, versions, strict=True):
+        key = db.execute(_INSERT_VERSION, row).scalar_one()
+        packed = zlib.compress(version.original or b"", 1)
+        db.execute(originals.insert(), {"version_key": key, "content": packed})
 
 
-def _touch_owner(db: Connection, test_key: int) -> None:
+def _marks(test: Test) -> dict[str, object]:
+    """What a test is looked up by."""
+    return {"uid": getattr(test, "uid", None), "tested_on": test.when.date}
+
+
+def _touch_owner(db: Connection, test_key: int) -> int:
     row = db.execute(tests.select().where(tests.c.key == test_key)).first()
     if row is None:
         raise SightcastError("This test is no longer in the clinic.")
     charts.touch(db, row.patient_key, Kind(row.kind))
+    return row.patient_key

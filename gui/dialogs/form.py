@@ -6,12 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
 from engine.errors import SightcastError
-from engine.importers.typed import LABELS
+from engine.importers.columns import LABELS
 from gui.widgets import STRETCH, button, column, label, row
 
 
 class Dialog(QDialog):
-    def __init__(self, parent: QWidget, title: str, subject: str = "", width: int = 440) -> None:
+    def __init__(
+        self, parent: QWidget | None, title: str, subject: str = "", width: int = 440
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Sightcast")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -28,7 +30,12 @@ class Dialog(QDialog):
 
 class FormDialog(Dialog):
     def __init__(
-        self, parent: QWidget, title: str, subject: str = "", action: str = "Save", width: int = 440
+        self,
+        parent: QWidget | None,
+        title: str,
+        subject: str = "",
+        action: str = "Save",
+        width: int = 440,
     ) -> None:
         super().__init__(parent, title, subject, width)
         self.inputs: dict[str, QLineEdit | QComboBox] = {}
@@ -79,12 +86,16 @@ class FormDialog(Dialog):
         raise NotImplementedError
 
     def accept(self) -> None:
+        typing = self.focusWidget()
+        self.save_button.setFocus()  # commits a cell that is still being typed
         try:
             self.save()
         except SightcastError as error:
             self.error.setText(str(error))
             self.error.show()
             self.adjustSize()
+            if typing in self.inputs.values():
+                typing.setFocus()
         else:
             super().accept()
 

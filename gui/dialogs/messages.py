@@ -16,7 +16,9 @@ from gui.widgets import STRETCH, button, column, label, row
 
 
 class Message(Dialog):
-    def __init__(self, parent: QWidget, title: str, text: str = "", width: int = 440) -> None:
+    def __init__(
+        self, parent: QWidget | None, title: str, text: str = "", width: int = 440
+    ) -> None:
         super().__init__(parent, title, text, width)
         close = button("Close", self.accept, "primary")
         self.buttons.addWidget(close)
@@ -51,7 +53,9 @@ def show_error(parent: QWidget, error: BaseException) -> None:
 def show_about(parent: QWidget, clinic_folder: Path) -> None:
     dialog = Message(parent, f"Sightcast {__version__}", width=520)
     lines = (
-        label("Bayesian analysis of visual fields and contrast sensitivity.", wrap=True),
+        label(
+            "Bayesian analysis of visual fields, contrast sensitivity and wavefronts.", wrap=True
+        ),
         label(DISCLAIMER, bold=True, wrap=True),
         label(
             "Open source under the BSD 3-Clause licence. Built with Stan and Qt. The field prior "
@@ -69,9 +73,14 @@ def show_about(parent: QWidget, clinic_folder: Path) -> None:
 
 class ConfirmForm(FormDialog):
     def __init__(
-        self, parent: QWidget, title: str, text: str, remove: Callable[[], object]
+        self,
+        parent: QWidget,
+        title: str,
+        text: str,
+        remove: Callable[[], object],
+        action: str = "Remove",
     ) -> None:
-        super().__init__(parent, title, text, action="Remove")
+        super().__init__(parent, title, text, action=action)
         self._remove = remove
         self.save_button.setProperty("role", "danger")
 

@@ -1,4 +1,4 @@
-"""Creating, editing and deleting a patient."""
+"""Creating, editing and erasing a patient."""
 
 from collections.abc import Callable
 
@@ -32,15 +32,16 @@ class PatientForm(FormDialog):
         self._save(typed_person(self.values(), self.notes.toPlainText()))
 
 
-class DeleteForm(FormDialog):
+class EraseForm(FormDialog):
     def __init__(self, parent: QWidget, person: Person, delete: Callable[[], object]) -> None:
         super().__init__(
             parent,
-            f"Delete {display_name(person)}?",
-            "Their tests, their results and any study fit that holds them are deleted too. "
+            f"Erase {display_name(person)}?",
+            "Their tests, results, original files, comments and issued reports go too, with any "
+            "study fit or inbox file that holds them. Earlier backups keep them. "
             "This cannot be undone. "
             f"To confirm, type their ID: {person.patient_id}",
-            action="Delete",
+            action="Erase",
         )
         self._patient_id, self._delete = person.patient_id, delete
         self.save_button.setProperty("role", "danger")

@@ -8,14 +8,16 @@ from PySide6.QtWidgets import QWidget
 
 from engine.clinic import editing
 from engine.clinic.describing import change_in_words, event_in_words, task_of, time_of, value_of
+from engine.clinic.erasing import erase_patient
 from engine.clinic.folder import Clinic
 from engine.measurements import Entry, Event, Kind, Person, Test
 from engine.records.patients import Patient
 from engine.summary import display_name
 from gui.dialogs.event_form import EventForm
 from gui.dialogs.form import FormDialog
+from gui.dialogs.merge_forms import MergeForm, UnmergeForm
 from gui.dialogs.messages import ConfirmForm, show_text
-from gui.dialogs.patient_forms import DeleteForm, PatientForm
+from gui.dialogs.patient_forms import EraseForm, PatientForm
 from gui.dialogs.test_forms import NEW_TESTS, ExclusionForm, TestForm, form_for
 
 
@@ -41,10 +43,18 @@ class Editor(QObject):
             save = partial(editing.update_patient, self._clinic, patient)
             self._open(PatientForm(self._parent, patient.person, save), patient.key)
 
-    def delete_patient(self) -> None:
+    def erase_patient(self) -> None:
         if patient := self.patient:
-            delete = partial(editing.delete_patient, self._clinic, patient)
-            self._open(DeleteForm(self._parent, patient.person, delete), None)
+            erase = partial(erase_patient, self._clinic, patient)
+            self._open(EraseForm(self._parent, patient.person, erase), None)
+
+    def merge(self) -> None:
+        if patient := self.patient:
+            self._open(MergeForm(self._parent, self._clinic, patient), patient.key)
+
+    def unmerge(self) -> None:
+        if patient := self.patient:
+            self._open(UnmergeForm(self._parent, self._clinic, patient), patient.key)
 
     def add_first_test(self, kind: Kind) -> None:
         self.add_test(NEW_TESTS[kind][0])
@@ -59,7 +69,7 @@ class Editor(QObject):
 
     def correct_test(self, entry: Entry[Test]) -> None:
         if patient := self.patient:
-            save = partial(editing.correct_test, self._clinic, patient.key, entry.key)
+            save = partial(editing.correct_test, self._clinic, patient.key, entry)
             form = form_for(entry.test)(self._parent, _named(patient), save, test=entry.test)
             self._open(form, patient.key)
 
@@ -67,11 +77,11 @@ class Editor(QObject):
         if not (patient := self.patient):
             return
         if entry.used:
-            save = partial(editing.exclude_test, self._clinic, entry.key)
+            save = partial(editing.exclude_test, self._clinic, patient.key, entry)
             subject = f"{_named(patient)}\n{_described(entry.test)}"
             self._open(ExclusionForm(self._parent, subject, save), patient.key)
         else:
-            editing.include_test(self._clinic, entry.key)
+            editing.include_test(self._clinic, patient.key, entry)
             self.edited.emit(patient.key)
 
     def add_event(self) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from engine.clinic.folder import Clinic
 from engine.clinic.kinds import Viewpoint
+from engine.clinic.reviewing import Standing, standing_of
 from engine.clinic.views import ChartView, events_of, get_patient, view_chart
 from engine.measurements import Kind
 from engine.records.charts import ChartKey
@@ -18,6 +19,7 @@ from engine.summary import Concern, display_name, identifiers
 from gui.figures.marks import paint_mark
 from gui.patient.editor import Editor
 from gui.patient.record_tab import RecordTab
+from gui.patient.review_bar import ReviewBar
 from gui.patient.tabs import TABS
 from gui.theme import Theme
 from gui.widgets import STRETCH, OneLine, button, column, frame, label, row
@@ -33,6 +35,7 @@ class PatientPage(QWidget):
         self._clinic, self._theme, self._editor = clinic, theme, editor
         self.patient: Patient | None = None
         self.charts: dict[Kind, ChartView] = {}
+        self.standing = Standing()
         self._shown: object = None
         self.name = OneLine(20, bold=True)
         self.identity = OneLine()
@@ -42,7 +45,7 @@ class PatientPage(QWidget):
         add = button("Add", role="menu")
         self.add_menu = QMenu(add)
         add.setMenu(self.add_menu)
-        self._report = button("Report…", self.report_requested.emit, "primary")
+        self._report = button("Report…", self.report_requested.emit)
         who = column(
             row(self.name, self._simulated, STRETCH, spacing=10),
             row(self.identity, self._diagnosis, STRETCH, spacing=14),
@@ -62,6 +65,9 @@ class PatientPage(QWidget):
             tab.viewpoint_changed.connect(self._look_again)
         self.record = RecordTab(editor, theme)
         self.tabs.addTab(self.record, "Record")
+        self.review = ReviewBar(clinic)
+        self.tabs.setCornerWidget(self.review)
+        self.setFocusProxy(self.tabs)
         self.setLayout(column(frame("banner", banner), self.tabs, spacing=2))
         theme.changed.connect(self._mark_tabs)
 
@@ -78,13 +84,22 @@ class PatientPage(QWidget):
         patient = get_patient(self._clinic, key) if key else None
         views = [view_chart(self._clinic, ChartKey(key, kind)) for kind in Kind] if key else []
         events = events_of(self._clinic, key) if key else []
+        self.standing = standing_of(self._clinic, key) if key else Standing()
         is_another = not (patient and self.patient and patient.key == self.patient.key)
         self.patient = self._editor.patient = patient
         found = {view.kind: view for view in views if view}
         for kind, tab in self.results.items():
             tab.prepare(found.get(kind), same_patient=not is_another)
         self.charts = {kind: view.seen_from(self.viewpoint) for kind, view in found.items()}
-        shown = (patient, events, [chart.signature for chart in self.charts.values()])
+        self.review.show_standing(
+            patient.key if patient else None, self.charts.values(), self.standing
+        )
+        shown = (
+            patient,
+            events,
+            self.standing,
+            [chart.signature for chart in self.charts.values()],
+        )
         unchanged, self._shown = shown == self._shown, shown
         if patient is None or unchanged:
             return
@@ -93,13 +108,15 @@ class PatientPage(QWidget):
             for kind, chart in self.charts.items()
         }
         self.name.show_text(display_name(patient.person))
-        self.identity.show_text("  ·  ".join(identifiers(patient.person, dt.date.today())))
+        others = [f"also ID {one.person.patient_id}" for one in self.standing.merged]
+        own_id, *details = identifiers(patient.person, dt.date.today())
+        self.identity.show_text("  ·  ".join([", ".join([own_id, *others]), *details]))
         self._diagnosis.show_text(patient.person.diagnosis)
         self._simulated.setVisible(patient.simulated)
         self._report.setEnabled(bool(self.charts))
         for tab in self.results.values():
             tab.show_charts(self.charts)
-        self.record.show_record(patient, self.charts.values(), events)
+        self.record.show_record(patient, self.charts.values(), events, self.standing)
         self._mark_tabs()
         if is_another:
             kind = max(self.charts, key=self._concern, default=Kind.FIELDS)

@@ -1,7 +1,8 @@
-"""The tab that lists every test and event, and the patient's notes."""
+"""The tab that lists every test and event, review and issued report, and the patient's notes."""
 
 from collections.abc import Iterable, Sequence
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -13,15 +14,22 @@ from engine.clinic.describing import (
     time_of,
     value_of,
 )
+from engine.clinic.reviewing import Standing, signed_in_words
 from engine.clinic.views import ChartView
 from engine.measurements import Entry, Event, Test
 from engine.records.patients import Patient
+from engine.records.reviews import Issued, Review
+from engine.summary import stamp
+from gui.dialogs.messages import show_text
 from gui.patient.editor import Editor
 from gui.theme import Theme
 from gui.widgets import STRETCH, ListTable, button, column, grid_layout, label, row
 
 
 class RecordTab(QWidget):
+    copy_requested = Signal(int)  # a report's number
+    original_requested = Signal(int)  # a test's key
+
     def __init__(self, editor: Editor, theme: Theme) -> None:
         super().__init__()
         self._editor, self._theme = editor, theme
@@ -38,29 +46,58 @@ class RecordTab(QWidget):
         self.events.setAccessibleName("Events")
         self.events.horizontalHeader().hide()
         self.remove = button("Remove…", self._remove_event, "small")
+        self._signed: list[Review | Issued] = []
+        self.signed = ListTable(["When", "What"])
+        self.signed.setAccessibleName("Reviews and reports")
+        self.signed.horizontalHeader().hide()
+        self.open = button("Save a copy…", self._open_signed, "small")
+        self.original = button(
+            "Original…", lambda: self.original_requested.emit(self._selected().key), "small"
+        )
+        self.original.setToolTip("Saves a copy of the device's own file")
         add = button("Add…", editor.add_event, "small")
-        tests = row(label("Tests", 15, bold=True), STRETCH, self.correct, self.toggle, self.history)
+        tests = row(
+            label("Tests", 15, bold=True),
+            STRETCH,
+            self.correct,
+            self.toggle,
+            self.history,
+            self.original,
+        )
         below = grid_layout(12, 6)
         below.addLayout(row(label("Events", 15, bold=True), STRETCH, add, self.remove), 0, 0)
         below.addWidget(label("Notes", 15, bold=True), 0, 1)
-        for place, box in enumerate((self.events, self._notes)):
-            box.setFixedHeight(92)
+        below.addLayout(row(label("Reviews and reports", 15, bold=True), STRETCH, self.open), 0, 2)
+        for place, box in enumerate((self.events, self._notes, self.signed)):
+            box.setFixedHeight(120)
             below.addWidget(box, 1, place)
-            below.setColumnStretch(place, 1)
+            below.setColumnStretch(place, (4, 3, 5)[place])
         self.setLayout(column(tests, self.table, below, margins=(14, 8, 14, 14)))
         self.events.itemSelectionChanged.connect(self._offer_actions)
         self.table.itemSelectionChanged.connect(self._offer_actions)
+        self.signed.itemSelectionChanged.connect(self._offer_actions)
+        self.signed.activated.connect(self.open.click)
         self.table.activated.connect(self.correct.click)
 
     def show_record(
-        self, patient: Patient, charts: Iterable[ChartView], events: Sequence[Event]
+        self,
+        patient: Patient,
+        charts: Iterable[ChartView],
+        events: Sequence[Event],
+        standing: Standing,
     ) -> None:
         self._events = sorted(events, key=lambda event: -event.when.position)
         self.events.set_rows([[event.eye, event_in_words(event)] for event in self._events])
         selected = None if self.table.selected_row() is None else self._selected().key
         entries = [entry for chart in charts for eye in chart.eyes for entry in eye.series.entries]
         self.entries = sorted(entries, key=lambda e: (e.test.order[:2], e.test.label), reverse=True)
-        self.table.set_rows([_cells(entry) for entry in self.entries])
+        self.table.set_rows(
+            [_cells(entry, entry.key in standing.unreviewed) for entry in self.entries]
+        )
+        self._signed = sorted(
+            [*standing.reviews, *standing.reports], key=lambda one: one.at, reverse=True
+        )
+        self.signed.set_rows([[stamp(one.at), signed_in_words(one)] for one in self._signed])
         for index, entry in enumerate(self.entries):
             for place in range(0 if entry.used else self.table.columnCount()):
                 if item := self.table.item(index, place):
@@ -76,15 +113,26 @@ class RecordTab(QWidget):
     def _remove_event(self) -> None:
         self._editor.remove_event(self._events[self.events.selected_row() or 0])
 
+    def _open_signed(self) -> None:
+        one = self._signed[self.signed.selected_row() or 0]
+        if isinstance(one, Issued):
+            self.copy_requested.emit(one.key)
+        else:
+            show_text(self, "Review", stamp(one.at), signed_in_words(one))
+
     def _offer_actions(self) -> None:
+        place = self.signed.selected_row()
+        self.open.setEnabled(place is not None)
+        is_review = place is not None and isinstance(self._signed[place], Review)
+        self.open.setText("Read" if is_review else "Save a copy…")
         self.remove.setEnabled(self.events.selected_row() is not None)
         chosen = self.table.selected_row() is not None
-        for action in (self.correct, self.toggle, self.history):
+        for action in (self.correct, self.toggle, self.history, self.original):
             action.setEnabled(chosen)
         self.toggle.setText("Use again" if chosen and not self._selected().used else "Exclude…")
 
 
-def _cells(entry: Entry[Test]) -> list[str]:
+def _cells(entry: Entry[Test], new: bool) -> list[str]:
     test = entry.test
-    words = [task_of(test), value_of(test), details_of(test), status_of(entry)]
+    words = [task_of(test), value_of(test), details_of(test), "New · " * new + status_of(entry)]
     return [time_of(test), test.eye, *words]

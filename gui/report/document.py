@@ -4,17 +4,41 @@ import datetime as dt
 from collections.abc import Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPagedPaintDevice
+
 from engine import DISCLAIMER, __version__
 from engine.clinic.describing import provenance_of
 from engine.clinic.kinds import Viewpoint
+from engine.clinic.reporting import Letterhead
 from engine.clinic.views import ChartView, Sheet
+from engine.files import write_atomically
 from engine.summary import day, display_name, identifiers
 from gui.report.kinds import PAGES
-from gui.report.sheet import RIGHT, Column, Paper, pdf_pages
+from gui.report.sheet import RIGHT, Column, Paper, as_pdf, pages_on
 from gui.theme import PRINT
+
+_LOGO_HEIGHT = 28
+
+
+def report_pdf(
+    charts: Sequence[ChartView], paper: Paper | None = None, letterhead: Letterhead | None = None
+) -> bytes:
+    return as_pdf(
+        "Sightcast report", paper, lambda pdf: paint_report(pdf, charts, paper, letterhead)
+    )
 
 
 def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = None) -> None:
+    write_atomically(path, report_pdf(charts, paper))
+
+
+def paint_report(
+    device: QPagedPaintDevice,
+    charts: Sequence[ChartView],
+    paper: Paper | None,
+    letterhead: Letterhead | None,
+) -> None:
     printed = {chart.kind: _as_printed(chart) for chart in charts}
     pages = [
         (chart, sheet, body)
@@ -22,9 +46,11 @@ def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = 
         for sheet in chart.sheets
         for body in PAGES[kind](sheet, printed)
     ]
-    with pdf_pages(path, "Sightcast report", paper) as new_page:
+    with pages_on(device, paper) as new_page:
         for number, (chart, sheet, body) in enumerate(pages, start=1):
             page = new_page()
+            if letterhead:
+                _letterhead(page, letterhead)
             _header(page, chart, sheet)
             footer(page, body.notes or _priors(sheet), f"Page {number} of {len(pages)}")
             body.draw(page)
@@ -57,6 +83,24 @@ def footer(page: Column, notes: Sequence[str], place: str) -> None:
     left.text(f"Sightcast {__version__} · {day(now.date())} {now:%H:%M}", 9, colour=PRINT.muted)
     right.text(place, 9, colour=PRINT.muted, align=RIGHT)
     page.y, page.bottom = top, page.bottom - height - 4
+
+
+def _letterhead(page: Column, letterhead: Letterhead) -> None:
+    """It reaches into the top margin, so that the page below keeps nearly all its room."""
+    if not (letterhead.name or letterhead.logo):
+        return
+    page.y -= _LOGO_HEIGHT - 4
+    box, logo = page.take(_LOGO_HEIGHT), QImage.fromData(letterhead.logo)
+    if not logo.isNull():
+        width = logo.width() * _LOGO_HEIGHT / logo.height()
+        page.painter.drawImage(QRectF(box.left(), box.top(), width, _LOGO_HEIGHT), logo)
+        box.adjust(width + 8, 6, 0, 0)
+    else:
+        box.adjust(0, 8, 0, 0)
+    Column(page.painter, box).text(
+        letterhead.name, 12, bold=True, colour=PRINT.muted, one_line=True
+    )
+    page.take(3)
 
 
 def _header(page: Column, chart: ChartView, sheet: Sheet) -> None:

@@ -17,9 +17,10 @@ from PySide6.QtCore import (
     QRectF,
     Qt,
 )
-from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QPen
+from PySide6.QtGui import QColor, QPagedPaintDevice, QPageSize, QPainter, QPdfWriter, QPen
 
 from engine import __version__
+from engine.errors import SightcastError
 from engine.files import write_atomically
 from gui.figures.base import Figure
 from gui.theme import PRINT, font
@@ -124,28 +125,55 @@ class Body:
     notes: Sequence[str] = ()  # for the footer, in place of the priors
 
 
-@contextmanager
-def pdf_pages(path: Path, title: str, paper: Paper | None) -> Iterator[Callable[[], Column]]:
-    """Yields a function that starts the next page. The file appears only once it is whole."""
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
+def page_size(paper: Paper | None) -> QPageSize:
     sizes = {"a4": QPageSize.PageSizeId.A4, "letter": QPageSize.PageSizeId.Letter}
-    writer.setPageSize(QPageSize(sizes[paper or usual_paper()]))
-    writer.setPageMargins(QMarginsF())
-    writer.setResolution(96)
-    writer.setTitle(title)
-    writer.setCreator(f"Sightcast {__version__}")
-    box = QRectF(0, 0, writer.width(), writer.height()) - QMarginsF(*[_MARGIN] * 4)
+    return QPageSize(sizes[paper or usual_paper()])
+
+
+@contextmanager
+def pages_on(device: QPagedPaintDevice, paper: Paper | None) -> Iterator[Callable[[], Column]]:
+    """Yields a function that starts the next page, which is scaled to fit the device's own."""
+    size = page_size(paper).sizePixels(96)
+    box = QRectF(0, 0, size.width(), size.height()) - QMarginsF(*[_MARGIN] * 4)
     started = False
 
     def new_page() -> Column:
         nonlocal started
         if started:
-            writer.newPage()
+            device.newPage()
         started = True
         return Column(painter, box)
 
-    with QPainter(writer) as painter:
+    with QPainter(device) as painter:
+        if not painter.isActive():
+            raise SightcastError("The printer did not accept the report.")
+        scale = min(device.width() / size.width(), device.height() / size.height())
+        painter.scale(scale, scale)
+        yield new_page
+
+
+def as_pdf(title: str, paper: Paper | None, paint: Callable[[QPdfWriter], object]) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    paint(_writer(buffer, title, paper))
+    return bytes(buffer.data().data())
+
+
+@contextmanager
+def pdf_pages(path: Path, title: str, paper: Paper | None) -> Iterator[Callable[[], Column]]:
+    """The file appears only once it is whole."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    with pages_on(_writer(buffer, title, paper), paper) as new_page:
         yield new_page
     write_atomically(path, bytes(buffer.data().data()))
+
+
+def _writer(buffer: QBuffer, title: str, paper: Paper | None) -> QPdfWriter:
+    writer = QPdfWriter(buffer)
+    writer.setPageSize(page_size(paper))
+    writer.setPageMargins(QMarginsF())
+    writer.setResolution(96)
+    writer.setTitle(title)
+    writer.setCreator(f"Sightcast {__version__}")
+    return writer

@@ -66,7 +66,6 @@ class PlanForm(FormDialog):
         self._offer()
 
     def save(self) -> None:
-        self.save_button.setFocus()  # commits an arm that is still being typed
         rows = [[self.subjects.item(i, p) for p in (0, 2)] for i in range(self.subjects.rowCount())]
         arms = {
             who.text(): arm.text().strip()

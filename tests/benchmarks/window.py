@@ -51,7 +51,7 @@ def edit(window, clinic, patient_id, kind):
     wait(lambda: not window.page.stale)
     start = time.perf_counter()
     editing.exclude_test(
-        clinic, window.page.charts[kind].eyes[0].series.entries[0].key, "Benchmark"
+        clinic, key, window.page.charts[kind].eyes[0].series.entries[0], "Benchmark"
     )
     window.editor.edited.emit(key)
     wait(lambda: not window.page.stale)

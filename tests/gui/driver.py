@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLabel, QLineEdit, QPlainTextEdit
 
 from gui.dialogs.messages import Message
+from gui.intake.preview import PreviewForm
 
 PATIENCE_MS = 90_000
 
@@ -61,8 +62,16 @@ class Driver:
 
     def load(self, *paths):
         self.drop(*paths)
-        self.dismiss()
+        self.confirm_import()
         self.settle()
+
+    def confirm_import(self):
+        """Accepts the preview, and returns what it said."""
+        preview = self.dialog(PreviewForm)
+        said = self.text_of(preview)
+        with self.qtbot.waitSignal(self.window.intake.imported, timeout=PATIENCE_MS):
+            self.click(preview.save_button)
+        return said
 
     def settle(self):
         self.wait(lambda: not self.page.stale)

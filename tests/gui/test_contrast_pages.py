@@ -1,8 +1,7 @@
-from engine.clinic import editing
-from engine.clinic.views import find_patient
+from engine.clinic.erasing import erase_patient
 from engine.measurements import Kind
 from gui.study.plan_form import PlanForm
-from tests.support import chart_of, letter_table, study_table
+from tests.support import chart_of, exclude, letter_table, study_table
 
 
 def choose(box, text):
@@ -82,9 +81,9 @@ def test_a_study_is_fitted_read_kept_and_never_shown_stale(user, clinic, write, 
     assert user.window.population.library.chosen.prior.name == "<b>Trial</b>"
 
     user.menu("Studies")
-    entry = chart_of(clinic, "SIMULATED-2", Kind.CONTRAST).eyes[0].series.entries[0]
-    editing.exclude_test(clinic, entry.key, "Asleep")
+    chart = chart_of(clinic, "SIMULATED-2", Kind.CONTRAST)
+    exclude(clinic, chart, chart.eyes[0].series.entries[0])
     user.wait(lambda: "changed since it was fitted" in user.text_of(reader.view))
-    editing.delete_patient(clinic, find_patient(clinic, "SIMULATED-2"))
+    erase_patient(clinic, chart.patient)
     user.wait(lambda: page.list.count() == 0)
     assert not list(clinic.studies_folder.iterdir())

@@ -10,7 +10,7 @@ from engine.errors import SightcastError
 from engine.measurements import Kind
 from engine.tasks import run
 from gui.report.document import write_report
-from tests.support import FIELDS, chart_of, letter_table, store, words
+from tests.support import FIELDS, chart_of, exclude, letter_table, store, words
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -24,7 +24,7 @@ def report(clinic, path, paper="a4"):
 @pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("letter", (612, 792))])
 def test_one_vector_page_holds_all_that_a_reader_needs(clinic, write, tmp_path, paper, size):
     store(clinic, write(FIELDS.replace("Simulated Åsa", "<b>Åsa</b>")))
-    editing.exclude_test(clinic, chart_of(clinic).eyes[1].series.entries[2].key, "Lid <droop>")
+    exclude(clinic, chart_of(clinic), chart_of(clinic).eyes[1].series.entries[2], "Lid <droop>")
     pdf = report(clinic, tmp_path / "report.pdf", paper)
     (page,) = pdf.pages
     assert (page.mediabox.width, page.mediabox.height) == size
@@ -59,7 +59,7 @@ def test_a_crowded_page_stays_clear_of_its_footer(clinic, write, tmp_path):
     person = replace(chart.patient.person, name="Simulated " * 19, diagnosis="Long " * 40)
     editing.update_patient(clinic, chart.patient, person)
     for entry in chart.eyes[0].series.entries[:6]:
-        editing.exclude_test(clinic, entry.key, "A very long reason. " * 9)
+        exclude(clinic, chart, entry, "A very long reason. " * 9)
     (page,) = report(clinic, tmp_path / "report.pdf", "letter").pages
     heights = []
 

@@ -9,7 +9,6 @@ from engine.clinic.views import count_patients
 from engine.errors import SightcastError
 from engine.measurements import Kind
 from gui import desktop
-from gui.dialogs.question_form import QuestionForm
 from tests.support import FIELDS, analyse, letter_table, rows_of, store, words
 
 
@@ -17,7 +16,7 @@ def test_from_import_to_pdf(user, write, tmp_path):
     assert "Start with your patients' tests" in user.text_of(user.window)
     user.menu("Import tests")
     user.choose_file(write(FIELDS))
-    assert "Imported 20 new tests" in user.dismiss()
+    assert "20 new tests. Nothing is stored yet" in user.confirm_import()
     user.settle()
     right, left = user.cards()
     assert right.startswith("Right eye (OD)\nProgressing")
@@ -53,7 +52,7 @@ def test_an_exclusion_clears_the_old_numbers_at_once_and_can_be_undone(user, wri
     assert "dB/y" not in "".join(user.cards())
     user.settle()
     assert user.cards() != before
-    assert record.table.item(0, 5).text() == "Excluded: Asleep"
+    assert record.table.item(0, 5).text() == "New · Excluded: Asleep"
     user.click(record.toggle)
     user.settle()
     assert user.cards() == before
@@ -76,7 +75,7 @@ def test_a_patient_is_created_given_tests_corrected_and_deleted(user, clinic):
     assert [record.table.item(0, i).text() for i in (1, 3, 5)] == [
         "OD",
         "MD −3.50 dB",
-        "Used (corrected)",
+        "New · Used (corrected)",
     ]
     user.click(record.history)
     assert "OS · MD −3.50 dB" in user.dismiss()
@@ -92,25 +91,10 @@ def test_a_patient_is_created_given_tests_corrected_and_deleted(user, clinic):
     user.fill(eye="OD")
     assert user.page.charts[Kind.CONTRAST].eyes[0].series.used[0].trials[0] == (3, 0.05, True)
 
-    user.menu("Delete patient")
+    user.menu("Erase patient")
     assert "not this patient's ID" in user.fill(patient="7").error.text()
     user.fill(patient="007")
     assert (count_patients(clinic), user.page.isVisible()) == (0, False)
-
-
-def test_an_ambiguous_file_asks_and_a_bad_one_is_named(user, write):
-    user.drop(
-        write("patient,eye,date,md\n1,0,03/04/2021,-1\n"),
-        write("patient,eye,years,md\n2,OD,0,99", "bad.csv"),
-    )
-    for answer in ("mdy", "0-left"):
-        form = user.dialog(QuestionForm)
-        user.click(form.save_button)
-        assert form.isVisible()
-        form.choices[answer].setChecked(True)
-        user.click(form.save_button)
-    assert "bad.csv\nNot imported. Line 2" in user.dismiss()
-    assert [user.page.record.table.item(0, i).text() for i in (0, 1)] == ["4 Mar 2021", "OS"]
 
 
 def test_search_and_the_keyboard_open_the_right_patient(user, write):

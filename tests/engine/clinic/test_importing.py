@@ -1,22 +1,15 @@
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from engine.clinic import editing
 from engine.clinic.analysis import stale_charts
-from engine.clinic.importing import import_paths
+from engine.clinic.importing import Batch
 from engine.clinic.views import count_patients, find_patient
 from engine.importers.reading import Answers
 from engine.measurements import Kind
 from engine.tasks import run
-from tests.support import FIELDS, analyse, chart_of, letter_table, store
-
-
-def dump(clinic):
-    with closing(sqlite3.connect(clinic.folder / "records.sqlite")) as db:
-        return list(db.iterdump())
+from tests.support import FIELDS, analyse, chart_of, dump, exclude, letter_table, store
 
 
 @pytest.mark.parametrize("text", [FIELDS, letter_table()], ids=["fields", "contrast"])
@@ -25,7 +18,7 @@ def test_importing_again_changes_nothing(clinic, write, text):
     before = dump(clinic)
     header, *rows = text.splitlines()
     again = store(clinic, write("\n".join([header, *rows[::-1]]), "shuffled.csv"))
-    assert (again.new_tests, again.known_tests) == (0, first.new_tests)
+    assert (again.tally.new_tests, again.tally.known_tests) == (0, first.tally.new_tests)
     assert dump(clinic) == before
 
 
@@ -33,7 +26,7 @@ def test_importing_again_changes_nothing(clinic, write, text):
     ("row", "reason"),
     [
         ("A1,,,OD,2023-01-20,99", "outside"),
-        ("A1,,1951-02-13,OD,2023-01-20,-5", "already has the birth date 13 Feb 1950"),
+        ("A1,,1951-02-13,OD,2023-01-20,-5", "born 13 Feb 1950. Give --other-birth-date"),
         ("A1,,,OD,1940-01-20,-5", "before the patient's birth"),
         ("A1,Someone Else,,OD,2023-01-20,-5", "--other-name same-patient"),
         ("A1,,,OD,2018-03-15,-9", "--same-day keep"),
@@ -41,25 +34,25 @@ def test_importing_again_changes_nothing(clinic, write, text):
 )
 def test_a_file_is_stored_whole_or_not_at_all(clinic, write, row, reason):
     store(clinic, write(FIELDS))
-    before = dump(clinic)
+    before = dump(clinic, "inbox", "counters")
     report = store(clinic, write(f"{FIELDS.splitlines()[0]}\nNEW,,,OD,2020-01-20,-1\n{row}\n"))
     assert "ine 3" in report.refusal
     assert reason in report.refusal
-    assert dump(clinic) == before
+    assert dump(clinic, "inbox", "counters") == before
 
 
 def test_a_second_test_on_a_stored_day(clinic, write):
     header = "patient,eye,date,md\n"
     store(clinic, write(header + "1,OD,2020-01-20,-1\n1,OS,2020-01-20 09:00,-1\n"))
     assert "different values" in store(clinic, write(header + "1,OS,2020-01-20 09:00,-2\n")).refusal
-    assert store(clinic, write(header + "1,OS,2020-01-20 14:00,-2\n")).new_tests == 1
+    assert store(clinic, write(header + "1,OS,2020-01-20 14:00,-2\n")).tally.new_tests == 1
     other = write(header + "1,OD,2020-01-20,-2\n")
-    assert store(clinic, other, same_day="skip").new_tests == 0
-    assert store(clinic, other, same_day="keep").new_tests == 1
+    assert store(clinic, other, same_day="skip").tally.new_tests == 0
+    assert store(clinic, other, same_day="keep").tally.new_tests == 1
     assert (
         store(
             clinic, write(header + "1,OD,2020-01-20,-3\n1,OD,2020-01-20,-2\n1,OD,2020-01-20,-1\n")
-        ).new_tests
+        ).tally.new_tests
         == 1
     )
 
@@ -75,7 +68,7 @@ def test_a_fuller_copy_adds_its_values_to_the_one_test(clinic, write):
     store(clinic, write("patient,eye,date,md\nA1,OD,2020-01-20,-1\n"))
     report = store(clinic, write("patient,eye,date,md,iop,sex\nA1,OD,2020-01-20,-1,18,F\n"))
     (entry,) = chart_of(clinic).eyes[0].series.entries
-    assert (report.completed_tests, entry.test.iop) == (1, 18)
+    assert (report.tally.changed_tests, entry.test.iop) == (1, 18)
     assert find_patient(clinic, "A1").person.sex == "Female"
 
 
@@ -83,10 +76,10 @@ def test_importing_again_undoes_neither_a_correction_nor_an_exclusion(clinic, wr
     store(clinic, write(FIELDS))
     chart = chart_of(clinic)
     first, second = chart.eyes[0].series.entries[:2]
-    editing.correct_test(clinic, chart.patient.key, first.key, replace(first.test, md=-4.0))
-    editing.exclude_test(clinic, second.key, "Asleep")
+    editing.correct_test(clinic, chart.patient.key, first, replace(first.test, md=-4.0))
+    exclude(clinic, chart, second)
     analyse(clinic)
-    assert store(clinic, write(FIELDS)).known_tests == 20
+    assert store(clinic, write(FIELDS)).tally.known_tests == 20
     first, second = chart_of(clinic).eyes[0].series.entries[:2]
     assert (first.test.md, second.exclusion, stale_charts(clinic)) == (-4.0, "Asleep", [])
     history = editing.history_of(clinic, first.key, Kind.FIELDS)
@@ -98,6 +91,6 @@ def test_one_broken_file_in_a_folder_leaves_the_rest_imported(clinic, write):
         md = 99 if index == 2 else -1
         folder = write(f"patient,eye,years,md\n{index},OD,0,{md}\n", f"in/{index}.csv").parent
     write("junk", "in/~$0.xlsx")
-    reports = run(import_paths(clinic, [folder], Answers()))
+    reports = run(Batch(clinic).take_paths([folder], Answers()))
     assert [report.path.name for report in reports if report.refusal] == ["2.csv"]
     assert count_patients(clinic) == 4

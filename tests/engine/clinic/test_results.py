@@ -6,6 +6,7 @@ import pytest
 
 from engine.clinic import editing, library
 from engine.clinic.analysis import analyse_chart, retry_failed, stale_charts
+from engine.clinic.erasing import erase_patient
 from engine.clinic.exporting import export_results
 from engine.clinic.kinds import ANALYSTS
 from engine.clinic.views import list_patients
@@ -15,7 +16,7 @@ from engine.inference.priors import default_prior
 from engine.inference.stan import Sampling
 from engine.measurements import Eye, Kind, When
 from engine.tasks import run
-from tests.support import FIELDS, analyse, chart_of, letter_table, rows_of, store
+from tests.support import FIELDS, analyse, chart_of, exclude, letter_table, rows_of, store
 
 
 @pytest.fixture
@@ -38,12 +39,12 @@ def another_model_version(_clinic, _chart, monkeypatch):
 
 
 CHANGES = {
-    "exclusion": lambda c, v, _: editing.exclude_test(c, first_entry(v).key, "Asleep"),
+    "exclusion": lambda c, v, _: exclude(c, v, first_entry(v)),
     "new test": lambda c, v, _: editing.add_test(
         c, v.patient.key, replace(first_entry(v).test, when=When(dt.date(2024, 1, 1)))
     ),
     "correction": lambda c, v, _: editing.correct_test(
-        c, v.patient.key, first_entry(v).key, replace(first_entry(v).test, eye=Eye.OS)
+        c, v.patient.key, first_entry(v), replace(first_entry(v).test, eye=Eye.OS)
     ),
     "birth date": lambda c, v, _: editing.update_patient(
         c, v.patient, replace(v.patient.person, birth_date=dt.date(1960, 1, 1))
@@ -65,9 +66,9 @@ def test_a_stale_result_is_never_shown_and_is_replaced(clinic, chart, change, mo
 
 def test_undoing_an_exclusion_restores_every_number(clinic, chart):
     before = run(export_results(clinic, Kind.FIELDS))
-    editing.exclude_test(clinic, first_entry(chart).key, "Asleep")
+    exclude(clinic, chart, first_entry(chart))
     assert rows_of(run(export_results(clinic, Kind.FIELDS)))[0]["tests"] == "9"
-    editing.include_test(clinic, first_entry(chart).key)
+    editing.include_test(clinic, chart.patient.key, first_entry(chart_of(clinic)))
     assert run(export_results(clinic, Kind.FIELDS)) == before
 
 
@@ -90,8 +91,8 @@ def test_a_fit_overtaken_by_an_edit_or_a_deletion_is_dropped(clinic, write):
     store(clinic, write(letter_table(losses=[0, 0])))
     chart = chart_of(clinic, kind=Kind.CONTRAST)
     for interrupt in (
-        lambda: editing.exclude_test(clinic, first_entry(chart).key, "Asleep"),
-        lambda: editing.delete_patient(clinic, chart.patient),
+        lambda: exclude(clinic, chart, first_entry(chart)),
+        lambda: erase_patient(clinic, chart.patient),
     ):
         task = analyse_chart(clinic, stale_charts(clinic)[0])
         next(task)
@@ -117,13 +118,6 @@ def test_a_fit_that_does_not_converge_shows_no_number_and_can_be_retried(
     assert chart_of(clinic, kind=Kind.CONTRAST).eyes[0].result.method == "hierarchical"
 
 
-def test_deleting_a_patient_leaves_no_trace_in_any_file(clinic, chart):
-    editing.delete_patient(clinic, chart.patient)
-    files = [path for path in clinic.folder.rglob("*") if path.is_file()]
-    assert not result_files(clinic)
-    assert not any(b"Simulated" in path.read_bytes() for path in files)
-
-
 def test_edits_that_would_spoil_a_record_are_refused(clinic, chart):
     test, key = first_entry(chart).test, chart.patient.key
     with pytest.raises(SightcastError, match="already in the record"):
@@ -131,7 +125,7 @@ def test_edits_that_would_spoil_a_record_are_refused(clinic, chart):
     with pytest.raises(SightcastError, match="cannot be put in order"):
         editing.add_test(clinic, key, replace(test, when=When(years=1.0)))
     with pytest.raises(SightcastError, match="reason"):
-        editing.exclude_test(clinic, first_entry(chart).key, " ")
+        exclude(clinic, chart, first_entry(chart), " ")
     too_young = replace(chart.patient.person, birth_date=dt.date(2020, 1, 1))
     with pytest.raises(SightcastError, match="before the patient's birth"):
         editing.update_patient(clinic, chart.patient, too_young)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.importers import table
+from engine.importers import sheets, table
 from engine.measurements import Eye, FieldTest, When
 from tests.support import read
 
@@ -109,11 +109,8 @@ def test_ids_stay_as_typed():
         ("1,OD,44336,-1", "spreadsheet's day number"),
         ("1,OD,,-1", "date is empty"),
         ("1,OD,1940-05-20,-1", "before the patient's birth"),
-        ("1,OD,2021-05-20,-1,1951-01-20", "already has the birth date 20 Jan 1950"),
         ("1,Right (OS),2021-05-20,-1", "is not an eye"),
-        (",OD,2021-05-20,-1", "patient is empty"),
         ("1.23457E+11,OD,2021-05-20,-1", "spreadsheet has rounded"),
-        ("1,OD,2020-05-20 09:30,-2", "the test of line 2"),
     ],
 )
 def test_a_bad_row_is_named_with_its_line_and_reason(row, reason):
@@ -136,7 +133,10 @@ def test_a_bad_row_is_named_with_its_line_and_reason(row, reason):
         ("patient,eye,Age (months),md\n1,OD,20,-1\n", "must be in years"),
         ('patient,eye,years,md,name\n1,OD,0,-1,"A\n1,OD,1,-2,A\n', "Line 2 opens a quotation"),
         ("patient,eye,date,md\n1,OD,13/01/2020,-1\n1,OD,01/14/2020,-1\n", "different orders"),
-        ("ID,Patient,eye,years,md\n1,A1,OD,0,-1\n2,A1,OD,1,-2\n2,A1,OD,2,-2\n", "Rename the right"),
+        (
+            "ID,Patient,eye,years,md\n1,A1,OD,0,-1\n2,A1,OD,1,-2\n2,A1,OD,2,-2\n",
+            "may identify the patient",
+        ),
         ("patient,eye,years,MD (mean defect)\n1,OD,0,4\n", "--md-loss positive"),
         ("patient,eye,years,md,pattern\n1,OD,0,-1,24-Feb\n", "turned into a date"),
     ],
@@ -154,7 +154,7 @@ def test_size_limits(write, monkeypatch):
         table.read_bytes(big)
     with pytest.raises(SightcastError, match="1,000,000 rows"):
         read("patient,eye\n" + "1\n" * 1_000_001)
-    monkeypatch.setattr(table, "LARGEST_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(sheets, "LARGEST_UNPACKED_BYTES", 2**20)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sheet.xml", bytes(2**21))

@@ -1,6 +1,3 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -18,11 +15,18 @@ def test_the_migrations_build_the_schema_that_the_code_uses(clinic):
         assert context.get_current_revision() == schema.REVISION
 
 
-def test_a_clinic_from_a_newer_version_is_refused(clinic):
-    with closing(sqlite3.connect(clinic.folder / "records.sqlite")) as db, db:
-        db.execute("UPDATE alembic_version SET version_num = '9999'")
+def test_a_clinic_from_a_newer_version_is_refused_and_not_changed(clinic):
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in clinic.folder.rglob("*")}
+
+    with clinic.db.writing() as db:
+        db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    clinic.close()
+    (clinic.folder / "studies").rmdir()
+    before = files()
     with pytest.raises(SightcastError, match="newer Sightcast"):
         Clinic(clinic.folder)
+    assert files() == before
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_alone(write):
@@ -32,7 +36,8 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(write):
     assert file.read_text() == "not a database" * 100
 
 
-def test_a_clinic_is_private_to_its_owner(clinic):
+def test_a_clinic_is_private_to_its_owner(local_clinic):
+    clinic = local_clinic
     assert not any(
         path.stat().st_mode & 0o077 for path in [clinic.folder, *clinic.folder.iterdir()]
     )
@@ -50,7 +55,7 @@ def test_search_ignores_case_and_accents_and_takes_text_literally(clinic):
         assert ids("MULLER, zoe") == ids("%") == ["x%"]
         assert ids("10") == ["10", "1"]
         assert ids("' OR 1=1 --") == ids("_") == []
-        assert patients.place_in_search(db, "", keys[1]) == 2
+        assert [patient.key for patient in patients.search(db, "10", 1, 1)] == [keys[3]]
 
 
 def test_ids_are_unique_and_an_edit_never_overwrites_a_newer_one(clinic):

@@ -1,0 +1,143 @@
+"""Commands that take files in: import, the inbox, undo and the watched folder."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.cli.common import answering, new_app, open_clinic, print_csv, say, with_progress
+from engine.errors import AmbiguousError, SightcastError, UnreachableError
+from engine.importers.reading import Answers, listed
+from engine.summary import count
+
+if TYPE_CHECKING:
+    from engine.clinic.importing import FileReport
+
+inbox_app = new_app("Files that wait for an answer. Alone, it lists them.")
+Number = Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="Its number in the list.")]
+_MOST_NAMED = 20
+
+
+@answering
+def import_files(
+    context: typer.Context,
+    paths: Annotated[list[Path], typer.Argument(help="Tables, perimeter exports, or folders.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
+    *,
+    answers: Answers,
+) -> None:
+    """Store the tests in files or folders, creating the clinic if need be."""
+    from engine.clinic.importing import Batch, preview
+
+    clinic = open_clinic(context, create=True)
+    batch = Batch(clinic)
+    try:
+        task = preview(clinic, paths, answers) if dry_run else batch.take_paths(paths, answers)
+        reports = with_progress(task)
+    except UnreachableError as error:
+        raise SightcastError(
+            f"Stopped after {count(len(batch.reports), 'file')}. {error}"
+        ) from None
+    if dry_run:
+        say("Nothing is stored. An import would give:")
+    _tell(reports, batch.import_key)
+
+
+@inbox_app.callback(invoke_without_command=True)
+def list_inbox(context: typer.Context) -> None:
+    from engine.clinic.exporting import as_csv
+    from engine.clinic.inbox import waiting
+
+    if context.invoked_subcommand is None:
+        rows = [
+            {"number": item.key, "file": item.name}
+            | {
+                "question": str(AmbiguousError(q))
+                if (q := item.held.question)
+                else item.held.reason
+            }
+            for item in waiting(open_clinic(context))
+        ]
+        print_csv(as_csv(("number", "file", "question"), rows))
+
+
+@inbox_app.command()
+@answering
+def answer(context: typer.Context, number: Number, *, answers: Answers) -> None:
+    """Import a waiting file with these answers, and those given before."""
+    from engine.clinic import inbox
+
+    _tell([with_progress(inbox.answer(open_clinic(context), number, answers))])
+
+
+@inbox_app.command()
+def discard(context: typer.Context, number: Number) -> None:
+    """Take a file out of the inbox without importing it."""
+    from engine.clinic import inbox
+
+    inbox.discard(open_clinic(context), number)
+
+
+@inbox_app.command()
+def forget(context: typer.Context) -> None:
+    """Forget the columns and units that are remembered for unfamiliar tables."""
+    from engine.clinic import inbox
+
+    say(f"Forgot {count(inbox.forget_layouts(open_clinic(context)), 'layout')}.")
+
+
+def imports(context: typer.Context) -> None:
+    """Print the latest imports."""
+    from engine.clinic.exporting import as_csv
+    from engine.clinic.inbox import past_imports
+
+    names = ("number", "time_utc", "user", "tests", "first_file")
+    past = past_imports(open_clinic(context))
+    print_csv(as_csv(names, (dict(zip(names, vars(one).values(), strict=True)) for one in past)))
+
+
+def undo(context: typer.Context, number: Number) -> None:
+    """Take an import's tests and patients out again."""
+    from engine.clinic.inbox import undo_import
+
+    say(undo_import(open_clinic(context), number))
+
+
+def watch(context: typer.Context, folder: Path) -> None:
+    """Import and analyse whatever appears in a folder, until stopped. Questions go to the inbox."""
+    from engine.clinic.analysis import analyse_charts, stale_charts
+    from engine.clinic.importing import overview
+    from engine.clinic.watching import Watcher
+    from engine.tasks import run
+
+    if not folder.is_dir():
+        raise SightcastError(f"There is no folder {folder}.")
+    clinic = open_clinic(context, create=True)
+    watcher, trouble = Watcher(clinic, folder), ""
+    say("Watching. Press Ctrl+C to stop.")
+    while True:
+        try:
+            if reports := run(watcher.look()):
+                say(f"{overview(reports)}.")  # this may go to a log, so it names no file
+                run(analyse_charts(clinic, stale_charts(clinic)))
+            trouble = ""
+        except UnreachableError as error:
+            if trouble != (trouble := str(error)):
+                say(f"{trouble} Trying again.")
+        time.sleep(2)
+
+
+def _tell(reports: Sequence["FileReport"], import_key: int | None = None) -> None:
+    from engine.clinic.importing import overview
+
+    for report in reports:
+        if not report.refusal and (report.tally.notes or len(reports) <= _MOST_NAMED):
+            say(f"{report.path.name}: {report}\n{listed(report.tally.notes)}".rstrip())
+    if len(reports) > 1:
+        say(f"{count(len(reports), 'file')}: {overview(reports)}.")
+    if import_key:
+        say(f"`sightcast undo {import_key}` takes this import out again.")
+    if refused := [f"{report.path.name}: {report}" for report in reports if report.refusal]:
+        raise SightcastError("\n".join(refused))

@@ -1,0 +1,113 @@
+"""Answering the files that wait, and undoing an import."""
+
+import datetime as dt
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.clinic.editing import revise_person
+from engine.clinic.folder import Clinic
+from engine.clinic.importing import Batch, FileReport, Held
+from engine.errors import SightcastError
+from engine.importers.reading import Answers
+from engine.records import audit, charts, imports, inbox, patients
+from engine.records import content as json
+from engine.records.audit import Action
+from engine.summary import count
+from engine.tasks import Progress, Task
+
+
+@dataclass(frozen=True)
+class Item:
+    key: int
+    name: str
+    at: dt.datetime  # UTC
+    held: Held
+
+
+def waiting(clinic: Clinic, limit: int | None = None) -> list[Item]:
+    with clinic.db.reading() as db:
+        return [*map(_item, inbox.rows(db, limit))]
+
+
+def open_item(clinic: Clinic, key: int) -> tuple[Item, bytes]:
+    with clinic.db.reading() as db:
+        row, content = inbox.get(db, key)
+    return _item(row), content
+
+
+def answer(clinic: Clinic, key: int, answers: Answers) -> Task[FileReport]:
+    """Tries the file again. Answers that make it unreadable are dropped, so that it asks again."""
+    yield Progress("Importing", 0.0)
+    item, content = open_item(clinic, key)
+    batch = Batch(clinic)
+    report = batch.take(Path(item.name), content, answers.over(item.held.answers))
+    if not report.refusal and answers.over(item.held.answers).lasting:
+        yield from _retry_others(batch)
+    return report
+
+
+def start_again(clinic: Clinic, key: int) -> FileReport:
+    """Forgets the answers given so far."""
+    item, content = open_item(clinic, key)
+    return Batch(clinic).take(Path(item.name), content, Answers(), unattended=True)
+
+
+def discard(clinic: Clinic, key: int) -> None:
+    with clinic.db.writing() as db:
+        inbox.get(db, key)
+        inbox.remove(db, key)
+        audit.record(db, Action.DELETED, detail=f"file {key} from the inbox")
+
+
+def forget_layouts(clinic: Clinic) -> int:
+    with clinic.db.writing() as db:
+        return inbox.forget_layouts(db)
+
+
+def past_imports(clinic: Clinic, limit: int = 200) -> list[imports.Past]:
+    with clinic.db.reading() as db:
+        return imports.latest(db, limit)
+
+
+def undo_import(clinic: Clinic, key: int) -> str:
+    """Takes out its tests, the details it added and the patients it made. Returns what was done."""
+    with clinic.db.writing() as db:
+        if not imports.exists(db, key):
+            raise SightcastError(f"There is no import numbered {key}.")
+        changes = imports.person_changes(db, key)
+        removal = imports.remove(db, key)
+        for patient_key in sorted(removal.patient_keys):
+            charts.follow_tests(db, patient_key)
+            audit.record(db, Action.UNDID, patient_key, f"import {key}")
+        gone = []
+        for patient_key, before, after in changes:
+            patient = patients.get(db, patient_key)
+            if patient is None or patient.person != after:
+                continue
+            if before:
+                revise_person(db, patient, before)
+            elif imports.is_bare(db, patient_key):
+                patients.delete(db, patient_key)
+                gone.append(patient_key)
+        audit.record(db, Action.UNDID, detail=f"import {key}")
+    for patient_key in gone:
+        shutil.rmtree(clinic.results_folder(patient_key), ignore_errors=True)
+    kept = f" Kept {count(removal.kept, 'test')} that had changed since." if removal.kept else ""
+    return f"Removed {count(removal.removed, 'test')} and {count(len(gone), 'patient')}.{kept}"
+
+
+def _retry_others(batch: Batch) -> Task[None]:
+    """Other files with the same headings no longer need to ask."""
+    others = [
+        item
+        for item in waiting(batch.clinic)
+        if item.held.question and item.held.question.line is None
+    ]
+    for index, item in enumerate(others):
+        yield Progress("Importing", index / len(others))
+        batch.take(Path(item.name), open_item(batch.clinic, item.key)[1], item.held.answers)
+
+
+def _item(row: inbox.Row) -> Item:
+    return Item(row.key, row.name, row.at, json.loads(row.state, Held))

@@ -1,0 +1,77 @@
+"""Joining two records of one patient, in a way that can be undone."""
+
+from engine.clinic.folder import Clinic
+from engine.errors import SightcastError
+from engine.importers.cells import BadValueError
+from engine.importers.identity import Match, check_comparable, completed, match, occasion, task_of
+from engine.importers.rows import check_born
+from engine.measurements import Kind
+from engine.records import audit, merges, patients, tests
+from engine.records.audit import Action
+from engine.records.database import Connection
+from engine.records.patients import Patient
+from engine.summary import moment
+
+
+def merge_patients(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
+    """The kept patient's details stand. Tests that arrive under the duplicate's ID go to them."""
+    if duplicate.key == kept.key or duplicate.simulated != kept.simulated:
+        raise SightcastError("Choose two different patients, both real or both simulated.")
+    with clinic.db.writing() as db:
+        if any(patients.get(db, one.key) != one for one in (duplicate, kept)):
+            raise SightcastError("One of the two was changed elsewhere meanwhile. Look again.")
+        if merges.merged_into(db, duplicate.key):
+            raise SightcastError(
+                "The duplicate already has a record merged into it. Undo that, or keep this one."
+            )
+        try:
+            repeated = [key for kind in Kind for key in _repeated(db, duplicate, kept, kind)]
+        except BadValueError as error:
+            raise SightcastError(f"Not merged: {error}.") from error
+        merges.merge(db, duplicate.key, kept.key, repeated)
+        audit.record(db, Action.MERGED, kept.key, f"record {duplicate.key} into this one")
+        audit.record(db, Action.MERGED, duplicate.key, f"this record into record {kept.key}")
+
+
+def undo_merge(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
+    with clinic.db.writing() as db:
+        if duplicate.key not in {one.key for one in merges.merged_into(db, kept.key)}:
+            raise SightcastError("These two records are not merged.")
+        merges.unmerge(db, duplicate.key, kept.key)
+        for one, other in ((kept, duplicate), (duplicate, kept)):
+            audit.record(db, Action.UNDID, one.key, f"the merge with record {other.key}")
+
+
+def merged_into(clinic: Clinic, patient_key: int) -> list[Patient]:
+    with clinic.db.reading() as db:
+        return merges.merged_into(db, patient_key)
+
+
+def differences(duplicate: Patient, kept: Patient) -> list[str]:
+    """The details in which two records disagree, and which may mean that they are two people."""
+    one, other = completed(duplicate.person, kept.person), completed(kept.person, duplicate.person)
+    names = ("name", "birth_date", "sex")
+    return [n.replace("_", " ") for n in names if getattr(one, n) != getattr(other, n)]
+
+
+def _repeated(db: Connection, duplicate: Patient, kept: Patient, kind: Kind) -> list[int]:
+    """The duplicate's tests that would otherwise count twice."""
+    theirs, found = tests.entries(db, kept.key, kind), []
+    for entry in tests.entries(db, duplicate.key, kind):
+        check_born(entry.test.when, kept.person.birth_date)
+        matches = set()
+        for other in (other for other in theirs if task_of(other.test) == task_of(entry.test)):
+            check_comparable(entry.test, other.test)
+            if occasion(other.test) == occasion(entry.test):
+                outcome = match(other.test, entry.test)
+                matches |= (
+                    {outcome} if outcome is Match.SAME or (entry.used and other.used) else set()
+                )
+        if Match.SAME in matches:
+            found.append(entry.key)
+        elif Match.CONFLICT in matches:
+            raise BadValueError(
+                f"both have the {entry.test.eye} test of {moment(entry.test.when)}, with "
+                "different values; correct or exclude one first"
+            )
+    return found

@@ -1,0 +1,176 @@
+"""The working day: who waits for review, signing them off, and a sentence for the notes."""
+
+import datetime as dt
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.clinic.folder import Clinic
+from engine.clinic.library import ActivePriors
+from engine.clinic.views import ChartView, Listing
+from engine.errors import SightcastError
+from engine.measurements import Eye, Kind
+from engine.records import audit, charts, inbox, merges, patients, reviews, tests, worklist
+from engine.records.audit import Action
+from engine.records.patients import Patient
+from engine.records.reviews import Issued, Review
+from engine.summary import UPDATING, Concern, Headline, count, day, signed
+
+LONGEST_COMMENT = 5000
+
+
+@dataclass(frozen=True)
+class EyeLine:
+    """One eye on the worklist: its most worrying verdict, and the course of its MD."""
+
+    verdict: str
+    concern: Concern | None = None  # None where there is no result
+    detail: str = ""
+    course: tuple[tuple[float, float], ...] = ()
+    course_concern: Concern = Concern.NONE
+
+
+@dataclass(frozen=True)
+class WorkItem:
+    listing: Listing
+    new_tests: int
+    last_tested: dt.date | None
+
+    @cached_property
+    def eyes(self) -> tuple[EyeLine, EyeLine]:
+        return self._line(Eye.OD), self._line(Eye.OS)
+
+    def _line(self, eye: Eye) -> EyeLine:
+        if None in self.listing.charts.values():
+            return EyeLine(UPDATING.verdict)
+        found = [
+            (kind, headline)
+            for kind in Kind
+            for headline in self.listing.charts.get(kind) or ()
+            if headline.eye in (eye, Eye.OU)
+        ]
+        if not found:
+            return EyeLine("No tests")
+
+        def weight(pair: tuple[Kind, Headline]) -> tuple[int, int]:
+            return pair[1].concern, len(pair[1].course)
+
+        kind, worst = max(found, key=weight)
+        detail = kind.label
+        if kind is Kind.FIELDS and worst.value is not None and worst.concern != Concern.UNKNOWN:
+            detail = f"MD {signed(worst.value, 1)} dB/y"
+        detail += ", both eyes together" * (worst.eye == Eye.OU)
+        _, trend = max(
+            (pair for pair in found if pair[1].course), key=weight, default=(kind, worst)
+        )
+        return EyeLine(worst.verdict, worst.concern, detail, trend.course, trend.concern)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What has been done about one patient."""
+
+    unreviewed: frozenset[int] = frozenset()  # test keys
+    reviews: tuple[Review, ...] = ()
+    reports: tuple[Issued, ...] = ()
+    merged: tuple[Patient, ...] = ()
+
+
+def work_items(
+    clinic: Clinic, wanted: worklist.Filter, limit: int | None, offset: int = 0
+) -> list[WorkItem]:
+    """The most worrying first."""
+    with clinic.db.reading() as db:
+        found = worklist.page(db, wanted, limit, offset)
+        keys = [one.patient.key for one in found]
+        headlines = charts.headlines(db, keys, ActivePriors.of(clinic, db).methods) if limit else {}
+    return [
+        WorkItem(
+            Listing(one.patient, headlines.get(one.patient.key, {})), one.new_tests, one.last_tested
+        )
+        for one in found
+    ]
+
+
+def waiting_counts(clinic: Clinic) -> tuple[int, int]:
+    """Patients on the worklist, and files in the inbox."""
+    with clinic.db.reading() as db:
+        return worklist.count(db), inbox.count(db)
+
+
+def standing_of(clinic: Clinic, patient_key: int) -> Standing:
+    with clinic.db.reading() as db:
+        return Standing(
+            frozenset(worklist.unreviewed(db, patient_key)),
+            tuple(reviews.of_patient(db, patient_key)),
+            tuple(reviews.issued(db, patient_key)),
+            tuple(merges.merged_into(db, patient_key)),
+        )
+
+
+def add_comment(clinic: Clinic, patient_key: int, comment: str) -> None:
+    if not (comment := _checked(comment)):
+        raise SightcastError("Type a comment first.")
+    with clinic.db.writing() as db:
+        reviews.add(db, patients.require(db, patient_key).key, comment, 0)
+        audit.record(db, Action.ADDED, patient_key, "a comment")
+
+
+def mark_reviewed(
+    clinic: Clinic, patient_key: int, shown: Collection[ChartView], comment: str = ""
+) -> set[int]:
+    """Signs for exactly the results that were on screen. Returns the tests that it marked."""
+    if any(chart.stale for chart in shown):
+        raise SightcastError("Wait for the results before marking this patient reviewed.")
+    seen = {e.key: e for chart in shown for eye in chart.eyes for e in eye.series.entries}
+    with clinic.db.writing() as db:
+        patients.require(db, patient_key)
+        stored = {e.key: e for kind in Kind for e in tests.entries(db, patient_key, kind)}
+        if stored != seen:
+            raise SightcastError(
+                "This patient's tests have just changed. Look at them again first."
+            )
+        marked = worklist.unreviewed(db, patient_key)
+        if marked or comment.strip():
+            worklist.mark(db, patient_key, marked, reviewed=True)
+            reviews.add(db, patient_key, _checked(comment), len(marked))
+            audit.record(db, Action.REVIEWED, patient_key)
+    return marked
+
+
+def reopen(clinic: Clinic, patient_key: int, test_keys: Collection[int]) -> None:
+    """Puts a patient back on the worklist."""
+    with clinic.db.writing() as db:
+        worklist.mark(db, patients.require(db, patient_key).key, test_keys, reviewed=False)
+        audit.record(db, Action.UNDID, patient_key, "a review")
+
+
+def note_for(shown: Collection[ChartView]) -> str:
+    """It names the patient's ID, so that a paste into the wrong notes shows."""
+    if not shown or any(chart.stale for chart in shown):
+        raise SightcastError("There is no up-to-date result to copy yet.")
+    parts = [
+        f"{chart.kind.label} ({sheet.title}): "
+        + " ".join(
+            f"{view.series.key.eye}: {view.summary.verdict}. {view.summary.sentence}"
+            for view in sheet.present
+        )
+        for chart in shown
+        for sheet in chart.sheets
+    ]
+    patient = next(iter(shown)).patient
+    whose = f"{'simulated patient ' * patient.simulated}ID {patient.person.patient_id}"
+    return f"Sightcast, {day(dt.date.today())}, {whose}. {' '.join(parts)}"
+
+
+def signed_in_words(one: Review | Issued) -> str:
+    if isinstance(one, Issued):
+        return f"{one.actor} issued report {one.key}"
+    what = f"reviewed {count(one.tests, 'test')}" if one.tests else "commented"
+    return f"{one.actor} {what}" + (f": {one.comment}" if one.comment else "")
+
+
+def _checked(comment: str) -> str:
+    if len(comment) > LONGEST_COMMENT:
+        raise SightcastError(f"A comment holds at most {LONGEST_COMMENT:,} characters.")
+    return comment.replace("\0", "").strip()

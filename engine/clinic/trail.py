@@ -1,0 +1,35 @@
+"""The audit trail: noting what leaves no other mark, and reading it back."""
+
+from engine.clinic.folder import Clinic
+from engine.records import audit
+from engine.records.audit import Action, Line
+
+COLUMNS = ("number", "time_utc", "user", "action", "patient", "detail")
+
+
+def note(clinic: Clinic, action: Action, patient_key: int | None = None, detail: str = "") -> None:
+    with clinic.db.writing() as db:
+        audit.record(db, action, patient_key, detail)
+
+
+def lines(
+    clinic: Clinic,
+    limit: int | None,
+    before: int | None = None,
+    patient_key: int | None = None,
+    action: Action | None = None,
+) -> list[Line]:
+    with clinic.db.reading() as db:
+        return audit.page(db, limit, before, patient_key, action)
+
+
+def patient_of(line: Line) -> str:
+    if line.patient_key is None:
+        return ""
+    return f"(erased record {line.patient_key})" if line.patient_id is None else line.patient_id
+
+
+def row_of(line: Line) -> dict[str, object]:
+    at = line.at.isoformat(timespec="seconds")
+    values = (line.key, at, line.actor, line.action, patient_of(line), line.detail)
+    return dict(zip(COLUMNS, values, strict=True))

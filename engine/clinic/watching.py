@@ -1,0 +1,105 @@
+"""A watched folder: takes in what the perimeter writes, once each, and only when it is whole."""
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from engine.clinic.folder import Clinic
+from engine.clinic.importing import Batch, FileReport
+from engine.errors import SightcastError, UnreachableError
+from engine.importers.files import is_export, visible_files
+from engine.importers.reading import Answers
+from engine.importers.table import SUFFIXES, read_bytes
+from engine.records import inbox
+from engine.tasks import Progress, Task
+
+QUIET_SECONDS = 5.0
+PATIENCE_SECONDS = 300.0  # with a file that is still open, or a table that stops in mid-line
+_AT_ONCE = 500
+
+
+class Watcher:
+    def __init__(
+        self, clinic: Clinic, folder: Path, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.folder = folder.expanduser().resolve()
+        if self.folder.is_relative_to(clinic.folder) or clinic.folder.is_relative_to(self.folder):
+            raise SightcastError("The watched folder must be apart from the clinic's own.")
+        self._clinic, self._clock = clinic, clock
+        self._since: dict[str, float] = {}  # when each state of a file was first seen
+        self._done: set[str] = set()
+
+    def look(self) -> Task[list[FileReport]]:
+        """One pass. A file that cannot be imported waits in the inbox with its reason."""
+        if not self.folder.is_dir():
+            raise UnreachableError(f"The watched folder cannot be reached: {self.folder}.")
+        states = {}
+        for index, path in enumerate(visible_files(self.folder)):
+            if (state := _state(path)) and state not in self._done:
+                states[state] = path
+            if index % _AT_ONCE == 0:
+                yield Progress("Looking for new files", 0.0)
+        with self._clinic.db.reading() as db:
+            for start in range(0, len(states), _AT_ONCE):
+                self._done |= inbox.seen(db, list(states)[start : start + _AT_ONCE])
+        now = self._clock()
+        self._since = {s: self._since.get(s, now) for s in states if s not in self._done}
+        batch = Batch(self._clinic)
+        for index, (state, since) in enumerate(self._since.items()):
+            if now - since >= QUIET_SECONDS:
+                yield Progress("Importing", index / len(self._since))
+                self._take(batch, states[state], state, now - since)
+        return batch.reports
+
+    def _take(self, batch: Batch, path: Path, state: str, quiet_seconds: float) -> None:
+        if not is_export(path):
+            self._done.add(state)
+            return
+        # Some network file systems refuse every lease, so the refusal does not count for ever.
+        if quiet_seconds < PATIENCE_SECONDS and _is_being_written(path):
+            return
+        try:
+            content = read_bytes(path)
+        except SightcastError as error:
+            if quiet_seconds >= PATIENCE_SECONDS:  # until then it may only be locked by its writer
+                self._done.add(state)
+                batch.reports.append(FileReport(path, refusal=str(error)))
+            return
+        is_text = path.suffix.casefold() in SUFFIXES and not content.startswith(b"PK")
+        mid_line = is_text and not content.rstrip(b"\0").endswith((b"\n", b"\r"))
+        if _state(path) != state or (mid_line and quiet_seconds < PATIENCE_SECONDS):
+            return
+        batch.reports.append(batch.take(path, content, Answers(), unattended=True))
+        with self._clinic.db.writing() as db:
+            inbox.mark_seen(db, state)
+        self._done.add(state)
+
+
+def _state(path: Path) -> str | None:
+    """Changes whenever the file does, and gives nothing of its name away."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    marks = f"{status.st_size} {status.st_mtime_ns} ".encode() + os.fsencode(path)
+    return hashlib.sha256(marks).hexdigest() if status.st_size and path.is_file() else None
+
+
+def _is_being_written(path: Path) -> bool:
+    """Linux refuses a read lease on a file that is open for writing. Windows refuses to open it."""
+    if sys.platform != "linux":
+        return False
+    import fcntl
+    import signal
+
+    try:
+        with path.open("rb") as file:
+            # A writer arriving in this instant signals the lease's holder, fatally by default.
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,67 @@
+"""A field's points in numbered columns: the visualFields, UWHVF and LEI layouts.
+
+All three store a left eye as if it were a right one, so it is mirrored back here.
+"""
+
+from dataclasses import dataclass
+
+from engine.errors import SightcastError
+from engine.importers import cells
+from engine.importers.cells import BadValueError
+from engine.importers.rows import RowReader
+from engine.importers.table import Row
+from engine.measurements import NOT_SEEN, Eye, Point
+from engine.measurements.grids import BLIND_SPOT, GRIDS, Place, mirrored
+
+_LAYOUTS = {len(grid): (name, grid) for name, grid in GRIDS.items()}
+_LAYOUTS[52] = ("24-2", tuple(place for place in GRIDS["24-2"] if place not in BLIND_SPOT))
+_FEWEST_COLUMNS = 10
+_MOST_MISSING = 6
+
+
+@dataclass(frozen=True)
+class PointColumns:
+    pattern: str
+    places: tuple[Place, ...]
+
+    def read(self, reader: RowReader, row: Row, eye: Eye, protocol: str) -> list[Point]:
+        """None at all for a row that has only indices."""
+        numbers = range(1, len(self.places) + 1)
+        filled = [n for n in numbers if not cells.is_missing(row[f"db {n}"])]
+        if not filled:
+            return []
+        places = self.places
+        if self.pattern not in protocol.split():
+            places = next((GRIDS[word] for word in protocol.split() if word in GRIDS), ())
+        if not filled[-1] <= len(places) <= len(filled) + _MOST_MISSING:
+            raise BadValueError(f"{len(filled)} points do not make a {protocol} field")
+        db = {n: reader.required(row, f"db {n}", _sensitivity) for n in filled}
+        if min(db.values()) < -3 and len({value for value in db.values() if value < 0}) > 2:
+            raise BadValueError("the points look like deviations, and sensitivities are needed")
+        return [
+            Point(
+                mirrored(places[n - 1][0], eye),
+                places[n - 1][1],
+                value if value >= 0 else NOT_SEEN,
+                reader.optional(row, f"td {n}", cells.DEVIATION),
+                reader.optional(row, f"pd {n}", cells.DEVIATION),
+            )
+            for n, value in db.items()
+        ]
+
+
+def point_columns(reader: RowReader) -> PointColumns | None:
+    numbers = [int(name[3:]) for name in reader.table.columns if name.startswith("db ")]
+    filled = [number for number in numbers if reader.has(f"db {number}")]
+    if len(filled) < _FEWEST_COLUMNS:
+        return None
+    if min(numbers) != 1 or max(filled) not in _LAYOUTS:
+        raise SightcastError(
+            f"The table has points {min(numbers)} to {max(filled)}. Counting from 1, a 24-2 field "
+            "has 54 (or 52 without the blind spot), a 10-2 has 68 and a 30-2 has 76."
+        )
+    return PointColumns(*_LAYOUTS[max(filled)])
+
+
+def _sensitivity(cell: str) -> float:
+    return NOT_SEEN if cell.replace(" ", "") == "<0" else cells.SENSITIVITY(cell)

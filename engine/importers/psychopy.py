@@ -1,0 +1,46 @@
+"""PsychoPy's trial files: contrast trials among rows and columns about the experiment itself."""
+
+import re
+from dataclasses import replace
+
+from engine.errors import AmbiguousError, Blank, Question, SightcastError
+from engine.importers import cells
+from engine.importers.contrast_table import read_contrast
+from engine.importers.reading import Answers, Reading
+from engine.importers.rows import RowReader
+from engine.importers.table import Row, Table
+from engine.measurements import Eye
+
+_OWN_HEADINGS = re.compile(r"psychopyVersion|expName|.*\.this(Rep|Trial)?N|.*\.corr")
+# As 2024-03-31_14h05.09.123, or 2020_Mar_31_1405.
+_STAMP = re.compile(r"(\d{4})[-_](\w{2,4})[-_](\d\d)_(\d\d)h?(\d\d)(?:\.(\d\d))?.*")
+
+
+def is_psychopy(table: Table) -> bool:
+    return any(map(_OWN_HEADINGS.fullmatch, table.headings))
+
+
+def read_psychopy(table: Table, answers: Answers) -> Reading:
+    RowReader(table, answers).require("patient", "frequency", "contrast", "correct")
+    # Instructions and breaks have rows too, with no response.
+    trials = [_dated(row) for row in table.rows if not cells.is_missing(row["correct"])]
+    if not trials:
+        raise SightcastError("The PsychoPy file has no responses.")
+    reader = RowReader(replace(table, rows=trials), answers)
+    if not (reader.has("eye") or answers.eye):
+        text = "The PsychoPy file does not say which eye was tested."
+        raise AmbiguousError(Question(text, "eye", {eye.value: eye.label for eye in Eye}))
+    if not reader.has("alternatives") and answers.alternatives is None:
+        text = "The PsychoPy file does not say how many choices each trial had."
+        blank = Blank("alternatives", "N", "the number of choices, such as 2")
+        raise AmbiguousError(Question(text, blank=blank))
+    return read_contrast(reader)
+
+
+def _dated(row: Row) -> Row:
+    if not (stamp := _STAMP.fullmatch(row["date"])):
+        return row
+    year, month, day, hour, minute, second = stamp.groups("00")
+    return replace(
+        row, cells=row.cells | {"date": f"{year}-{month}-{day} {hour}:{minute}:{second}"}
+    )

@@ -1,0 +1,148 @@
+"""Zernike coefficients, with one row for each measurement and one column for each mode."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from engine.errors import AmbiguousError, Blank, Question, SightcastError
+from engine.importers import cells
+from engine.importers.cells import BadValueError
+from engine.importers.columns import Column, is_zernike
+from engine.importers.reading import Reading
+from engine.importers.rows import RowReader, answered
+from engine.importers.table import Row, Table
+from engine.measurements import Coefficient, Kind, WavefrontTest, fold
+from engine.measurements.zernike import orders_of, osa_from_noll, osa_index
+
+HIGHEST_MODE = 65
+_FEWEST_MODES = 3
+_FIRST_HIGHER_ORDER = 6
+_INDEX = re.compile(r"(\d+)(?:[\s,;_^(]*([-+m]|neg)[\s_]*(\d+)|[\s,;_^(]+(\d+))?")
+_UNIT = re.compile(r"(?<![a-z])(nm|mm|waves?|λ|d|diopt\w+)(?![a-z\d])")
+# Where a Noll list ends: with a whole order, or with the spherical mode after it.
+_NOLL_ENDS = {10, 11, 15, 21, 22, 28, 36, 37, 45, 55, 66}
+
+
+def is_wavefront(table: Table) -> bool:
+    return len(_mode_columns(table)) >= (1 if "pupil" in table.columns else _FEWEST_MODES)
+
+
+def read_wavefronts(reader: RowReader) -> Reading:
+    reader.require("patient", "eye")
+    columns = _mode_columns(reader.table)
+    modes = dict(zip(_modes(reader, columns), columns, strict=True))
+    if len(modes) < len(columns) or max(modes) > HIGHEST_MODE:
+        raise SightcastError("Each Zernike mode needs one column, and none may be above order 10.")
+    parsers = {mode: partial(_microns, mode, _scale(column)) for mode, column in modes.items()}
+    if not reader.has("pupil") and reader.answers.pupil_mm is None:
+        text = "Zernike values mean nothing without their pupil size, and the table has none."
+        raise AmbiguousError(Question(text, blank=Blank("pupil_mm", "MM", "the diameter in mm")))
+
+    def read(row: Row) -> WavefrontTest:
+        coefficients = (
+            Coefficient(mode, reader.required(row, column.name, parsers[mode]))
+            for mode, column in sorted(modes.items())
+            if not cells.is_missing(row[column.name])
+        )
+        test = WavefrontTest(
+            eye=reader.eye(row),
+            when=reader.when(row, timed=False),
+            pupil_mm=_pupil(reader, row),
+            coefficients=tuple(coefficients),
+            refraction=reader.optional(row, "refraction", cells.REFRACTION),
+            label=(reader.optional(row, "test", cells.text) or "").removesuffix(".0"),
+        )
+        if test.eye == "OU":
+            raise BadValueError("a wavefront is of one eye, not of both")
+        if test.default_exclusion:
+            reader.notes.append(f"Line {row.line}: not analysed. {test.default_exclusion}.")
+        return test
+
+    return reader.each_test(Kind.WAVEFRONT, read)
+
+
+def _mode_columns(table: Table) -> list[Column]:
+    return [column for column in table.columns.values() if is_zernike(column.heading)]
+
+
+def _modes(reader: RowReader, columns: Sequence[Column]) -> list[int]:
+    """Each column's OSA index."""
+    indices = [
+        hit.groups() for c in columns if (hit := _INDEX.search(fold(c.heading).replace("−", "-")))
+    ]
+    numbers = [index[0] for index in indices]
+    if any(index[2] or index[3] for index in indices):
+        # Beside Z3-1, the heading Z31 is a double index too.
+        pairs = [
+            (int(n), int(signed or plain) * (-1 if sign not in (None, "+") else 1))
+            if signed or plain
+            else (int(n[:-1] or -1), int(n[-1]))
+            for n, sign, signed, plain in indices
+        ]
+    elif all(re.fullmatch(r"[1-9]\d[01]", number) for number in numbers):
+        sine = "0" if _naming(reader) == "0-sine" else "1"
+        pairs = [(int(n), -int(m) if f == sine else int(m)) for n, m, f in map(tuple, numbers)]
+    else:
+        single = [*map(int, numbers)]
+        if max(single) > HIGHEST_MODE + 1:
+            raise SightcastError(f"Z{max(single)} is above order 10, or is not a Zernike index.")
+        if not _is_noll(reader, single):
+            return single
+        if min(single) < 1:
+            raise SightcastError("Noll's order starts at 1, and the table has a Z0.")
+        pairs = [orders_of(osa_from_noll(index)) for index in single]
+    for column, (n, m) in zip(columns, pairs, strict=True):
+        if abs(m) > n or (n - m) % 2:
+            raise SightcastError(f"The heading “{column.heading}” is not a Zernike mode.")
+    return [osa_index(n, m) for n, m in pairs]
+
+
+def _naming(reader: RowReader) -> str:
+    if reader.answers.zernike_names:
+        return reader.answers.zernike_names
+    text = "Names such as Z310 do not say which way each mode is turned."
+    choices = {
+        "0-sine": "Z310 is OSA's Z(3, −1), vertical coma",
+        "0-cosine": "Z310 is OSA's Z(3, +1), horizontal coma",
+    }
+    raise AmbiguousError(Question(text, "zernike_names", choices))
+
+
+def _is_noll(reader: RowReader, indices: list[int]) -> bool:
+    table = reader.table
+    said = fold(" ".join([table.title, *table.headings, *{row["ordering"] for row in table.rows}]))
+    declared = {"osa" if w == "ansi" else w for w in re.findall(r"noll|osa|ansi|fringe", said)}
+    if "fringe" in declared:
+        raise SightcastError("Fringe coefficients are not read. Export them in OSA order.")
+    if len(declared) == 1:
+        return declared == {"noll"}
+    if reader.answers.zernike_order:
+        return reader.answers.zernike_order == "noll"
+    unbroken = max(indices) - min(indices) + 1 == len(indices)
+    if declared or (unbroken and min(indices) and max(indices) in _NOLL_ENDS):
+        text = f"Z{min(indices)} to Z{max(indices)} may be in Noll's order rather than OSA's."
+        choices = {"osa": "Z12 is spherical aberration", "noll": "Z11 is spherical aberration"}
+        raise AmbiguousError(Question(text, "zernike_order", choices))
+    return False
+
+
+def _scale(column: Column) -> float:
+    unit = _UNIT.search(fold(column.heading))
+    if unit and unit[1] != "nm":
+        raise SightcastError(f"The column “{column.heading}” must be in µm or nm.")
+    return 0.001 if unit else 1.0
+
+
+def _microns(mode: int, scale: float, cell: str) -> float:
+    limit = 10 if mode >= _FIRST_HIGHER_ORDER else 100
+    value = round(cells.number(cell, "µm") * scale, 10)
+    return cells.Quantity(-limit, limit, "µm").check(value)
+
+
+def _pupil(reader: RowReader, row: Row) -> float:
+    if not row["pupil"] and reader.answers.pupil_mm is not None:
+        return answered(reader.answers.pupil_mm, cells.PUPIL)
+    across = 2 if "radius" in fold(reader.table.columns["pupil"].heading) else 1
+    return reader.required(
+        row, "pupil", lambda c: cells.PUPIL.check(across * cells.number(c, "mm"))
+    )

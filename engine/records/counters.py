@@ -1,0 +1,29 @@
+"""Two numbers that only rise, by which any process sees at a glance that something has changed."""
+
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from engine.records.database import Connection
+from engine.records.schema import counters
+
+
+class Stamp(NamedTuple):
+    inputs: int  # patients and their tests
+    other: int  # results, priors, the inbox and the rest
+
+
+_BUMP = (
+    counters.update()
+    .where(counters.c.name == sa.bindparam("which"))
+    .values(value=counters.c.value + 1)
+    .returning(counters.c.value)
+)
+
+
+def bump(db: Connection, which: Literal["inputs", "other"]) -> int:
+    return db.execute(_BUMP, {"which": which}).scalar_one()
+
+
+def stamp(db: Connection) -> Stamp:
+    return Stamp(**{row.name: row.value for row in db.execute(counters.select())})

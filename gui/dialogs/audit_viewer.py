@@ -1,0 +1,59 @@
+"""Reads the audit trail."""
+
+from PySide6.QtWidgets import QWidget
+
+from engine.clinic import trail
+from engine.clinic.folder import Clinic
+from engine.records.audit import Action, Line
+from engine.records.patients import Patient
+from engine.summary import display_name, stamp
+from gui.dialogs.messages import Message
+from gui.widgets import STRETCH, ListTable, button, combo, row
+
+_PAGE = 200
+
+
+class AuditViewer(Message):
+    def __init__(self, parent: QWidget, clinic: Clinic, patient: Patient | None) -> None:
+        subject = "Who did what, the newest first. Nothing here can be changed or removed."
+        super().__init__(parent, "Audit trail", subject, width=880)
+        self._clinic = clinic
+        self._lines: list[Line] = []
+        self.whose, self.what = combo("Patient"), combo("Action")
+        self.whose.addItem("Everyone", None)
+        if patient:
+            self.whose.addItem(display_name(patient.person), patient.key)
+        self.what.addItems(["Any action", *(action.capitalize() for action in Action)])
+        self.table = ListTable(["When", "Who", "Action", "Patient ID", "What"])
+        self.table.setAccessibleName("Audit trail")
+        self.table.setMinimumHeight(400)
+        self.older = button("Show older", self._read, "small")
+        self.body.addLayout(row(self.whose, self.what, STRETCH, self.older))
+        self.body.addWidget(self.table)
+        for box in (self.whose, self.what):
+            box.currentIndexChanged.connect(self._start)
+        self._start()
+
+    def _start(self) -> None:
+        self._lines = []
+        self._read()
+
+    def _read(self) -> None:
+        shown, action = len(self._lines), [None, *Action][self.what.currentIndex()]
+        before = self._lines[-1].key if shown else None
+        more = trail.lines(self._clinic, _PAGE, before, self.whose.currentData(), action)
+        self._lines += more
+        self.older.setEnabled(len(more) == _PAGE)
+        self.table.set_rows(
+            [
+                [
+                    stamp(line.at),
+                    line.actor,
+                    line.action.capitalize(),
+                    trail.patient_of(line),
+                    line.detail,
+                ]
+                for line in self._lines
+            ]
+        )
+        self.table.verticalScrollBar().setValue(shown)

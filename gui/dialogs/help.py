@@ -1,0 +1,30 @@
+"""What each number means, in plain words."""
+
+from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtWidgets import QLineEdit, QTextBrowser, QWidget
+
+import resources
+from gui.dialogs.messages import Message
+
+
+class HelpDialog(Message):
+    def __init__(self, parent: QWidget, topic: str = "") -> None:
+        super().__init__(parent, "What the numbers mean", width=760)
+        self.text = QTextBrowser(openLinks=False)
+        self.text.document().setDocumentMargin(14)
+        self.text.setMarkdown((resources.ROOT / "help.md").read_text("utf-8"))
+        self.text.setMinimumHeight(470)
+        self.search = QLineEdit(placeholderText="Find a word")
+        self.search.setAccessibleName("Find a word")
+        self.search.textChanged.connect(self._find)
+        self.body.addWidget(self.search)
+        self.body.addWidget(self.text)
+        self.show()
+        self._find(topic, QTextDocument.FindFlag.FindCaseSensitively)
+        self.text.moveCursor(QTextCursor.MoveOperation.StartOfBlock)
+
+    def _find(self, word: str, *flags: QTextDocument.FindFlag) -> None:
+        """Coming from below leaves the first match at the top."""
+        self.text.moveCursor(QTextCursor.MoveOperation.End)
+        found = self.text.document().find(word, 0, *flags)
+        self.text.setTextCursor(QTextCursor(self.text.document()) if found.isNull() else found)

@@ -1,0 +1,1 @@
+"""Taking files in: the preview, the inbox with its questions, and past imports."""

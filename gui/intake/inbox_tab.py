@@ -1,0 +1,51 @@
+"""The files that wait for an answer."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from engine.clinic import inbox
+from engine.clinic.folder import Clinic
+from engine.summary import stamp
+from gui.empty_state import empty_state
+from gui.intake.intake import Intake
+from gui.widgets import STRETCH, ListTable, button, column, holder, label, row
+
+_MOST_LISTED = 500
+
+
+class InboxTab(QStackedWidget):
+    def __init__(self, clinic: Clinic, intake: Intake) -> None:
+        super().__init__()
+        self._clinic = clinic
+        self._items: list[inbox.Item] = []
+        self.table = ListTable(["Arrived", "File", "Why it waits"])
+        self.table.setAccessibleName("Inbox")
+        self.answer = button("Answer…", lambda: intake.ask(self._selected().key), "small")
+        again = button("Start again", lambda: intake.start_again(self._selected().key), "small")
+        again.setToolTip("Forgets the answers given for this file so far")
+        self.discard = button("Discard…", lambda: intake.discard(self._selected()), "small")
+        advice = label("Nothing in these files is imported until you answer.", role="muted")
+        bar = row(advice, STRETCH, self.answer, again, self.discard)
+        self.addWidget(holder(column(bar, self.table, margins=(14, 10, 14, 14))))
+        self.addWidget(
+            empty_state("The inbox is empty", "A file that reads in more than one way waits here.")
+        )
+        self.table.activated.connect(self.answer.click)
+        self.table.itemSelectionChanged.connect(self._offer)
+        self.setFocusProxy(self.table)
+
+    def reload(self) -> None:
+        items = inbox.waiting(self._clinic, _MOST_LISTED)
+        self.setCurrentIndex(0 if items else 1)
+        if items != self._items:
+            keys = [item.key for item in items]
+            chosen = self._selected().key if self._items else None
+            self._items = items
+            self.table.set_rows([[stamp(item.at), item.name, item.held.reason] for item in items])
+            self.table.selectRow(keys.index(chosen) if chosen in keys else 0)
+
+    def _selected(self) -> inbox.Item:
+        return self._items[self.table.selected_row() or 0]
+
+    def _offer(self) -> None:
+        if self.table.selected_row() is not None:
+            self.answer.setText("Answer…" if self._selected().held.question else "Try again")

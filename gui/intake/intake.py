@@ -1,0 +1,125 @@
+"""Files on their way in: a preview, the import, and the questions that follow."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.clinic import inbox
+from engine.clinic.folder import Clinic
+from engine.clinic.importing import Batch, FileReport, Status, overview, preview
+from engine.importers.files import EXPORT_SUFFIXES
+from engine.importers.reading import Answers, listed
+from engine.summary import count
+from engine.tasks import at_once
+from gui.dialogs.messages import ConfirmForm, Message, show_text
+from gui.intake.preview import PreviewForm
+from gui.intake.question_form import form_for
+from gui.transfers import Transfers
+
+_FILTERS = f"All files (*);;Tables and perimeter exports (*{' *'.join(EXPORT_SUFFIXES)})"
+
+
+class Intake(QObject):
+    imported = Signal(object)  # the key of the one patient concerned, or None
+    questions_waiting = Signal()
+
+    def __init__(self, clinic: Clinic, transfers: Transfers, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._clinic, self._transfers, self._parent = clinic, transfers, parent
+
+    def choose_files(self) -> None:
+        self._transfers.ask_for_files("Import tests", _FILTERS, self.offer)
+
+    def choose_folder(self) -> None:
+        self._transfers.ask_for_existing_folder("Import a folder", lambda one: self.offer([one]))
+
+    def offer(self, paths: Sequence[Path]) -> None:
+        def show(foreseen: list[FileReport]) -> None:
+            form = PreviewForm(self._parent, foreseen)
+            form.accepted.connect(partial(self._import, foreseen))
+            form.open()
+
+        if paths:
+            self._transfers.run("Reading the files", preview(self._clinic, paths, Answers()), show)
+
+    def ask(self, key: int) -> None:
+        item, content = inbox.open_item(self._clinic, key)
+        if item.held.question is None:
+            self.start_again(key)
+            return
+
+        def answer(answers: Answers) -> None:
+            task = inbox.answer(self._clinic, key, answers)
+            self._transfers.run("Importing", task, self._answered)
+
+        held = item.held
+        form_for(self._parent, item.name, content, item.held.question, held.answers, answer).open()
+
+    def start_again(self, key: int) -> None:
+        task = at_once(partial(inbox.start_again, self._clinic, key))
+        self._transfers.run("Importing", task, self._answered)
+
+    def discard(self, item: inbox.Item) -> None:
+        text = f"{item.name}\nIts tests are not imported. The file itself stays where it was."
+        remove = partial(inbox.discard, self._clinic, item.key)
+        form = ConfirmForm(self._parent, "Discard this file?", text, remove, action="Discard")
+        form.accepted.connect(lambda: self.imported.emit(None))
+        form.open()
+
+    def undo(self, key: int, described: str) -> None:
+        def start() -> None:
+            task = at_once(partial(inbox.undo_import, self._clinic, key))
+            self._transfers.run("Undoing the import", task, done)
+
+        def done(outcome: str) -> None:
+            self._transfers.finished.emit(outcome)
+            self.imported.emit(None)
+
+        text = (
+            f"{described}\nIts tests are removed, with the patients whom it added. A test that "
+            "has been corrected since stays."
+        )
+        form = ConfirmForm(self._parent, "Undo this import?", text, lambda: None, action="Undo")
+        form.accepted.connect(start)
+        form.open()
+
+    def _import(self, foreseen: list[FileReport]) -> None:
+        """Just the files that were previewed, even if their folder has since gained others."""
+        batch = Batch(self._clinic)
+        unreadable = {report.path for report in foreseen if report.status is Status.UNREADABLE}
+
+        def conclude(_: object = None) -> None:
+            reports = batch.reports
+            self._announce(reports)
+            if any(report.question for report in reports):
+                self.questions_waiting.emit()
+            lines = [
+                f"{report.path.name}: {report}"
+                for report in reports
+                if report.status is Status.UNREADABLE and report.path not in unreadable
+            ]
+            if len(reports) < len(foreseen):
+                title = f"Stopped after {count(len(reports), 'file')}"
+                Message(self._parent, title, f"Imported {overview(reports)}.").open()
+            elif lines:
+                show_text(self._parent, "Some files have changed", overview(reports), listed(lines))
+
+        task = batch.take_paths([report.path for report in foreseen], Answers())
+        self._transfers.run("Importing", task, conclude, conclude)
+
+    def _answered(self, report: FileReport) -> None:
+        self._announce([report], open_patient=False)
+        if report.question and report.inbox_key:
+            self.ask(report.inbox_key)
+        elif report.refusal:
+            show_text(self._parent, "Not imported", report.path.name, report.refusal)
+        elif report.tally.notes:
+            show_text(self._parent, str(report), report.path.name, listed(report.tally.notes))
+
+    def _announce(self, reports: Sequence[FileReport], *, open_patient: bool = True) -> None:
+        keys = {key for report in reports for key in report.tally.patient_keys}
+        self._transfers.finished.emit(f"Imported {overview(reports)}")
+        self.imported.emit(keys.pop() if open_patient and len(keys) == 1 else None)

@@ -1,0 +1,70 @@
+"""Asks the user what an ambiguous file means."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
+
+from engine.errors import Question, SightcastError
+from engine.importers.reading import Answers
+from engine.importers.typed import typed_answer
+from gui.dialogs.form import FormDialog
+from gui.intake.columns_form import ColumnsForm
+from gui.widgets import caption, label, row
+
+
+def form_for(
+    parent: QWidget,
+    name: str,
+    content: bytes,
+    question: Question,
+    given: Answers,
+    answer: Callable[[Answers], object],
+) -> FormDialog:
+    """`answer` receives the answers given before, with the new one."""
+    form: QuestionForm | ColumnsForm
+    if question.blank and question.blank.option == "columns":
+        form = ColumnsForm(parent, name, content, given)
+    else:
+        form = QuestionForm(parent, name, question, given)
+    form.accepted.connect(lambda: answer(form.answers))
+    return form
+
+
+class QuestionForm(FormDialog):
+    """No answer is preselected, so that Enter cannot swap two eyes."""
+
+    def __init__(self, parent: QWidget, name: str, question: Question, given: Answers) -> None:
+        super().__init__(parent, "A question about this file", name, "Continue", 560)
+        self._question, self.answers = question, given
+        self.add_below(label(question.text, wrap=True))
+        self.choices = {value: _choice(meaning) for value, meaning in question.choices.items()}
+        self.blank = QLineEdit(maxLength=200)
+        self.for_all = QCheckBox("The same for every such question in this file")
+        self._typing = _choice(question.blank.meaning if question.blank else "")
+        if question.blank:
+            self.blank.setAccessibleName(question.blank.meaning)
+            self.blank.textChanged.connect(lambda: self._typing.setChecked(True))
+            self._typing.toggled.connect(self.for_all.setDisabled)
+            lead = self._typing if self.choices else label(self._typing.text())
+            self.add_below(row(lead, self.blank))
+            self.blank.setFocus()
+        for choice in self.choices.values():
+            self.add_below(choice)
+        if question.line is not None:
+            self.add_below(self.for_all)
+
+    def save(self) -> None:
+        question = self._question
+        chosen = [value for value, choice in self.choices.items() if choice.isChecked()]
+        if chosen:
+            line = None if self.for_all.isChecked() else question.line
+            self.answers = self.answers.plus(question.option, chosen[0], line)
+        elif question.blank and self.blank.text().strip():
+            value = typed_answer(question.blank.option, self.blank.text())
+            self.answers = self.answers.plus(question.blank.option, value, question.line)
+        else:
+            raise SightcastError("Give an answer, or cancel to leave the file waiting.")
+
+
+def _choice(meaning: str) -> QRadioButton:
+    return QRadioButton(caption(meaning[:1].upper() + meaning[1:]))

@@ -1,0 +1,86 @@
+"""A real PostgreSQL server on loopback, with passwords, an owner and two members of staff."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+from engine.clinic import backups
+from engine.clinic.folder import Clinic
+from engine.records.postgres import STAFF_ROLE, Login
+from engine.tasks import run
+
+OWNER, STAFF, COLLEAGUE, OUTSIDER = (
+    Login(name, f"secret of {name}") for name in ("owner", "staff_a", "staff_b", "outsider")
+)
+
+
+class Server:
+    def __init__(self, folder):
+        found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self.programs, self.folder = Path(found).resolve().parent, folder
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._user = "nobody" if os.getuid() == 0 else None  # PostgreSQL will not run as root
+        (folder / "password").write_text("superuser")
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run(
+            "initdb", "-U", "admin", "-A", "scram-sha-256", "--pwfile=password", "-N", "-EUTF8"
+        )
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
+
+    def stop(self):
+        """As in a power cut: no checkpoint, and no farewell to its clients."""
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def execute(self, *statements, database="postgres", login=Login("admin", "superuser")):  # noqa: B008
+        place = {"host": "127.0.0.1", "port": self.port, "dbname": database}
+        with psycopg.connect(**place, **vars(login), autocommit=True) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+    def new_database(self):
+        name = f"clinic_{uuid.uuid4().hex}"
+        self.execute(f"CREATE DATABASE {name} OWNER {OWNER.user}")
+        return f"postgresql://127.0.0.1:{self.port}/{name}"
+
+    def share(self, folder, shared=None):
+        Clinic(folder, create=True).close()
+        shutil.rmtree(run(backups.share(folder, self.new_database(), shared, OWNER)))
+
+    def _run(self, program, *arguments):
+        command = [self.programs / program, *arguments, "-D", "data"]
+        subprocess.run(command, cwd=self.folder, user=self._user, check=True, capture_output=True)
+
+
+@contextmanager
+def running_server():
+    with tempfile.TemporaryDirectory(prefix="sightcast-postgres-") as folder:
+        server = Server(Path(folder))
+        server.start()
+        try:
+            server.execute(
+                f"CREATE ROLE {STAFF_ROLE}",
+                *(
+                    f"CREATE ROLE {login.user} LOGIN PASSWORD '{login.password}'"
+                    for login in (OWNER, STAFF, COLLEAGUE, OUTSIDER)
+                ),
+                f"GRANT {STAFF_ROLE} TO {STAFF.user}, {COLLEAGUE.user}",
+            )
+            yield server
+        finally:
+            server.stop()
+
+
+def environment_of(login):
+    return {"PGUSER": login.user, "PGPASSWORD": login.password}
