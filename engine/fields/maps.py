@@ -30,12 +30,15 @@ class Printout:
     test: FieldTest
     points: tuple[Point, ...]  # with every deviation and probability that can be given
     source: str  # says which of them are computed
-    no_total: str = ""  # the reason, where there are none
-    no_pattern: str = ""
+    no_pattern: str = ""  # the reason, where pattern deviation is withheld
+
+    @property
+    def has_deviations(self) -> bool:
+        return _any(self.points, "total")
 
     @property
     def has_probabilities(self) -> bool:
-        return any(point.total_p is not None for point in self.points)
+        return _any(self.points, "total_p")
 
 
 def printout(series: Series[FieldTest], test: FieldTest) -> Printout:
@@ -47,8 +50,8 @@ def printout(series: Series[FieldTest], test: FieldTest) -> Printout:
         totals = total_deviations(points, test.eye, test.protocol, age)
         points = [point._replace(total=total) for point, total in zip(points, totals, strict=True)]
     if not _any(points, "total"):
-        why = "The patient's age is not recorded" if norms else "There are no norms for this test"
-        return Printout(test, test.points, "Sensitivities from the file", why, why)
+        why = "the patient's age is not recorded" if norms else "there are no norms for this test"
+        return Printout(test, test.points, f"No deviations: {why}")
     points = [Point(*p[:3]) if place_of(p, test.eye) in BLIND_SPOT else p for p in points]
     unseen = sum(point.db <= 0 for point in points) / len(points)
     severe = test.md <= SEVERE_MD or unseen > _SEVERE_SHARE_UNSEEN
@@ -67,8 +70,9 @@ def printout(series: Series[FieldTest], test: FieldTest) -> Printout:
         )
     else:
         source = f"Deviations and probabilities computed from norms for age {int(age or 0)}"
+        source += "; none for the outer ring" * (test.protocol == "30-2")
     return Printout(
-        test, tuple(points), source, "", "Not shown for a severely depressed field" * severe
+        test, tuple(points), source, "Not shown for a severely depressed field" * severe
     )
 
 

@@ -70,7 +70,7 @@ def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) 
     trend = result.trend
     known = trend if result.verdict is not Verdict.TOO_FEW else None
     remarks = [
-        local_wording.remark(series, result.local) if result.local else None,
+        *(local_wording.remarks(series, result.local) if result.local else ()),
         _latest(result),
         _outlook(result, outlook) if known else None,
         _schedule(result, known) if known and not result.at_floor else None,

@@ -57,6 +57,7 @@ class TestPane(QWidget):
         self._view = view
         keys = [entry.key for entry in entries]
         self.strip.show_entries(entries, keys.index(chosen.key) if chosen else -1)
+        self.strip.setVisible(len(entries) > 1)
 
     def choose(self, wanted: Entry[FieldTest]) -> None:
         """That test or, if it is the other eye's, the nearest in time."""

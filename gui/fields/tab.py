@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QButtonGroup
 
 from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import ChartView
+from engine.fields.local.history import PROTOCOLS
 from engine.fields.maps import latest_with_points, side_warning
 from engine.measurements import Kind
 from gui.fields.card import FieldCard, View
 from gui.fields.horizon_chooser import HorizonChooser
 from gui.patient.results_tab import ResultsTab
 from gui.theme import Theme, tint
-from gui.widgets import button, holder, label, row
+from gui.widgets import button, label, row
 
 
 class FieldsTab(ResultsTab):
@@ -36,9 +37,8 @@ class FieldsTab(ResultsTab):
         for view_button in self.views.values():
             view_button.setCheckable(True)
             group.addButton(view_button)
-        self._switch = holder(row(*self.views.values(), spacing=4))
         self.footer.addWidget(self.horizon)
-        self.footer.addWidget(self._switch)
+        self.footer.addLayout(row(*self.views.values(), spacing=4))
         for card in self.cards:
             card.tests.edits_requested.connect(self.edits_requested)
             card.glance.field.clicked.connect(partial(self._show_latest, card))
@@ -59,13 +59,19 @@ class FieldsTab(ResultsTab):
 
     def draw(self) -> None:
         present = self.sheet.present if self.sheet else []
-        has_points = any(latest_with_points(eye.series) for eye in present)
-        view = self._view if has_points else View.TREND
+        mapped = [eye.series for eye in present if latest_with_points(eye.series)]
+        applies = {
+            View.TREND: bool(mapped),
+            View.FIELDS: bool(mapped),
+            View.POINTS: any(series.key.protocol in PROTOCOLS for series in mapped),
+        }
+        view = self._view if applies[self._view] else View.TREND
         for card in self.cards:
             card.view = view
         super().draw()
         self.views[view].setChecked(True)
-        self._switch.setVisible(has_points)
+        for own, view_button in self.views.items():
+            view_button.setVisible(applies[own])
         self.horizon.setVisible(view is View.TREND)
         colours = self.theme.colours
         self.warning.setText("\n".join(filter(None, (side_warning(eye.series) for eye in present))))

@@ -13,10 +13,11 @@ from engine.inference.arrays import Array
 from engine.measurements import Eye, Point
 from engine.measurements.grids import Place
 from engine.measurements.normals import LEVELS
-from gui.theme import Colours, font, tint
+from gui.theme import LIGHT, Colours, font, tint
 
 # Humphrey's steps: 0 dB or less, then 1 to 5, 6 to 10 and so on. Loss is dark in every theme.
 GREYS = (0, 38, 66, 96, 130, 168, 208, 236, 252)
+PAPER = 220
 CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 _SIDES = {Eye.OD: ("N", "T"), Eye.OS: ("T", "N"), Eye.OU: ("L", "R")}
@@ -116,8 +117,10 @@ class FieldMap:
         return [Spot(*pair) for pair in zip(positions, texts, strict=True)]
 
     def grey_scale(self) -> None:
-        weights, inside = _blending(self._places)
-        grey = grey_of(weights @ [point.db for point in self.points])
+        self._shade(grey_of(_blending(self._places)[0] @ [point.db for point in self.points]))
+
+    def _shade(self, grey: Array) -> None:
+        inside = _blending(self._places)[1]
         pixels = np.column_stack([grey, grey, grey, 255 * inside]).astype(np.uint8)
         # Enlarged here, since PDF viewers blur a small image.
         pixels = pixels.reshape(_CELLS, _CELLS, 4).repeat(4, 0).repeat(4, 1)
@@ -150,15 +153,21 @@ class FieldMap:
         painter.drawText(box, align.AlignTop | align.AlignRight, f"{layout.reach_degrees}°")
 
     def numbers(self, texts: Iterable[str], inks: Sequence[str] = ()) -> None:
-        self.painter.setFont(font(int(np.clip(self.pitch * 0.57, 6, 14))))
+        self.painter.setFont(font(int(np.clip(self.pitch * 0.54, 6, 14))))
         for index, (position, text) in enumerate(zip(self.positions, texts, strict=True)):
+            if text and 0 in self._places[index]:  # or a meridian would strike it through
+                shape = square(position, self.pitch).adjusted(0, self.pitch / 5, 0, -self.pitch / 5)
+                self.painter.fillRect(shape, QColor(self.colours.card))
             self.painter.setPen(QColor(inks[index] if inks else self.colours.text))
             self.painter.drawText(square(position, self.pitch), CENTRE, text)
 
     def symbols(self, levels: Iterable[float | None]) -> None:
+        """Dark on light in every theme, as in the grey scale beside them."""
+        if QColor(self.colours.card).lightness() < PAPER:
+            self._shade(np.full(_CELLS**2, PAPER))
         for position, level in zip(self.positions, levels, strict=True):
             if level is not None:
-                paint_symbol(self.painter, square(position, 0.62 * self.pitch), level, self.colours)
+                paint_symbol(self.painter, square(position, 0.62 * self.pitch), level)
 
     def tiles(self, fills: Iterable[QColor | None]) -> None:
         for position, fill in zip(self.positions, fills, strict=True):
@@ -176,11 +185,11 @@ def square(centre: QPointF, side: float) -> QRectF:
     return QRectF(centre.x() - side / 2, centre.y() - side / 2, side, side)
 
 
-def paint_symbol(painter: QPainter, box: QRectF, level: float, colours: Colours) -> None:
+def paint_symbol(painter: QPainter, box: QRectF, level: float) -> None:
     """Humphrey's symbols: a dot within normal limits, then squares that darken as p falls."""
     if box.width() >= 8:  # on whole pixels, or the patterns would blur to one grey
         box = QRectF(square(box.center(), 5 * round(box.width() / 5)).toRect())
-    ink, rarity = QColor(colours.text), sum(level <= limit for limit in LEVELS)
+    ink, rarity = QColor(LIGHT.text), sum(level <= limit for limit in LEVELS)
     if rarity in (0, len(LEVELS)):
         painter.fillRect(box if rarity else square(box.center(), 1.6), ink)
         return

@@ -1,6 +1,6 @@
 """One test's maps, laid out as on a perimeter's printout, and its small picture in a strip."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -21,10 +21,13 @@ from gui.figures.field_map import (
     square,
     whole,
 )
-from gui.theme import Colours, font
+from gui.theme import LIGHT, Colours, font
 
 KEY_HEIGHT = 16
 CAPTION_LINES = 2
+
+_WIDE = [(0, 2, 3), (1, 4, 5)]
+_TALL = [(0, 1), (2, 3), (4, 5)]
 
 
 def paint_printout(
@@ -41,34 +44,24 @@ def paint_printout(
                 field.say(missing)
                 return []
             draw(field)
-            field.axes()
-            return field.spots(readouts, true=draw is FieldMap.grey_scale)
+            return field.spots(readouts, true=draw is _grey_scale)
 
         return title, paint
 
-    def numbers(texts: list[str]) -> Callable[[FieldMap], None]:
-        return partial(FieldMap.numbers, texts=texts)
-
-    measured = (
-        panel("Sensitivity (dB)", numbers(["<0" if p.db < 0 else whole(p.db) for p in points])),
-        panel("Grey scale", FieldMap.grey_scale),
-    )
-    total = panel("Total deviation", numbers([whole(p.total) for p in points]), shown.no_total)
-    pattern = panel(
-        "Pattern deviation", numbers([whole(p.pattern) for p in points]), shown.no_pattern
-    )
-    rows = [measured] if shown.no_total and wide else [measured, (total, pattern)]
-    if shown.has_probabilities:
-        levels = [point.total_p for point in points], [point.pattern_p for point in points]
-        total_p, pattern_p = (partial(FieldMap.symbols, levels=each) for each in levels)
-        rows.append(
-            (
-                panel("Total deviation, p", total_p),
-                panel("Pattern deviation, p", pattern_p, shown.no_pattern),
-            )
-        )
-        if wide:
-            rows = list(zip(measured, *zip(*rows[1:], strict=True), strict=True))
+    sensitivities = ["<0" if point.db < 0 else whole(point.db) for point in points]
+    totals, patterns = [whole(p.total) for p in points], [whole(p.pattern) for p in points]
+    total_p, pattern_p = [p.total_p for p in points], [p.pattern_p for p in points]
+    panels = [
+        panel("Sensitivity (dB)", partial(_numbers, sensitivities)),
+        panel("Grey scale", _grey_scale),
+        panel("Total deviation", partial(_numbers, totals)),
+        panel("Pattern deviation", partial(_numbers, patterns), shown.no_pattern),
+        panel("Total deviation, p", partial(_symbols, total_p)),
+        panel("Pattern deviation, p", partial(_symbols, pattern_p), shown.no_pattern),
+    ]
+    order: Sequence[Sequence[int]] = _WIDE if wide and shown.has_probabilities else _TALL
+    order = order[: 1 + shown.has_deviations + shown.has_probabilities]
+    rows = [[panels[index] for index in row] for row in order]
     _paint_key(
         painter,
         QRectF(box.left(), box.bottom() - KEY_HEIGHT, box.width(), KEY_HEIGHT),
@@ -76,6 +69,21 @@ def paint_printout(
         colours,
     )
     return paint_panels(painter, box.adjusted(0, 0, 0, -KEY_HEIGHT), rows, colours)
+
+
+def _grey_scale(field: FieldMap) -> None:
+    field.grey_scale()
+    field.axes()
+
+
+def _numbers(texts: list[str], field: FieldMap) -> None:
+    field.axes()
+    field.numbers(texts)
+
+
+def _symbols(levels: list[float | None], field: FieldMap) -> None:
+    field.symbols(levels)
+    field.axes()
 
 
 def _paint_key(painter: QPainter, box: QRectF, shown: Printout, colours: Colours) -> None:
@@ -95,10 +103,12 @@ def _paint_key(painter: QPainter, box: QRectF, shown: Printout, colours: Colours
         left += 8
     left += 4
     write(">35 dB")
-    left = box.right() - 188
+    left = box.right() - 196
     for level in LEVELS if shown.has_probabilities else ():
-        paint_symbol(painter, square(QPointF(left + 4, middle), 9), level, colours)
-        left += 12
+        centre = QPointF(left + 4, middle)
+        painter.fillRect(square(centre, 16), QColor(LIGHT.card))
+        paint_symbol(painter, square(centre, 9), level)
+        left += 14
         left += write(f"<{100 * level:g}%") + 4
 
 

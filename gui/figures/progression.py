@@ -10,8 +10,8 @@ from engine.fields.local import wording
 from engine.fields.local.analysis import Change, LocalResult
 from engine.fields.local.layout import ADJACENT, CLUSTER_OF, CLUSTERS, PLACES
 from engine.fields.maps import place_in_words
-from engine.measurements import FieldTest, Point, Series
-from engine.measurements.grids import mirrored
+from engine.measurements import NOT_SEEN, FieldTest, Point, Series
+from engine.measurements.grids import BLIND_SPOT, mirrored
 from engine.summary import plain, roughly
 from gui.figures.field_map import FieldMap, Spot, grey_of, paint_panels, whole
 from gui.theme import DARK, LIGHT, Colours, font, tint
@@ -87,6 +87,8 @@ class Progression:
     def _forecast_grey(self, box: QRectF) -> list[Spot]:
         pairs = zip(self._points, self._local.next_db, strict=True)
         points = [point._replace(db=db[1]) for point, db in pairs if db]
+        x, y = BLIND_SPOT[1]
+        points.append(Point(mirrored(x, self._eye), y, NOT_SEEN))
         field = FieldMap(self._painter, box, points, self._eye, self._colours)
         field.grey_scale()
         field.axes()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QFontMetricsF
 
 from engine.clinic.describing import event_in_words, time_of, value_of
 from engine.clinic.kinds import Viewpoint
@@ -15,7 +16,7 @@ from engine.summary import Concern, Remark
 from gui.figures.kinds import FIGURES
 from gui.figures.marks import chip_width, paint_chip, paint_shares
 from gui.report.sheet import RIGHT, Column
-from gui.theme import PRINT
+from gui.theme import PRINT, font
 
 _PLOT_HEIGHT, _SHORT_PLOT_HEIGHT = 270, 170
 _MOST_LISTED = 12
@@ -127,9 +128,10 @@ def _tests(column: Column, view: EyeView) -> None:
         column.text(f"{len(earliest)} from {first} to {last}", 10, one_line=True)
     listed = used[len(earliest) :]
     rows = math.ceil(len(listed) / 2)
-    for index, half in enumerate(column.split(1, 1, gap=14)):
+    for index, half in enumerate(column.split(1, 1, gap=10)):
         for test in listed[index * rows : (index + 1) * rows]:
-            when, value = half.split(1, 1)
+            wide = QFontMetricsF(font(10)).horizontalAdvance(value_of(test)) + 2
+            when, value = half.split(half.width - wide, wide)
             when.text(time_of(test), 10, colour=PRINT.muted, one_line=True)
             value.text(value_of(test), 10, align=RIGHT, one_line=True)
             half.below(when)

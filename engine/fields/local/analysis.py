@@ -18,6 +18,7 @@ RECENT_TESTS = 6
 FORECAST_TESTS = 8
 
 _DRAWS = 2000
+_FASTER_DB_PER_YEAR = 0.5
 _AT_FLOOR_DB, _LONG_LOST_YEARS = 3.0, 5
 _LABEL = "Analysing points"
 
@@ -41,6 +42,15 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Lately:
+    """A cluster's rate over the last few tests."""
+
+    tests: int
+    cluster: int
+    rate: float
+
+
+@dataclass(frozen=True)
 class LocalResult:
     """Points are in the order of `PLACES`. None stands for what cannot be measured."""
 
@@ -52,6 +62,7 @@ class LocalResult:
     clusters: tuple[Change | None, ...]
     worsening: tuple[int, ...]  # the clusters behind a finding, the clearest first
     next_db: tuple[tuple[float, float, float] | None, ...]  # 5%, 50% and 95%; zero is not seen
+    lately: Lately | None = None  # where that outruns the overall rate
 
 
 def analyse_points(history: History, next_years: float, seed: int) -> Task[LocalResult]:
@@ -68,17 +79,23 @@ def analyse_points(history: History, next_years: float, seed: int) -> Task[Local
     # Shuffling cannot be sure of loss seen in only a test or two, however deep it is.
     elif chance.p_value <= POSSIBLE_P or posterior.bayes_factor > STRONG_EVIDENCE:
         finding = Finding.POSSIBLE
-    elif (recent := _latest(history, RECENT_TESTS)) is not history:
+    lately = None
+    # Years of stability outweigh new loss in any one line.
+    if (recent := _latest(history, RECENT_TESTS)) is not history:
         yield Progress(_LABEL, 0.6)
-        # Years of stability outweigh new loss in any one line.
-        lately = posterior_of(recent)
-        p_value = chance_of(recent, lately.noise.scale).p_value
-        if p_value <= RECENT_P or lately.bayes_factor > STRONG_EVIDENCE:
-            finding, behind = Finding.RECENT, changes(lately, rng)[0]
+        again = posterior_of(recent)
+        p_value = chance_of(recent, again.noise.scale).p_value
+        limit = RECENT_P if finding is Finding.NONE else POSSIBLE_P
+        if p_value <= limit or again.bayes_factor > STRONG_EVIDENCE:
+            recent_points, recent_clusters = changes(again, rng)
+            lately = _faster(len(recent.years), clusters, recent_clusters)
+            if finding is Finding.NONE:
+                finding, behind = Finding.RECENT, recent_points
     yield Progress(_LABEL, 0.8)
     tested = np.isfinite(history.db).sum(0) > 0
     ahead = forecast(history, next_years, rng).T.round(1).tolist()
     return LocalResult(
+        lately=lately,
         finding=finding,
         tests=len(history.years),
         p_value=chance.p_value,
@@ -144,3 +161,18 @@ def _worsening(points: tuple[Change | None, ...]) -> tuple[int, ...]:
     losses = np.array([-np.sort(rates[k == CLUSTER_OF])[:2].mean() for k in range(len(CLUSTERS))])
     ranked = np.argsort(-losses, kind="stable").tolist()
     return (ranked[0], *(k for k in ranked[1:] if losses[k] > 0.5 * losses.max()))
+
+
+def _faster(
+    tests: int, overall: tuple[Change | None, ...], recent: tuple[Change | None, ...]
+) -> Lately | None:
+    """The fastest cluster among those whose recent rate is clearly beyond their overall one."""
+    found = [
+        Lately(tests, cluster, now.rate)
+        for cluster, (before, now) in enumerate(zip(overall, recent, strict=True))
+        if before
+        and now
+        and now.high < before.rate
+        and now.rate < before.rate - _FASTER_DB_PER_YEAR
+    ]
+    return min(found, key=lambda lately: lately.rate, default=None)

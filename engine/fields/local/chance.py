@@ -15,7 +15,7 @@ from engine.fields.local.noise import SCATTER
 from engine.fields.local.poplr import orders, poplr, unit
 from engine.inference.arrays import Array
 
-_ORDERS = 2000
+_ORDERS, _BLOCK = 2000, 40  # a block stays in the processor's cache
 _PRIOR_TESTS = 12  # the weight of the usual noise at a point's level, against the point's own
 _STEPS = 64
 _LOSSES_DB = np.geomspace(0.3, 60, 18)
@@ -61,14 +61,21 @@ def _patch_evidence(history: History, scale: float) -> Array:
     ratios = ratios @ np.transpose([prior.gamma_between(edges, m) for m in prior.PATCH_RATES])
     ratios[~seen] = 1
 
-    fraction, step = np.modf(((slopes / np.sqrt(squares)).clip(-0.999, 0.999) + 1) * _STEPS / 2)
-    index, fraction = step.astype(int) + (_STEPS + 1) * np.arange(len(PLACES)), fraction[..., None]
-    tables = (
-        np.log1p(share * (ratios - 1)).reshape(-1, len(prior.PATCH_RATES))
-        for share in (prior.SHARE_INSIDE, prior.SHARE_OUTSIDE)
+    tables = [np.log1p(share * (ratios - 1)) for share in (prior.SHARE_INSIDE, prior.SHARE_OUTSIDE)]
+    places = ((slopes / np.sqrt(squares)).clip(-0.999, 0.999) + 1) * _STEPS / 2
+    blocks = np.split(places, range(_BLOCK, len(places), _BLOCK))
+    return np.concatenate([_sum_over_patches(tables, block) for block in blocks])
+
+
+def _sum_over_patches(tables: list[Array], places: Array) -> Array:
+    """Tables are by (point, step, patch rate), and places along their steps by (order, point)."""
+    fraction, step = np.modf(places[..., None])
+    points, step = np.arange(len(PLACES)), step[..., 0].astype(int)
+    inside, outside = (
+        table[points, step] * (1 - fraction) + table[points, step + 1] * fraction
+        for table in tables
     )
-    inside, outside = (t[index] * (1 - fraction) + t[index + 1] * fraction for t in tables)
-    evidence = np.zeros(len(slopes))
+    evidence = np.zeros(len(places))
     for upper in (True, False):
         members, chances = patches(upper)
         logs = np.tensordot(inside - outside, members.astype(float), (1, 1))

@@ -47,3 +47,11 @@ def patches(upper: bool) -> tuple[Array, Array]:
     weights = np.concatenate([np.full(len(family), 1 / len(family)) for family in families])
     members, index = np.unique(np.vstack(families), axis=0, return_inverse=True)
     return members, np.bincount(index, weights) / len(families)
+
+
+@cache
+def patch_parts(upper: bool) -> tuple[Array, Array]:
+    """The distinct overlaps of a patch and a cluster, and which one each (patch, cluster) has."""
+    parts = patches(upper)[0][:, None] & (np.arange(len(CLUSTERS))[:, None] == CLUSTER_OF)
+    distinct, index = np.unique(parts.reshape(-1, len(PLACES)), axis=0, return_inverse=True)
+    return distinct, index.reshape(parts.shape[:2])

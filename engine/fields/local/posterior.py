@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 
 from engine.fields.local import prior
 from engine.fields.local.history import History
-from engine.fields.local.layout import CLUSTER_OF, CLUSTERS, PLACES, Y, patches
+from engine.fields.local.layout import CLUSTER_OF, PLACES, Y, patch_parts, patches
 from engine.fields.local.likelihood import CHANGES_DB, Slopes, slopes
 from engine.fields.local.noise import FLOOR_DB, SCATTER, EyeNoise, eye_noise
 from engine.fields.local.prior import COMMON_DB, DIFFUSE_DB, OWN_DB
@@ -107,9 +107,7 @@ def combine(history: History, noise: EyeNoise, found: Slopes) -> Posterior:
 def _hemifield(upper: bool, inside: Array, outside: Array) -> tuple[Hemifield, Array]:
     """Takes log-likelihoods by (common, point, rate), and adds the evidence for each common."""
     members, chances = patches(upper)
-    parts = members[:, None] & (np.arange(len(CLUSTERS))[:, None] == CLUSTER_OF)
-    distinct, index = np.unique(parts.reshape(-1, len(PLACES)), axis=0, return_inverse=True)
-    index = index.reshape(parts.shape[:2])
+    distinct, index = patch_parts(upper)
     logs = distinct @ inside
     peaks = logs.max(-1, keepdims=True)
     clusters = np.exp((logs - peaks).clip(-600))

@@ -1,6 +1,6 @@
 """The local analysis in a clinician's words, and as cells for export."""
 
-from engine.fields.local.analysis import RECENT_TESTS, Change, Finding, LocalResult
+from engine.fields.local.analysis import Change, Finding, LocalResult
 from engine.fields.local.history import PROTOCOLS, mapped_tests
 from engine.fields.local.layout import CLUSTERS
 from engine.measurements import FieldTest, Series
@@ -12,7 +12,7 @@ COLUMNS = (
     *(f"{figure}_{key}" for key in _KEYS for figure in ("rate", "p_worsening")),
 )
 CLUSTER_HEADINGS = ("Cluster", "dB/y", "95%", "Least sq.", "Worsening")
-KEY = "Loss is beyond normal ageing. A chance near 50% is no sign of change. × is at the floor."
+KEY = "Loss beyond ageing: · little, ↑ gain, × at the floor. A chance near 50% shows no change."
 MEANING = (
     "Lines on the maps divide the nerve-fibre clusters. Each point borrows strength from its "
     "neighbours, which steadies it but understates loss that the tests barely show. Least squares "
@@ -36,11 +36,21 @@ def sentence(local: LocalResult, since: str) -> str:
         return (
             f"Points {where(local)} are worsening, on {tests}, though MD does not show it clearly."
         )
-    lately = f" over the last {RECENT_TESTS} tests" * (local.finding is Finding.RECENT)
+    lately = " in the latest tests" * (local.finding is Finding.RECENT)
     return f"Points {where(local)} may be worsening{lately}. Retest to be sure."
 
 
-def remark(series: Series[FieldTest], local: LocalResult) -> Remark:
+def remarks(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
+    found = [_finding(series, local)]
+    if lately := local.lately:
+        rate = f"{CLUSTERS[lately.cluster].lower()} {signed(lately.rate)} dB/y"
+        found.append(
+            Remark("Lately", f"Faster in the last {lately.tests} tests: {rate}", Concern.WATCH)
+        )
+    return found
+
+
+def _finding(series: Series[FieldTest], local: LocalResult) -> Remark:
     last = mapped_tests(series)[-1]
     label = "Points" if last is series.used[-1] else f"Points to {roughly(last.when)}"
     if local.finding is Finding.NONE:
@@ -53,7 +63,7 @@ def remark(series: Series[FieldTest], local: LocalResult) -> Remark:
 def evidence(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
     shuffled = f"{_p(local.p_value)}, against {local.tests} tests in shuffled orders"
     return [
-        remark(series, local),
+        *remarks(series, local),
         Remark("By chance", shuffled),
         Remark("PoPLR", f"{_p(local.poplr_p)}, by permutation of pointwise regression"),
     ]

@@ -9,7 +9,7 @@ from engine.fields import wording
 from engine.fields.analysis import FieldResult, Verdict, analyse, refinement
 from engine.fields.local.analysis import Finding
 from engine.fields.local.history import history_of
-from engine.fields.local.layout import CLUSTERS, PLACES
+from engine.fields.local.layout import CLUSTER_OF, CLUSTERS, PLACES
 from engine.fields.outlook import Horizon, outlook
 from engine.inference import store
 from engine.inference.priors import default_prior
@@ -107,6 +107,14 @@ def test_new_loss_after_a_stable_run_is_flagged(losses):
     result = whole_result(series_of(fields(losses, places=places)))
     assert result.local.finding is not Finding.NONE
     assert CLUSTERS[result.local.worsening[0]] == "Inferior arcuate"
+
+
+def test_a_slow_overall_rate_does_not_hide_a_faster_recent_one():
+    places = [place for place, k in zip(PLACES, CLUSTER_OF, strict=True) if k == 1]
+    series = series_of(fields([0] * 16 + [1.5, 3, 4.5, 6, 7.5], places=places))
+    result = whole_result(series)
+    assert result.local.lately.rate < -1.5 < -1 < result.local.clusters[1].rate
+    assert "last 6 tests: superior arcuate" in summary_of(series, result).remarks[1].text
 
 
 def test_points_that_fall_through_the_floor_keep_their_rate():

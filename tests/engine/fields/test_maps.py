@@ -75,7 +75,7 @@ def test_nothing_is_invented():
     severe, at = printed(field(dict.fromkeys(PLACES, 25)))
     assert "severely depressed" in severe.no_pattern
     assert (at[3, 3].pattern, at[3, 3].total_p) == (None, 0.005)
-    assert "age" in printed(field(age=None))[0].no_total
+    assert "age is not recorded" in printed(field(age=None))[0].source
     assert printed(field(pattern="30-2"))[1][3, 27].total is None
     points = (Point(2, 2, 28, -2), Point(8, 8, 24, -6))
     assert not printed(replace(field(), protocol="Octopus G", points=points))[0].has_probabilities

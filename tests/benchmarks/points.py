@@ -1,0 +1,88 @@
+"""Prints the point figures of docs/benchmarks.md: python -m tests.benchmarks.points [PYTHON]
+
+PYTHON is an interpreter that has pyvisualfields. That depends on AGPL code, so it belongs in a
+throwaway environment and never in Sightcast's.
+"""
+
+import json
+import subprocess
+import sys
+import timeit
+from functools import partial
+
+import numpy as np
+
+from engine.fields.analysis import analyse
+from engine.fields.local.history import history_of
+from engine.fields.local.poplr import poplr
+from engine.inference.priors import default_prior
+from engine.measurements import Kind
+from tests.benchmarks.measure import show
+from tests.point_support import series_of, whole_result
+from tests.validation.point_data import public
+
+THEIRS = """
+import json, sys, timeit
+import numpy as np, pandas as pd
+from PyVisualFields import visualFields
+found = []
+for days, db in json.load(sys.stdin):
+    dates = pd.Timestamp("2000-01-01") + pd.to_timedelta(days, "D")
+    about = pd.DataFrame({"id": 1, "eye": "OD", "date": dates.strftime("%Y-%m-%d"), "age": 60})
+    points = np.insert(np.array(db), [25, 33], 0, axis=1)
+    table = about.join(pd.DataFrame(points, columns=[f"l{i}" for i in range(1, 55)]))
+    result = visualFields.poplr(table)
+    seconds = min(timeit.repeat(lambda: visualFields.poplr(table), number=1, repeat=3))
+    found.append([float(result["csl"]), float(result["cslp"]), seconds])
+print(json.dumps(found))
+"""
+
+
+def best_seconds(work):
+    return min(timeit.repeat(work, number=1, repeat=3))
+
+
+def against_pyvisualfields(python):
+    """On real sensitivities, of eyes with no constant point: a slope's p is undefined there."""
+    real = [history_of(series) for series in public("glaucoma_24-2") + public("retest_24-2")]
+    for tests in (6, 7, 10):
+        eyes = [history.part(slice(tests)) for history in real]
+        eyes = [eye for eye in eyes if np.ptp(eye.db, axis=0).all()]
+        cases = json.dumps(
+            [((eye.years * 365.25).round().tolist(), eye.db.tolist()) for eye in eyes]
+        )
+        done = subprocess.run(
+            [python, "-c", THEIRS], input=cases, capture_output=True, text=True, check=True
+        )
+        statistic, p_value, seconds = np.transpose(json.loads(done.stdout.splitlines()[-1]))
+        ours = [poplr(eye.years, eye.db) for eye in eyes]
+        own_seconds = sum(best_seconds(partial(poplr, eye.years, eye.db)) for eye in eyes)
+        name = f"PoPLR, {len(eyes)} eyes of {tests} tests"
+        show(
+            f"{name}: largest gap in the sum",
+            f"{np.abs(statistic - [o.statistics[0] for o in ours]).max():.5f}",
+        )
+        show(
+            f"{name}: largest gap in p", f"{np.abs(p_value - [o.p_value for o in ours]).max():.4f}"
+        )
+        times = f"{1000 * own_seconds / len(eyes):.2f} against {1000 * seconds.mean():.1f}"
+        show(f"{name}: ms an eye", f"{times}, {seconds.sum() / own_seconds:.0f} times as fast")
+
+
+def one_eye():
+    longest, prior = public("glaucoma_24-2")[0], default_prior(Kind.FIELDS)
+    for tests in (6, 10, len(longest.used)):
+        series = series_of(longest.used[:tests])
+        md, whole = (
+            best_seconds(partial(f, series)) for f in (partial(analyse, prior=prior), whole_result)
+        )
+        show(
+            f"One eye of {tests} tests: ms for MD, then with its points",
+            f"{1000 * md:.0f}, {1000 * whole:.0f}",
+        )
+
+
+if __name__ == "__main__":
+    one_eye()
+    for interpreter in sys.argv[1:]:
+        against_pyvisualfields(interpreter)
