@@ -1,5 +1,6 @@
 """The command that analyses a file without a clinic."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,9 +9,11 @@ import typer
 from engine.cli import common
 from engine.cli.common import print_csv, say, with_progress
 from engine.errors import SightcastError
+from engine.importers.reading import Answers
 from engine.measurements import LETTER_ALTERNATIVES, Kind
 
 
+@common.answering
 def estimate(
     file: Annotated[Path, typer.Argument(help="A table of fields, contrast trials or wavefronts.")],
     prior: Annotated[
@@ -28,10 +31,8 @@ def estimate(
             help="For wavefronts: the pupil to rescale to; by default, the reference's.",
         ),
     ] = None,
-    date_order: common.DateOrder = None,
-    eye_codes: common.EyeCodes = None,
-    contrast_unit: common.ContrastUnit = None,
-    md_loss: common.MdLoss = None,
+    *,
+    answers: Answers,
 ) -> None:
     """Analyse a file and print the results as CSV. Nothing is stored."""
     from engine.clinic import estimating
@@ -39,10 +40,10 @@ def estimate(
     from engine.clinic.folder import scratch_without_clinic
     from engine.contrast.norms import protocol_of
     from engine.importers.files import naming, read_file, read_visits
-    from engine.importers.reading import Answers, listed
+    from engine.importers.reading import listed
     from engine.inference.priors import load_prior
 
-    answers = Answers(date_order, eye_codes, contrast_unit, md_loss)
+    answers = replace(answers, pupil_mm=answers.pupil_mm or pupil)
     named = load_prior(prior) if prior else None
     alternatives = LETTER_ALTERNATIVES
     if named and named.kind is Kind.CONTRAST:

@@ -8,6 +8,7 @@ import typer
 from engine.cli import common
 from engine.cli.common import new_app, open_clinic, present, say, with_progress
 from engine.errors import SightcastError
+from engine.importers.reading import Answers
 from engine.measurements import ABERROMETRY, Kind
 
 if TYPE_CHECKING:
@@ -45,31 +46,33 @@ _WAVEFRONT_HELP = {
 
 def _add_analysis(name: str) -> None:
     @app.command(name, help=_HELP[name])
+    @common.answering
     def command(
         context: typer.Context,
         file: Source = None,
         prior: Priors = None,
         protocol: common.ProtocolName = None,
-        date_order: common.DateOrder = None,
+        *,
+        answers: Answers,
     ) -> None:
         from engine.clinic.population import examine
 
-        present(
-            with_progress(examine(name, inquiry_of(context, file, prior, protocol, date_order)))
-        )
+        present(with_progress(examine(name, inquiry_for(context, file, prior, protocol, answers))))
 
 
 def _add_wavefront_analysis(name: str) -> None:
     @app.command(name, help=_WAVEFRONT_HELP[name])
+    @common.answering
     def command(
         context: typer.Context,
         file: Source = None,
         table: Annotated[str | None, typer.Option(help="Which to print, if not the first.")] = None,
-        date_order: common.DateOrder = None,
+        *,
+        answers: Answers,
     ) -> None:
         from engine.clinic.population import examine
 
-        asked = inquiry_of(context, file, None, ABERROMETRY, date_order)
+        asked = inquiry_for(context, file, None, ABERROMETRY, answers)
         exhibit = with_progress(examine(name, asked))
         if table not in (None, *(names := [one.name for one in exhibit.tables])):
             raise SightcastError(f"The table must be {' or '.join(names)}, not {table}.")
@@ -83,6 +86,7 @@ for _name in _WAVEFRONT_HELP:
 
 
 @app.command()
+@common.answering
 def rates(
     context: typer.Context,
     files: Annotated[
@@ -98,14 +102,14 @@ def rates(
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="An HDF5 file.")] = None,
     protocol: common.ProtocolName = None,
-    date_order: common.DateOrder = None,
+    *,
+    answers: Answers,
 ) -> None:
     """Fit Anderson's three families to distributions of least-squares rates."""
     from engine.clinic import population
     from engine.fields.population.cohort import Cohort
     from engine.fields.population.fitting import slope_histogram
     from engine.fields.population.rate_distributions import compare_families
-    from engine.importers.reading import Answers
     from engine.inference.priors import save_prior
 
     if output:
@@ -113,10 +117,10 @@ def rates(
     histograms = [
         histogram
         for file in files or ()
-        for histogram in population.file_histograms(file, Answers(date_order), protocol)
+        for histogram in population.file_histograms(file, answers, protocol)
     ]
     if not files:
-        cohort = Cohort.of(*_everyone(context, None, date_order, Kind.FIELDS), protocol)
+        cohort = Cohort.of(*_everyone(context, None, answers, Kind.FIELDS), protocol)
         histograms, protocol = [slope_histogram(cohort)], cohort.pattern
     found = with_progress(compare_families(histograms, protocol))
     present(found.exhibit, table)
@@ -137,6 +141,16 @@ def inquiry_of(
     pattern: str | None,
     date_order: common.DateOrder,
 ) -> "Inquiry | Survey":
+    return inquiry_for(context, file, names, pattern, Answers(date_order=date_order))
+
+
+def inquiry_for(
+    context: typer.Context,
+    file: Path | None,
+    names: list[str] | None,
+    pattern: str | None,
+    answers: Answers,
+) -> "Inquiry | Survey":
     """Of wavefronts where the file, the protocol or the prior says so."""
     from engine.clinic import library
     from engine.clinic.aberrations import Survey
@@ -148,9 +162,9 @@ def inquiry_of(
     kinds = [Kind.FIELDS, Kind.WAVEFRONT]
     if ABERROMETRY in (pattern, *(prior.protocol for prior in named[:1])):
         kinds.remove(Kind.FIELDS)
-    everyone, description = _everyone(context, file, date_order, *kinds)
+    everyone, description = _everyone(context, file, answers, *kinds)
     kind = everyone[0][1].entries[0].test.kind if everyone else kinds[0]
-    clinic = open_clinic(context) if context.obj or not file else None
+    clinic = open_clinic(context) if context.obj.given or not file else None
 
     def prior_for(protocol: str) -> "Prior":
         prior = named[0] if named else library.active_priors(clinic).for_protocol(kind, protocol)
@@ -166,13 +180,12 @@ def inquiry_of(
 
 
 def _everyone(
-    context: typer.Context, file: Path | None, date_order: common.DateOrder, *kinds: Kind
+    context: typer.Context, file: Path | None, answers: Answers, *kinds: Kind
 ) -> tuple["Everyone", str]:
     """A file's tests, of any of `kinds`, or the clinic's of the first; and their description."""
     from engine.clinic.fitting import CLINIC_EYES, FILE_EYES, clinic_series
     from engine.clinic.population import file_series
-    from engine.importers.reading import Answers
 
     if file:
-        return with_progress(file_series(file, Answers(date_order), *kinds)), FILE_EYES
+        return with_progress(file_series(file, answers, *kinds)), FILE_EYES
     return with_progress(clinic_series(open_clinic(context), kinds[0])), CLINIC_EYES

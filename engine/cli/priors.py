@@ -8,6 +8,7 @@ import typer
 from engine.cli import common
 from engine.cli.common import new_app, open_clinic, present, print_table, say, with_progress
 from engine.errors import SightcastError
+from engine.importers.reading import Answers
 from engine.measurements import Kind
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ PriorName = Annotated[str, typer.Argument(help="An ID from `prior list`, or an H
 
 
 @app.command()
+@common.answering
 def fit(
     context: typer.Context,
     file: Annotated[
@@ -38,10 +40,8 @@ def fit(
     protocol: common.ProtocolName = None,
     name: Annotated[str | None, typer.Option(help="What reports call the prior.")] = None,
     population: Annotated[str | None, typer.Option(help="Whom it describes, for reports.")] = None,
-    date_order: common.DateOrder = None,
-    eye_codes: common.EyeCodes = None,
-    contrast_unit: common.ContrastUnit = None,
-    md_loss: common.MdLoss = None,
+    *,
+    answers: Answers,
 ) -> None:
     """Fit a prior, and print its parameters as CSV."""
     from engine.clinic import fitting
@@ -49,7 +49,6 @@ def fit(
     from engine.clinic.folder import scratch_without_clinic
     from engine.fields.population.cohort import Cohort
     from engine.importers.files import naming, read_file
-    from engine.importers.reading import Answers
     from engine.inference.convergence import parameter_table
     from engine.inference.priors import save_prior
     from engine.wavefront.population.overview import coverage_in_words
@@ -60,7 +59,7 @@ def fit(
     everyone: fitting.Everyone
     if file:
         with naming(file):
-            reading = read_file(file, Answers(date_order, eye_codes, contrast_unit, md_loss))
+            reading = read_file(file, answers)
         kind, everyone = reading.kind, series_of(reading)
     elif clinic:
         everyone = with_progress(fitting.clinic_series(clinic, kind))

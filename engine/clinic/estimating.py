@@ -126,12 +126,10 @@ def _check_pupil(reading: Reading, pupil_mm: float) -> None:
 
 
 def wavefront_notes(views: Sequence[tuple[str, EyeView]], pupil_mm: float | None) -> list[str]:
-    """Why a test has no rows, no expected values, or another pupil than was asked for."""
+    """Why a test has no expected values, or has another pupil than was asked for."""
     notes = []
     for patient_id, view in views:
         who = f"Patient {patient_id}, {view.series.key.eye}"
-        failures = (entry.test.default_exclusion for entry in view.series.entries)
-        notes += [f"{who}: {failure}, not analysed." for failure in failures if failure]
         for index, test in enumerate(view.result.tests):
             if pupil_mm and (measured := test.wavefront.pupil_mm) < pupil_mm:
                 notes.append(f"{who}: kept at its own {measured:g} mm, and not extrapolated.")

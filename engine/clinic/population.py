@@ -13,7 +13,7 @@ from engine.clinic.folder import Clinic
 from engine.clinic.library import Shelved
 from engine.contrast import population as contrast_population
 from engine.contrast.norms import protocol_of
-from engine.errors import DamagedFileError, SightcastError
+from engine.errors import AmbiguousError, DamagedFileError, Question, SightcastError
 from engine.exhibits import Exhibit, Heading, Table
 from engine.fields.models.registry import model_of
 from engine.fields.population import backtest, checks, slopes
@@ -21,13 +21,14 @@ from engine.fields.population.backtest import Backtest, Contender
 from engine.fields.population.cohort import Cohort, members_of
 from engine.fields.population.fitting import rate_prior, slope_histogram
 from engine.fields.population.rate_distributions import RateDistributions, compare_families
-from engine.importers.files import naming, read_file, read_tests
+from engine.importers.files import naming, read_file, read_table, read_tests
 from engine.importers.histograms import is_histogram, read_histograms
 from engine.importers.reading import Answers, Reading
 from engine.importers.table import parse_table, read_bytes
 from engine.inference.convergence import convergence
 from engine.inference.priors import Population, Prior
 from engine.measurements import Histogram, Kind
+from engine.records import content, inbox
 from engine.tasks import Task, at_once, part
 from engine.wavefront.population.cohort import Eyes
 
@@ -157,12 +158,36 @@ def file_series(path: Path, answers: Answers, *kinds: Kind) -> Task[Everyone]:
     return at_once(read)
 
 
+@dataclass(frozen=True)
+class CohortFile:
+    kind: Kind
+    everyone: Everyone
+    answers: Answers
+
+
+def open_cohort(clinic: Clinic, path: Path, answers: Answers) -> CohortFile | Question:
+    """Reads a file with the answers that the clinic remembers, or says what to ask first."""
+
+    def recall(layout: str) -> Answers | None:
+        with clinic.db.reading() as db:
+            text = inbox.recall(db, layout)
+        return content.loads(text, Answers) if text else None
+
+    with naming(path):
+        try:
+            reading = read_tests(read_bytes(path), answers, recall=recall)
+        except AmbiguousError as error:
+            return error.question
+        everyone = _series_in(reading, Kind.FIELDS, Kind.WAVEFRONT)
+    return CohortFile(reading.kind, everyone, reading.answers)
+
+
 def file_histograms(path: Path, answers: Answers, pattern: str | None = None) -> list[Histogram]:
     """A table of histograms, or of field tests whose slopes make one."""
     with naming(path):
         if is_histogram(table := parse_table(read_bytes(path))):
             return read_histograms(table, path.stem)
-        everyone = _series_in(read_tests(read_bytes(path), answers), Kind.FIELDS)
+        everyone = _series_in(read_table(table, answers), Kind.FIELDS)
         return [slope_histogram(Cohort.of(everyone, path.stem, pattern))]
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from engine.measurements.basics import Eye, Kind, When
 from engine.measurements.labels import label_order
-from engine.measurements.zernike import FIRST_HIGHER_ORDER, orders_of
+from engine.measurements.zernike import orders_of
 
 STANDARD_PATTERN = "24-2"
 HIGHEST_PLAUSIBLE_MD = 5.0
@@ -18,7 +18,6 @@ LETTER_ALTERNATIVES = 10
 QCSF_VALUES = "qcsf values"
 
 ABERROMETRY = "aberrometry"
-LARGEST_HIGHER_ORDER_MICRONS = 25.0  # several times that of severe keratoconus
 
 
 class Point(NamedTuple):
@@ -164,9 +163,6 @@ class WavefrontTest(_Labelled):
         """A failed measurement is never analysed, even if someone puts it back in use."""
         if not any(microns for mode, microns in self.coefficients if orders_of(mode)[0] > 1):
             return "failed measurement (all zeros)"
-        higher = (microns for mode, microns in self.coefficients if mode >= FIRST_HIGHER_ORDER)
-        if not all(abs(microns) <= LARGEST_HIGHER_ORDER_MICRONS for microns in higher):
-            return "failed measurement (impossibly large values)"
         return None
 
 

@@ -40,7 +40,7 @@ def verdict_on(series: Series[WavefrontTest], result: WavefrontResult, index: in
         sentence = "the higher orders are missing, or all exactly zero. Check the export."
         return Verdict("No higher orders", sentence, Concern.UNKNOWN)
     if test.p_overall is None:
-        return _no_reference(series, result, test)
+        return _no_reference(sound_tests(series)[index], result, test)
     what = f"chiefly {modes_in_words(test.outside[:2])}" if test.outside else "in combination"
     since = _changed(series, result, index)
     if test.p_overall < P_OUTSIDE:
@@ -74,13 +74,11 @@ def _p_of(test: Comparison) -> float:
     return 2.0 if test.p_overall is None else test.p_overall
 
 
-def _no_reference(
-    series: Series[WavefrontTest], result: WavefrontResult, test: Comparison
-) -> Verdict:
+def _no_reference(measured: WavefrontTest, result: WavefrontResult, test: Comparison) -> Verdict:
     covered, pupil_mm, concern = result.coverage.pupils_mm, test.wavefront.pupil_mm, Concern.UNKNOWN
-    if series.key.eye is Eye.OU:
+    if measured.eye is Eye.OU:
         sentence = "a wavefront can be compared only as a right or a left eye."
-    elif pupil_mm < covered[0]:
+    elif pupil_mm == measured.pupil_mm < covered[0]:
         sentence = f"the {pupil_mm:g} mm pupil is smaller than the reference's {covered[0]:g} mm"
         # Aberrations grow with the pupil, so a limit for a larger one errs on the safe side.
         if (test.wavefront.rms(result.coverage.modes) or 0) > (result.rms_limit or math.inf):

@@ -15,8 +15,10 @@ from engine.measurements import (
     Eye,
     Kind,
     Test,
+    WavefrontTest,
     csv1000,
 )
+from engine.measurements.zernike import NAMED_MODES, mode_name
 from gui.dialogs.form import FormDialog
 from gui.dialogs.grid import Grid
 from gui.widgets import label
@@ -111,7 +113,6 @@ class ContrastForm(TestForm):
         self.add_below(self.grid)
 
     def save(self) -> None:
-        self.save_button.setFocus()  # commits a cell that is still being typed
         self._save(typed.typed_contrast_test(self.values(), self.grid.rows()))
 
 
@@ -162,14 +163,38 @@ class ValuesForm(TestForm):
         self.add_below(self.grid)
 
     def save(self) -> None:
-        self.save_button.setFocus()  # commits a cell that is still being typed
         rows = [cells for cells in self.grid.rows() if any(cells[1:])]
         self._save(typed.typed_value_test(self.values(), typed.VALUE_COLUMNS, rows))
+
+
+class WavefrontForm(TestForm):
+    noun = "wavefront"
+    kind = Kind.WAVEFRONT
+    least_width = 580
+
+    def add_own_inputs(self, test: Test | None) -> None:
+        self.add("pupil", "Required; the diameter that the coefficients are for")
+        self.add("refraction", "Optional; spherical equivalent")
+        known = dict(test.coefficients) if isinstance(test, WavefrontTest) else {}
+        rows = [
+            (str(mode), f"{known[mode]:.12g}" if mode in known else "", mode_name(mode))
+            for mode in sorted({*range(3, NAMED_MODES.stop), *known})
+        ]
+        self.grid = Grid(["OSA index", "Coefficient (µm)", "Name"], rows)
+        self.grid.setMinimumHeight(240)
+        advice = "In the eye's own frame, as the device gives them. Leave unmeasured modes empty."
+        self.add_below(label(advice, 12, role="muted", wrap=True))
+        self.add_below(self.grid)
+
+    def save(self) -> None:
+        rows = [cells[:2] for cells in self.grid.rows() if cells[1]]
+        self._save(typed.typed_wavefront_test(self.values(), rows))
 
 
 NEW_TESTS: dict[Kind, tuple[type[TestForm], ...]] = {
     Kind.FIELDS: (FieldForm,),
     Kind.CONTRAST: (ChartForm, ValuesForm, ContrastForm),
+    Kind.WAVEFRONT: (WavefrontForm,),
 }
 
 

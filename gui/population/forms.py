@@ -84,6 +84,5 @@ class HistogramForm(FormDialog):
         self.add_below(self.grid)
 
     def save(self) -> None:
-        self.save_button.setFocus()  # commits a cell that is still being typed
         name = self.values()["cohort"].strip() or "Typed histogram"
         self._add_histograms(typed.typed_histograms(name, self.grid.rows()))

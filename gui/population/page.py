@@ -61,6 +61,7 @@ class PopulationPage(QWidget):
         self.setLayout(column(frame("banner", banner), self.analyses, spacing=0))
         self.library.currentRowChanged.connect(self._show_prior)
         self.analyses.prior_added.connect(self.reload)
+        self.analyses.source.kind_needed.connect(self._turn_to)
 
     def showEvent(self, _event: QShowEvent) -> None:
         self.reload()
@@ -81,6 +82,10 @@ class PopulationPage(QWidget):
         self._remove.setEnabled(not item.shipped and not item.active)
         self._report.setEnabled(item.prior.kind is not Kind.CONTRAST)
         self.analyses.refresh()
+
+    def _turn_to(self, kind: Kind) -> None:
+        own = (item for item in self.library.shelf if item.prior.kind is kind)
+        self.reload(max(own, key=lambda item: item.active).prior)
 
     def _require_idle(self) -> None:
         if self.fitting.busy:

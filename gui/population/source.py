@@ -1,6 +1,7 @@
 """Chooses the eyes that the Population page works on: the clinic's or a file's."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -9,13 +10,16 @@ from PySide6.QtWidgets import QWidget
 from engine.clinic import demo
 from engine.clinic.fitting import CLINIC_EYES, FILE_EYES, Everyone, clinic_series
 from engine.clinic.folder import Clinic
-from engine.clinic.population import file_series
+from engine.clinic.population import CohortFile, file_series, open_cohort
 from engine.clinic.views import inputs_stamp
+from engine.errors import Question
 from engine.fields.population.cohort import Cohort, patterns_in
 from engine.importers.reading import Answers
+from engine.importers.table import read_bytes
 from engine.measurements import Kind
 from engine.tasks import Task, at_once
 from engine.wavefront.population.cohort import Eyes
+from gui.intake.question_form import form_for
 from gui.transfers import TABLES, Transfers
 from gui.widgets import combo, label, row
 
@@ -24,6 +28,7 @@ _CLINIC, _SIMULATED, _CHOOSE = "clinic", "simulated", "choose"
 
 class CohortSource(QWidget):
     changed = Signal()
+    kind_needed = Signal(object)  # that of a file which has just been chosen
 
     def __init__(self, clinic: Clinic, transfers: Transfers) -> None:
         super().__init__()
@@ -31,6 +36,7 @@ class CohortSource(QWidget):
         self.kind = Kind.FIELDS
         self._loaded: tuple[object, Everyone] | None = None
         self._patterns: dict[object, list[str]] = {}  # by origin
+        self._answers: dict[str, Answers] = {}  # by file
         self.source, self.pattern = combo("Eyes"), combo("Pattern")
         if demo.is_demo(clinic):
             self.source.addItem("A simulated cohort", _SIMULATED)
@@ -66,7 +72,7 @@ class CohortSource(QWidget):
                 task = (
                     loaders[source]()
                     if source in loaders
-                    else file_series(Path(source), Answers(), kind)
+                    else file_series(Path(source), self._answers[source], kind)
                 )
                 self._loaded = (origin, (yield from task))
             everyone = self._loaded[1]
@@ -101,14 +107,32 @@ class CohortSource(QWidget):
     def _choose(self) -> None:
         if self.source.currentData() == _CHOOSE:
             self.source.setCurrentIndex(self._last)
-            self._transfers.ask_which("Choose a table of tests", TABLES, self._add_file)
+            self._transfers.ask_which("Choose a table of tests", TABLES, self._read_file)
             return
         self._last = self.source.currentIndex()
         self.pattern.clear()
         self.changed.emit()
 
-    def _add_file(self, path: Path) -> None:
-        place = self.source.count() - 1
-        self.source.insertItem(place, path.name, str(path))
-        self.source.setCurrentIndex(place)
+    def _read_file(self, path: Path, answers: Answers | None = None) -> None:
+        given = answers or Answers()
+
+        def add_or_ask(found: CohortFile | Question) -> None:
+            if isinstance(found, CohortFile):
+                self._add_file(path, found)
+            else:
+                again = partial(self._read_file, path)
+                form_for(self, path.name, read_bytes(path), found, given, again).open()
+
+        task = at_once(partial(open_cohort, self._clinic, path, given))
+        self._transfers.run("Reading", task, add_or_ask)
+
+    def _add_file(self, path: Path, found: CohortFile) -> None:
+        if self.source.findData(str(path)) < 0:
+            self.source.insertItem(self.source.count() - 1, path.name, str(path))
+        self.source.setCurrentIndex(self.source.findData(str(path)))
+        self._answers[str(path)] = found.answers
+        is_another, self.kind = found.kind is not self.kind, found.kind
+        self._loaded = (self._origin, found.everyone)
+        if is_another:
+            self.kind_needed.emit(found.kind)
         self._choose()

@@ -56,7 +56,7 @@ def cluster(
 
     `solver` replaces the EM, to check it against another.
     """
-    sample.require_covariates()
+    sample.require_trends()
     rng, eyes = np.random.default_rng(0), sample.eyes
     once, weights = np.ones((1, len(eyes))), eyes.resamples(bootstraps, rng)
     whole, resamples = (_moments(sample, own, sample.traits) for own in (once, weights))

@@ -23,8 +23,8 @@ def clusters(sample: Sample) -> Task[Exhibit]:
     covariates, number = listed(sample.covariates), count(len(found.sd), "cluster")
     text = [
         f"The modes form {number}. {_meaning(found, shuffled, covariates)}",
-        f"Permutation check: with {covariates} shuffled between patients "
-        f"{clustering.SHUFFLES} times, the very same clusters came back in {shuffled.same:.0%} "
+        f"Permutation check: with {covariates} shuffled between patients, the very same clusters "
+        f"came back {round(shuffled.same * clustering.SHUFFLES)} times in {clustering.SHUFFLES} "
         f"(mean adjusted Rand index {shuffled.agreement:.2f}). The real values fit "
         f"{'better' if shuffled.p < 0.05 else 'no better'} than shuffled ones "
         f"(P = {shuffled.p:.3f}).",

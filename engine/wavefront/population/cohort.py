@@ -17,7 +17,7 @@ from engine.wavefront.modes import Wavefront, mirror, refraction_of, rescaling
 from engine.wavefront.reference import COVARIATES
 from engine.wavefront.visits import sound_tests
 
-FEWEST_PATIENTS = 8
+FEWEST_PATIENTS, FEWEST_FOR_TRENDS = 3, 20
 BOOTSTRAPS = 200
 
 
@@ -64,6 +64,13 @@ class Eyes:
     def population(self) -> Population:
         digest = hashlib.sha256(self.microns.tobytes()).hexdigest()[:16]
         return Population(self.description, self.patients, len(self), len(self), digest=digest)
+
+    def require_patients(self, fewest: int) -> None:
+        if self.patients < fewest:
+            raise SightcastError(
+                f"This needs complete wavefronts of at least {fewest} patients, "
+                f"not {self.patients}."
+            )
 
     def resamples(self, number: int, rng: np.random.Generator) -> Array:
         """How often each eye is drawn, shape (resample, eye). A patient's eyes go together."""
@@ -114,11 +121,7 @@ class Sample:
         ]
         has_modes = ~np.isnan(whole.microns[:, modes])
         eyes = whole.where(np.c_[has_modes, known[:, places]].all(axis=1))
-        if eyes.patients < FEWEST_PATIENTS:
-            raise SightcastError(
-                f"This needs complete wavefronts of at least {FEWEST_PATIENTS} patients, "
-                f"and there are {eyes.patients}."
-            )
+        eyes.require_patients(FEWEST_PATIENTS)
         varying = [COVARIATES[place] for place in places if np.ptp(eyes.traits[:, place]) > 0]
         return cls(eyes, modes, tuple(varying), whole)
 
@@ -140,7 +143,8 @@ class Sample:
     def pupils_vary(self) -> bool:
         return bool(np.ptp(self.eyes.pupil_mm) > 0)
 
-    def require_covariates(self) -> None:
+    def require_trends(self) -> None:
+        self.eyes.require_patients(FEWEST_FOR_TRENDS)
         if not self.covariates:
             raise SightcastError("This needs age or refraction, and most of these eyes lack both.")
         if np.linalg.matrix_rank(self.traits - self.traits.mean(axis=0)) < len(self.covariates):

@@ -91,7 +91,7 @@ def describe(sample: Sample) -> Exhibit:
 
 def regressions(sample: Sample, mode: int | None = None) -> Exhibit:
     """Each mode on one covariate at a time, as measured and after the pupil adjustment."""
-    sample.require_covariates()
+    sample.require_trends()
     drawn, patient = place_of(mode, sample), sample.eyes.patient
     rows, charts, findings = [], [], []
     predictors = dict(zip(sample.covariates, sample.traits.T, strict=True))

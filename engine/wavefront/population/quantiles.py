@@ -49,7 +49,7 @@ def resampled_lines(design: Array, values: Array, terms: Array, counts: Array) -
 
 
 def quantiles(sample: Sample, mode: int | None = None) -> Task[Exhibit]:
-    sample.require_covariates()
+    sample.require_trends()
     design, patients = (
         with_intercept(sample.traits - sample.traits.mean(axis=0)),
         sample.eyes.patients,

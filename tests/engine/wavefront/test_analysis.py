@@ -42,7 +42,6 @@ def remarks(summary):
         (wavefront_test(ZEROS | {4: 1.0}), "No higher orders"),
         (wavefront_test({4: 1.0}), "No higher orders"),
         (wavefront_test(ZEROS), "Failed measurement"),
-        (wavefront_test(HEALTHY | {7: 99.0}), "Failed measurement"),
     ],
 )
 def test_the_verdict_is_the_same_in_every_view(test, verdict):
