@@ -234,7 +234,10 @@ class MainWindow(QMainWindow):
             empty = not (
                 patients or files or self.patients.model.rows or self.patients.search.text()
             )
+            was_empty = self.content.currentWidget() is self._welcome
             self.content.setCurrentWidget(self._welcome if empty else self.worklist)
+            if was_empty and not empty:
+                self.worklist.setFocus()
 
     def _show_trouble(self, trouble: str) -> None:
         self.trouble.setText(f"{trouble} What is on screen may be out of date. Trying again…")

@@ -37,6 +37,7 @@ class Server:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        options += " -c fsync=off"  # the tests end the server, never the machine
         self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
 
     def stop(self):

@@ -1,5 +1,6 @@
 """Changes that a user makes by hand. Each is one transaction."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from engine.clinic.folder import Clinic
 from engine.errors import SightcastError
 from engine.importers.cells import BadValueError
 from engine.importers.dicom import is_dicom
+from engine.importers.field_table import with_computed_md
 from engine.importers.identity import Match, check_comparable, match, occasion, task_of
 from engine.importers.rows import check_born
 from engine.measurements import Entry, Event, Eye, FieldTest, Kind, MdSource, Person, Test
@@ -40,6 +42,8 @@ def revise_person(db: Connection, patient: Patient, person: Person) -> None:
         for kind in Kind:
             for entry in tests.entries(db, patient.key, kind):
                 _refusing(check_born, entry.test.when, person.birth_date)
+                if isinstance(entry.test, FieldTest) and entry.test.md_source is MdSource.NORMS:
+                    _recompute(db, entry.key, entry.test, person)
             charts.touch_existing(db, patient.key, kind)
 
 
@@ -101,6 +105,15 @@ def remove_event(clinic: Clinic, patient_key: int, event_key: int) -> None:
     with clinic.db.writing() as db:
         events.remove(db, patient_key, event_key)
         audit.record(db, Action.DELETED, patient_key, f"event {event_key}")
+
+
+def _recompute(db: Connection, key: int, test: FieldTest, person: Person) -> None:
+    """An MD from age norms follows the age."""
+    with suppress(BadValueError):  # with no age left, it stays as it was
+        if (again := with_computed_md(test, person)) != test:
+            tests.revise(
+                db, key, Version(again, "Computed for the new birth date", is_correction=True)
+            )
 
 
 def _require_unchanged(db: Connection, patient_key: int, entry: Entry[Test]) -> None:

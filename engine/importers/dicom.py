@@ -16,6 +16,7 @@ STATIC_PERIMETRY = "1.2.840.10008.5.1.4.1.1.80.1"
 _DEFLATED = b"1.2.840.10008.1.2.1.99"
 _ZEISS_GROUP = 0x7717
 _ZEISS = {"pattern": 0x1001, "strategy": 0x1002, "md": 0x1016, "psd": 0x1018, "vfi": 0x1034}
+_ELEMENT_HEADER_BYTES = 8  # a read of these that finds nothing is the end of the file
 _VFI_CODE = "111852"
 _SIZE_III_DEG2 = 0.146  # each Goldmann size has four times the area of the one before
 # PS3.16, context groups 4250 and 4251.
@@ -57,7 +58,7 @@ class _Whole(io.BytesIO):
 
     def read(self, size: int | None = -1) -> bytes:
         found = super().read(size)
-        if size and 0 < len(found) < size:
+        if size and len(found) < size and (found or size > _ELEMENT_HEADER_BYTES):
             raise ValueError("cut short")
         return found
 

@@ -85,7 +85,7 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
             uid=reader.optional(row, "uid", cells.text),
         )
         if not has_md:
-            test = _with_computed_md(test, reader.people[reader.patient(row)])
+            test = with_computed_md(test, reader.people[reader.patient(row)])
         if test.md > HIGHEST_PLAUSIBLE_MD:
             reader.notes.append(f"Line {row.line}: an MD of {test.md:+.1f} dB is implausibly high.")
         if eye is not Eye.OU and (side := side_suggested(test.points)) and side is not eye:
@@ -97,7 +97,7 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
     return reader.each_test(Kind.FIELDS, read)
 
 
-def _with_computed_md(test: FieldTest, person: Person) -> FieldTest:
+def with_computed_md(test: FieldTest, person: Person) -> FieldTest:
     if sum(point.total is not None for point in test.points) > len(test.points) / 2:
         indices = normals.indices_from_deviations(test.points, test.eye, test.protocol)
         source = MdSource.DEVIATIONS

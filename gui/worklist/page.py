@@ -99,7 +99,6 @@ class WorklistPage(QWidget):
         patients, files = waiting_counts(self._clinic)
         self.tabs.setTabText(0, f"To review ({patients:,})")
         self.tabs.setTabText(1, f"Inbox ({files:,})" if files else "Inbox")
-        self.counted.emit(patients, files)
         if self.model.reload(from_the_top=from_the_top):
             # Until someone picks a row, the mark stays on the most worrying.
             kept = [place for place, key in enumerate(self._keys()) if key in selected]
@@ -108,6 +107,7 @@ class WorklistPage(QWidget):
             self.view.verticalScrollBar().setValue(0 if from_the_top else scrolled)
         self._list.setCurrentIndex(0 if self.model.rows else 2 if patients else 1)
         self._offer_export()
+        self.counted.emit(patients, files)
         for tab in (self.inbox, self.history):
             if tab is self.tabs.currentWidget():
                 tab.reload()

@@ -1,5 +1,7 @@
 """Works the window as a user does: by menus, forms, clicks and drops."""
 
+import os
+
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLabel, QLineEdit, QPlainTextEdit
@@ -7,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLabel, QLineEdit
 from gui.dialogs.messages import Message
 from gui.intake.preview import PreviewForm
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 
 
 class Driver:

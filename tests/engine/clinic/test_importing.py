@@ -4,11 +4,8 @@ import pytest
 
 from engine.clinic import editing
 from engine.clinic.analysis import stale_charts
-from engine.clinic.importing import Batch
-from engine.clinic.views import count_patients, find_patient
-from engine.importers.reading import Answers
+from engine.clinic.views import find_patient
 from engine.measurements import Kind
-from engine.tasks import run
 from tests.support import FIELDS, analyse, chart_of, dump, exclude, letter_table, store
 
 
@@ -57,13 +54,6 @@ def test_a_second_test_on_a_stored_day(clinic, write):
     )
 
 
-def test_years_never_join_a_dated_series(clinic, write):
-    store(clinic, write(FIELDS))
-    assert (
-        "cannot be put in order" in store(clinic, write("patient,eye,years,md\nA1,OD,1,-2")).refusal
-    )
-
-
 def test_a_fuller_copy_adds_its_values_to_the_one_test(clinic, write):
     store(clinic, write("patient,eye,date,md\nA1,OD,2020-01-20,-1\n"))
     report = store(clinic, write("patient,eye,date,md,iop,sex\nA1,OD,2020-01-20,-1,18,F\n"))
@@ -84,13 +74,3 @@ def test_importing_again_undoes_neither_a_correction_nor_an_exclusion(clinic, wr
     assert (first.test.md, second.exclusion, stale_charts(clinic)) == (-4.0, "Asleep", [])
     history = editing.history_of(clinic, first.key, Kind.FIELDS)
     assert [change.version.test.md for change in history] == [-2.7, -4.0]
-
-
-def test_one_broken_file_in_a_folder_leaves_the_rest_imported(clinic, write):
-    for index in range(5):
-        md = 99 if index == 2 else -1
-        folder = write(f"patient,eye,years,md\n{index},OD,0,{md}\n", f"in/{index}.csv").parent
-    write("junk", "in/~$0.xlsx")
-    reports = run(Batch(clinic).take_paths([folder], Answers()))
-    assert [report.path.name for report in reports if report.refusal] == ["2.csv"]
-    assert count_patients(clinic) == 4

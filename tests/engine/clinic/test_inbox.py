@@ -1,0 +1,205 @@
+import datetime as dt
+from dataclasses import replace
+
+import pytest
+
+from engine.clinic import editing, inbox
+from engine.clinic.erasing import erase_patient
+from engine.clinic.importing import Batch, Status, preview
+from engine.clinic.reviewing import waiting_counts
+from engine.clinic.views import count_patients, find_patient
+from engine.clinic.watching import PATIENCE_SECONDS, QUIET_SECONDS, Watcher
+from engine.errors import SightcastError
+from engine.importers.reading import Answers
+from engine.measurements import Eye
+from engine.tasks import run
+from tests.devices import humphrey_xml, point_table, saved, static_perimetry
+from tests.support import FIELDS, analyse, chart_of, dump, store
+
+HEADER = "patient,dob,eye,date,md\n"
+
+
+def answer(clinic, report, **answers):
+    return run(inbox.answer(clinic, report.inbox_key, Answers(**answers)))
+
+
+def mds(clinic, patient):
+    return [test.md for eye in chart_of(clinic, patient).eyes for test in eye.series.used]
+
+
+def test_a_preview_foretells_the_import_and_changes_nothing(clinic, write):
+    store(clinic, write(FIELDS))
+    new = HEADER + "B,1950-01-20,OD,2020-01-20,-1\n"
+    contents = [
+        new,
+        new + "\n",
+        FIELDS,
+        new.replace("1950", "1951"),
+        "junk",
+        saved(static_perimetry()),
+    ]
+    paths = [write(content, f"{index}.csv") for index, content in enumerate(contents)]
+    before = dump(clinic)
+    foreseen = run(preview(clinic, paths, Answers()))
+    assert dump(clinic) == before
+    assert [report.status.name for report in foreseen] == [
+        *("NEW", "PRESENT", "PRESENT", "QUESTION", "UNREADABLE", "NEW")
+    ]
+    done = run(Batch(clinic).take_paths(paths, Answers()))
+    assert [(r.status, r.tally.new_tests) for r in done] == [
+        (r.status, r.tally.new_tests) for r in foreseen
+    ]
+
+
+def test_a_file_waits_through_several_questions_even_once_it_is_gone(clinic, write):
+    path = write("patient,eye,date,md\n1,0,03/04/2021,-1\n")
+    first, again = store(clinic, path), store(clinic, path)
+    path.unlink()
+    assert (first.inbox_key, waiting_counts(clinic)) == (again.inbox_key, (0, 1))
+    assert answer(clinic, first, date_order="mdy").question.option == "eye_codes"
+    assert answer(clinic, first, eye_codes="0-left").status is Status.NEW
+    (test,) = chart_of(clinic, "1").eyes[0].series.used
+    assert (test.eye, test.when.date, waiting_counts(clinic)) == (
+        Eye.OS,
+        dt.date(2021, 3, 4),
+        (1, 0),
+    )
+
+
+@pytest.mark.parametrize(
+    ("answers", "born", "expected"),
+    [
+        ({"other_birth_date": "keep-first"}, 1950, {"1": [-1, -2, -3]}),
+        ({"other_birth_date": "use-new"}, 1951, {"1": [-1, -2, -3]}),
+        ({"other_birth_date": "skip"}, 1950, {"1": [-1]}),
+        ({"by_line": {"patient_id": {2: "9"}}}, 1950, {"1": [-1], "9": [-2, -3]}),
+    ],
+)
+def test_a_clashing_identity_goes_as_answered(clinic, write, answers, born, expected):
+    store(clinic, write(HEADER + "1,1950-01-20,OD,2020-01-20,-1\n"))
+    report = store(clinic, write(HEADER + "1,1951-01-20,OD,2021-01-20,-2\n1,,OD,2022-01-20,-3\n"))
+    assert not answer(clinic, report, **answers).refusal
+    assert {patient: mds(clinic, patient) for patient in expected} == expected
+    assert find_patient(clinic, "1").person.birth_date.year == born
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"), [("replace", [-9]), ("skip", [-3]), ("keep", [-9, -3])]
+)
+def test_a_changed_test_goes_as_answered(clinic, write, choice, left):
+    original = saved(static_perimetry(md=-3))
+    store(clinic, write(original))
+    answer(clinic, store(clinic, write(saved(static_perimetry(md=-9)))), changed_test=choice)
+    assert store(clinic, write(original)).status is Status.PRESENT
+    assert mds(clinic, "D1") == left
+
+
+def test_a_mapping_is_remembered_until_its_import_is_undone(clinic, write):
+    def table(patient):
+        return write(f"Nummer,Auge,Datum,Wert\n{patient},R,2020-01-20,4\n", f"{patient}.csv")
+
+    first, _ = store(clinic, table("A")), store(clinic, table("B"))
+    columns = {"patient": "Nummer", "eye": "Auge", "date": "Datum", "md": "Wert"}
+    answer(clinic, first, columns=columns, md_loss="positive")
+    assert "given for these headings before" in store(clinic, table("C")).tally.notes[0]
+    assert [mds(clinic, patient) for patient in "ABC"] == [[-4]] * 3
+    inbox.undo_import(clinic, inbox.past_imports(clinic)[-1].key)
+    assert store(clinic, table("D")).status is Status.QUESTION
+
+
+def test_undoing_an_import_leaves_the_records_as_they_were(clinic, write):
+    def records():
+        names = ("tests", "test_versions", "originals", "search_words", "imports")
+        return {name: dump(clinic)[name] for name in names}, find_patient(clinic, "A1").person
+
+    store(clinic, write(FIELDS))
+    before = records()
+    more = "patient,sex,eye,date,md,iop\nA1,F,OD,2018-03-15,-2.7,18\nA1,F,OD,2024-01-20,-30,\n"
+    store(clinic, write(more), write(saved(static_perimetry()), "b.dcm"))
+    analyse(clinic)
+    assert (
+        inbox.undo_import(clinic, inbox.past_imports(clinic)[0].key)
+        == "Removed 3 tests and 1 patient."
+    )
+    assert (records(), count_patients(clinic), chart_of(clinic).stale) == (before, 1, True)
+
+
+def test_undo_spares_a_test_that_was_corrected_since(clinic, write):
+    store(clinic, write(FIELDS))
+    chart = chart_of(clinic)
+    entry = chart.eyes[0].series.entries[0]
+    editing.correct_test(clinic, chart.patient.key, entry, replace(entry.test, md=-7.0))
+    key = inbox.past_imports(clinic)[0].key
+    assert "Kept 1 test" in inbox.undo_import(clinic, key)
+    assert mds(clinic, "A1") == [-7]
+    with pytest.raises(SightcastError, match="no import numbered"):
+        inbox.undo_import(clinic, key)
+
+
+def test_a_device_file_is_kept_and_a_correction_keeps_the_points(clinic, write):
+    store(
+        clinic,
+        write(content := saved(static_perimetry())),
+        write(point_table("T,OD,2020-01-20,60"), "t.csv"),
+    )
+    for patient, defect_x in (("D1", -9), ("T", 9)):
+        chart = chart_of(clinic, patient)
+        (entry,) = chart.eyes[0].series.entries
+        editing.correct_test(
+            clinic, chart.patient.key, entry, replace(entry.test, eye=Eye.OS, points=())
+        )
+        (test,) = chart_of(clinic, patient).eyes[0].series.used
+        assert [point.x for point in test.points if point.db == 8] == [defect_x]
+    assert editing.original_of(clinic, chart_of(clinic, "D1").eyes[0].series.entries[0].key) == (
+        content,
+        "dcm",
+    )
+
+
+def test_a_computed_md_follows_a_corrected_birth_date(clinic, write):
+    def table(patient, born):
+        return write(point_table(f"{patient},OD,2020-01-20,{born}", header="id,eye,date,dob"))
+
+    store(clinic, table("wrong", "1990-01-20"))
+    store(clinic, table("right", "1940-01-20"))
+    patient = find_patient(clinic, "wrong")
+    assert mds(clinic, "wrong") < mds(clinic, "right")
+    editing.update_patient(
+        clinic, patient, replace(patient.person, birth_date=dt.date(1940, 1, 20))
+    )
+    assert mds(clinic, "wrong") == mds(clinic, "right")
+
+
+class Watch:
+    def __init__(self, clinic, folder):
+        self.now, self.watcher = 0, Watcher(clinic, folder, lambda: self.now)
+
+    def after(self, seconds):
+        run(self.watcher.look())
+        self.now += seconds
+        return [report.status for report in run(self.watcher.look())]
+
+
+def test_a_watched_folder_never_reads_half_a_file(clinic, write):
+    path = write(FIELDS[:-3], "watched/a.csv")  # its last MD would read as −2
+    watch = Watch(clinic, path.parent)
+    assert watch.after(10 * QUIET_SECONDS) == []
+    with path.open("w") as writer:
+        writer.write(FIELDS[: FIELDS.rindex("A1")])
+        writer.flush()
+        assert watch.after(10 * QUIET_SECONDS) == []
+    write(FIELDS, "watched/a.csv")
+    assert watch.after(QUIET_SECONDS / 2) == []
+    assert watch.after(QUIET_SECONDS) == [Status.NEW]
+    assert len(mds(clinic, "A1")) == 20
+    write("patient,eye,years,md\nB,OD,0,-1", "watched/no last line break.csv")
+    assert watch.after(PATIENCE_SECONDS) == [Status.NEW]
+
+
+def test_a_watched_file_is_taken_once_and_a_bad_one_is_not_lost(clinic, write):
+    folder = write(humphrey_xml(), "watched/a.xml").parent
+    write(humphrey_xml(md="99"), "watched/b.xml")
+    assert Watch(clinic, folder).after(QUIET_SECONDS) == [Status.NEW, Status.UNREADABLE]
+    assert "outside" in inbox.waiting(clinic)[0].held.reason
+    erase_patient(clinic, find_patient(clinic, "X1"))
+    assert (Watch(clinic, folder).after(QUIET_SECONDS), waiting_counts(clinic)) == ([], (0, 0))
