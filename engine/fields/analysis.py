@@ -19,12 +19,13 @@ from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Series, When
 from engine.tasks import Task
 
-MODEL_VERSION = 4
+MODEL_VERSION = 5
 
 FEWEST_TESTS = 3
 SHORTEST_FOLLOW_UP_YEARS = 0.45
 FLOOR_DB = -25.0
 NEXT_VISIT_YEARS = 0.5
+SURE = 0.95
 RATE_BAND_EDGES = (-0.5, -1.0, -2.0)
 
 _OUTRUNS_DB_PER_YEAR = 0.5
@@ -145,7 +146,7 @@ def analyse(
     findings = {
         Verdict.TOO_FEW: len(plausible.md) < FEWEST_TESTS and not shortfall,
         Verdict.SUDDEN: drop is not None,
-        Verdict.PROGRESSING: len(plausible.md) >= FEWEST_TESTS and trend.p_worsening > 0.95,
+        Verdict.PROGRESSING: len(plausible.md) >= FEWEST_TESTS and trend.p_worsening > SURE,
         Verdict.POSSIBLY_FAST: bool(fast or recent),
         Verdict.AT_FLOOR: at_floor,
         Verdict.REPEAT: shortfall is not None,
@@ -180,7 +181,12 @@ def _with_points(series: Series[FieldTest], result: FieldResult) -> Task[FieldRe
     next_years, seed = series.years_at(usual_next_visit(series)), int(series.fingerprint[:8], 16)
     local = yield from analyse_points(history_of(series), next_years, seed)
     by_md = Verdict.NO_CLEAR if result.verdict is Verdict.PENDING else result.verdict
-    verdict = min(by_md, _LOCAL_VERDICTS[local.finding], key=list(Verdict).index)
+    by_points = _LOCAL_VERDICTS[local.finding]
+    if by_points is Verdict.LOCAL and local.widespread:
+        by_points = Verdict.PROGRESSING
+    if result.drop:  # a line through a step forecasts neither side of it
+        local = replace(local, next_db=(None,) * len(local.next_db))
+    verdict = min(by_md, by_points, key=list(Verdict).index)
     return replace(result, verdict=verdict, local=local, local_pending=False)
 
 

@@ -1,18 +1,18 @@
 """A field result in a clinician's words, and as a row for export."""
 
 import itertools
-from collections.abc import Sequence
 
 from engine.fields.alerts import RECENT_TESTS
 from engine.fields.analysis import (
     FEWEST_TESTS,
+    SURE,
     Check,
     FieldResult,
     Trend,
     Verdict,
-    usual_next_visit,
 )
 from engine.fields.baselines import periods
+from engine.fields.figures import next_visit_figure, rate_figure, worsening_figure
 from engine.fields.information import INTERVALS_MONTHS, LONGEST_WAIT_YEARS
 from engine.fields.local import wording as local_wording
 from engine.fields.maps import other_eye_tests
@@ -20,7 +20,6 @@ from engine.fields.outlook import STAGES_DB, Outlook
 from engine.measurements import HIGHEST_PLAUSIBLE_MD, Event, FieldTest, Series
 from engine.summary import (
     Concern,
-    Figure,
     Headline,
     Remark,
     Summary,
@@ -85,7 +84,7 @@ def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) 
         result.verdict,
         _sentence(series, result),
         _concern(series, result),
-        figures=(_rate(known), _worsening(known), next_visit_figure(series, trend))
+        figures=(rate_figure(known), worsening_figure(known), next_visit_figure(series, trend))
         if trend
         else (),
         shares=shares,
@@ -113,29 +112,6 @@ def rows(series: Series[FieldTest], result: FieldResult) -> list[dict[str, objec
         }
         row.update(zip(_DETECTION_COLUMNS, trend.years_to_detect, strict=True))
     return [row]
-
-
-def next_visit_figure(series: Series[FieldTest], trend: Trend) -> Figure:
-    ahead = trend.next_visit
-    return Figure(
-        f"Next test, {roughly(usual_next_visit(series))}",
-        f"{signed(ahead.md)} dB",
-        (f"50%: {span(ahead.low50, ahead.high50)}", f"95%: {span(ahead.low95, ahead.high95)}"),
-        "The MD expected six months after the last test. Half of such tests fall in the 50% "
-        "range, and 19 in 20 in the 95% range.",
-    )
-
-
-def fan_in_words(series: Series[FieldTest], years: float, quantiles: Sequence[float]) -> str:
-    low95, low50, md, high50, high95 = quantiles
-    ranges = f"50%: {span(low50, high50)}\n95%: {span(low95, high95)}"
-    return f"A test in {roughly(series.start.later_by(years))}: {signed(md)} dB\n{ranges}"
-
-
-def shares_in_words(shares: Sequence[tuple[str, float]]) -> str:
-    names = ("slower than −0.5", "−0.5 to −1", "−1 to −2", "faster than −2")
-    lines = [f"{name} dB/y: {chance(p)}" for name, (_, p) in zip(names, shares, strict=True)]
-    return "\n".join(["The chance that the true rate is", *lines])
 
 
 def event_name(event: Event) -> str:
@@ -170,6 +146,8 @@ def _sentence(series: Series[FieldTest], result: FieldResult) -> str:
         case Verdict.PROGRESSING | Verdict.POSSIBLY_FAST if result.recent_rate:
             fall = f"The last {RECENT_TESTS} tests fall by {-result.recent_rate:.1f} dB a year"
             return f"{fall}, faster than before. The figures below may understate the loss."
+        case Verdict.PROGRESSING if result.local and result.trend.p_worsening <= SURE:
+            return local_wording.sentence(result.local, since)
         case Verdict.PROGRESSING:
             rate = -result.trend.rate.mean
             return f"The field is worsening by about {rate:.1f} dB a year, on {evidence}{floor}."
@@ -197,33 +175,6 @@ def _sentence(series: Series[FieldTest], result: FieldResult) -> str:
     return f"{evidence} cannot show a trend; it takes " + (
         "about six months." if brief else "three reliable ones."
     )
-
-
-def _rate(trend: Trend | None) -> Figure:
-    meaning = (
-        "The change in MD a year, from this eye's tests and what is known of similar eyes. "
-        "Least squares is the plain straight line, which noise can throw far off."
-    )
-    if trend is None:
-        return Figure("Rate", "–", ("needs more tests",), meaning)
-    ols = "–" if trend.ols_rate is None else signed(trend.ols_rate, 2)
-    details = (f"95%: {span(trend.rate.low, trend.rate.high, 2)}", f"Least squares: {ols}")
-    return Figure("Rate", f"{signed(trend.rate.mean, 2)} dB/y", details, meaning)
-
-
-def _worsening(trend: Trend | None) -> Figure:
-    meaning = (
-        "The probability that the true rate is below zero; above 95% counts as progressing. "
-        "The prior's share is how much of the estimate still comes from other people's eyes. "
-        "It falls as tests accumulate."
-    )
-    if trend is None:
-        return Figure("Chance of worsening", "–", ("needs more tests",), meaning)
-    details = (
-        f"Faster than 1 dB/y: {chance(trend.p_faster_than[1])}",
-        f"Prior's share: {chance(trend.prior_share)}",
-    )
-    return Figure("Chance of worsening", chance(trend.p_worsening), details, meaning)
 
 
 def _judgement(check: Check) -> str:

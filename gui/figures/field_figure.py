@@ -6,8 +6,8 @@ import itertools
 from engine.clinic.describing import details_of, event_in_words, status_of, time_of, value_of
 from engine.clinic.views import EyeView, Sheet
 from engine.fields.analysis import usual_next_visit
+from engine.fields.figures import fan_in_words, next_visit_figure
 from engine.fields.outlook import Outlook
-from engine.fields.wording import fan_in_words, next_visit_figure
 from engine.measurements import DAYS_PER_YEAR, When
 from gui.figures.base import Axis, Figure, KeyEntry, Readout, Ticks, round_ticks
 from gui.theme import Colours, tint

@@ -18,6 +18,7 @@ from gui.theme import DARK, LIGHT, Colours, font, tint
 
 _FULL_COLOUR_DB_PER_YEAR = 2.0
 _LEAST_SHOWN_DB_PER_YEAR = 0.25
+_LIKELY = 0.8  # below this a rate is mostly the prior's, and gets no colour
 _CHANCE_STRENGTHS = ((0.95, 0.9), (0.9, 0.3))
 _COLUMN_ENDS = (0.0, 0.44, 0.65, 0.82, 1.0)
 
@@ -38,12 +39,14 @@ class Progression:
         )
         ahead = (f"Forecast, {when} (dB)", self._forecast)
         grey = (f"Forecast, {when}", self._forecast_grey)
+        if not any(self._local.next_db):
+            ahead = grey = ("Forecast", self._no_forecast)
         rows = [(rates, chances, ahead)] if wide else [(rates, chances), (ahead, grey)]
         return paint_panels(self._painter, box, rows, self._colours)
 
     def rates(self, box: QRectF, *, numbered: bool = True) -> list[Spot]:
         def strength(change: Change) -> float:
-            fast = -change.rate >= _LEAST_SHOWN_DB_PER_YEAR
+            fast = -change.rate >= _LEAST_SHOWN_DB_PER_YEAR and change.p_worsening > _LIKELY
             return fast * min(0.1 - 0.8 * change.rate / _FULL_COLOUR_DB_PER_YEAR, 0.9)
 
         def text(change: Change) -> str:
@@ -83,6 +86,10 @@ class Progression:
         field.numbers([whole(db and db[1]) for db in ahead], inks)
         field.axes()
         return self._spots(field, [wording.forecast_in_words(db) if db else "" for db in ahead])
+
+    def _no_forecast(self, box: QRectF) -> list[Spot]:
+        self._map(box).say(wording.NO_FORECAST)
+        return []
 
     def _forecast_grey(self, box: QRectF) -> list[Spot]:
         pairs = zip(self._points, self._local.next_db, strict=True)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from engine.clinic.views import Sheet
-from engine.fields.wording import shares_in_words
+from engine.fields.figures import shares_in_words
 from engine.measurements import Eye, Kind
 from engine.summary import Concern, Figure, Remark, Summary
 from gui.figures.kinds import FIGURES

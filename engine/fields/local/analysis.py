@@ -64,6 +64,10 @@ class LocalResult:
     next_db: tuple[tuple[float, float, float] | None, ...]  # 5%, 50% and 95%; zero is not seen
     lately: Lately | None = None  # where that outruns the overall rate
 
+    @property
+    def widespread(self) -> bool:
+        return len(self.worsening) > len(CLUSTERS) / 2
+
 
 def analyse_points(history: History, next_years: float, seed: int) -> Task[LocalResult]:
     rng = np.random.default_rng(seed)

@@ -17,6 +17,7 @@ PATCH_RATE_WEIGHTS = np.array([0.05, 0.15, 0.4, 0.3, 0.1])
 SHARE_INSIDE, SHARE_OUTSIDE = 0.8, 0.1  # of points that worsen, in a hemifield with a patch
 RATE_SHAPE = 2  # of the gamma distribution of their rates
 STEADY_SD = 0.15  # of the other points' rates
+STEADY_MOST_DB = 2.0  # the most that this SD adds up to, however long the follow-up
 DIFFUSE_CHANCES = (0.2, 0.1)  # of loss, and of gain such as learning
 DIFFUSE_RATES = (0.5, 0.3)  # the means of their gamma distributions
 
@@ -41,13 +42,13 @@ CLUSTER_RATES = (
 # Grids of the change over the whole follow-up, finest near zero.
 COMMON_DB = 1.5 * np.sinh(0.1 * np.arange(-37, 28))
 DIFFUSE_DB = np.r_[COMMON_DB, 0]  # the last stands for no diffuse change
-OWN_DB = 2 * np.sinh(0.13 * np.arange(-31, 9))
+OWN_DB = 2 * np.sinh(0.13 * np.arange(-31, 17))
 
 
 def own_changes(span: float) -> Array:
     """By (inside or outside a patch, typical rate, own change)."""
     edges = _edges(OWN_DB) / span
-    steady = np.diff(ndtr(edges / STEADY_SD))
+    steady = np.diff(ndtr(edges / min(STEADY_SD, STEADY_MOST_DB / span)))
     worsening = np.vstack([*(gamma_between(-edges, mean) for mean in PATCH_RATES), steady])
     return np.array([s * worsening + (1 - s) * steady for s in (SHARE_INSIDE, SHARE_OUTSIDE)])
 

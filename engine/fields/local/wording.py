@@ -18,12 +18,11 @@ MEANING = (
     "neighbours, which steadies it but understates loss that the tests barely show. Least squares "
     "is the plain straight line."
 )
-
-_MOST_NAMED = 3
+NO_FORECAST = "No forecast while a sudden drop is unexplained"
 
 
 def where(local: LocalResult) -> str:
-    if len(local.worsening) > _MOST_NAMED:
+    if local.widespread:
         return "across the field"
     *others, last = (CLUSTERS[cluster].lower() for cluster in local.worsening)
     return f"in the {', '.join(others)}{' and ' * bool(others)}{last} field"

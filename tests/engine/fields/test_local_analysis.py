@@ -10,6 +10,7 @@ from engine.fields.analysis import FieldResult, Verdict, analyse, refinement
 from engine.fields.local.analysis import Finding
 from engine.fields.local.history import history_of
 from engine.fields.local.layout import CLUSTER_OF, CLUSTERS, PLACES
+from engine.fields.local.posterior import posterior_of
 from engine.fields.outlook import Horizon, outlook
 from engine.inference import store
 from engine.inference.priors import default_prior
@@ -123,6 +124,22 @@ def test_points_that_fall_through_the_floor_keep_their_rate():
     assert np.mean([point.ols_rate for point in points]) > -7
     assert np.mean([point.rate for point in points]) == pytest.approx(-10, abs=2)
     assert [local.next_db[index][1] for index in PATCH_POINTS] == [0, 0, 0]
+
+
+def test_loss_at_every_point_is_not_called_local():
+    series = series_of(replace(test, md=-1) for test in fields(0.4 * np.arange(8), places=PLACES))
+    summary = summary_of(series, whole_result(series))
+    assert summary.verdict is Verdict.PROGRESSING
+    assert summary.sentence.startswith("Points across the field are worsening")
+
+
+def test_no_field_is_forecast_after_a_sudden_drop():
+    result = whole_result(series_of(fields([0] * 5 + [9, 9], places=PLACES)))
+    assert (result.verdict, set(result.local.next_db)) == (Verdict.SUDDEN, {None})
+
+
+def test_decades_of_stable_tests_give_no_evidence_of_loss():
+    assert posterior_of(history_of(series_of(fields([0] * 60)))).bayes_factor < 1
 
 
 def test_a_blind_eye_and_identical_tests_show_no_progression():
