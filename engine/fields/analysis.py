@@ -19,7 +19,7 @@ from engine.inference.priors import Prior
 from engine.measurements import FieldTest, Series, When
 from engine.tasks import Task
 
-MODEL_VERSION = 5
+MODEL_VERSION = 6
 
 FEWEST_TESTS = 3
 SHORTEST_FOLLOW_UP_YEARS = 0.45

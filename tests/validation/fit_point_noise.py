@@ -1,6 +1,7 @@
 """Prints the point model's `SCATTER`: python -m tests.validation.fit_point_noise
 
 Maximum likelihood on the retest series, where nothing truly changes.
+The SDs trade off against each eye's own scale, so a refit moves both by a few per cent.
 """
 
 import numpy as np

@@ -48,7 +48,8 @@ def _patch_evidence(history: History, scale: float) -> Array:
     """
     years, changes = history.years, history.changes_db
     tests, seen = len(years), history.mean_db > 1
-    squares = _PRIOR_TESTS * SCATTER.sd(history.mean_db, scale) ** 2 + np.sum(changes**2, axis=0)
+    usual_sd = SCATTER.spread * SCATTER.sd(history.mean_db, scale)
+    squares = _PRIOR_TESTS * usual_sd**2 + np.sum(changes**2, axis=0)
     slopes = unit(years)[orders(tests)[:_ORDERS]] @ changes
     weights = seen / squares + 1e-12
     slopes -= np.minimum(slopes @ weights / weights.sum(), 0)[:, None]

@@ -31,6 +31,13 @@ class Scatter(NamedTuple):
     lapse_shift: float  # in core SDs, like the next
     lapse_width: float
 
+    @property
+    def spread(self) -> float:
+        """The SD of all errors, in core SDs."""
+        share, shift = self.lapse_share, self.lapse_shift
+        variance = 1 - share + share * (self.lapse_width**2 + (1 - share) * shift**2)
+        return float(np.sqrt(variance * np.mean(POINT_SCALES**2)))
+
     def sd(self, true_db: Array, scale: Array | float) -> Array:
         extra = self.extra_sd_at_25_db * np.exp(self.growth_per_db * (25 - true_db))
         return ((scale * (self.least_sd_db + extra)) ** -2 + self.greatest_sd_db**-2) ** -0.5
@@ -56,7 +63,7 @@ class Scatter(NamedTuple):
 
 
 # Fitted to the retest series of Artes et al. 2014 by tests/validation/fit_point_noise.py.
-SCATTER = Scatter(0.43, 1.1, 0.16, 9.1, 0.15, -0.54, 1.8)
+SCATTER = Scatter(0.35, 1.26, 0.154, 9.1, 0.144, -0.54, 1.78)
 
 
 class EyeNoise(NamedTuple):
@@ -76,13 +83,13 @@ def eye_noise(history: History) -> EyeNoise:
     residuals, levels = db[:, seen] - hat @ db[:, seen], history.mean_db[seen]
     scale, visits = 1.0, np.zeros(len(years))
     for _ in range(4):
-        sd = SCATTER.sd(levels, scale)
-        z = ((residuals - visits[:, None]) / sd).clip(-3, 3)
+        sd = SCATTER.spread * SCATTER.sd(levels, scale)
+        z = ((residuals - visits[:, None]) / sd).clip(-3.5, 3.5)
         precision = np.sum(sd**-2.0) + 1e-6
         visits += (z / sd).sum(1) / precision
         excess = np.sum(z**2) - freedom * max(seen.sum() - 1, 0)
         scale *= (1 + excess / (freedom * seen.sum() + _PRIOR_RESIDUALS)) ** 0.5
-        scale = max(scale, 0.6)
+        scale = max(scale, 0.5)
     visits -= hat @ visits
     variances = _VISIT_SDS_DB**2 + 1 / precision
     log_weights = -0.5 * (

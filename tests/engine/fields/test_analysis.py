@@ -144,7 +144,7 @@ def test_false_positives_exclude_a_test_until_someone_decides_otherwise(clinic, 
     )
     first, second = chart_of(clinic).eyes[0].series.entries
     assert (first.exclusion, second.exclusion) == (None, "15% false positives")
-    editing.include_test(clinic, second.key)
+    editing.include_test(clinic, chart_of(clinic).patient.key, second)
     baseline = Event(EventKind.CATARACT, Eye.OU, When(dt.date(2020, 6, 1)), new_baseline=True)
     editing.add_event(clinic, chart_of(clinic).patient.key, baseline)
     support.analyse(clinic)

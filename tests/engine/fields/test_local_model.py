@@ -125,7 +125,7 @@ def test_an_eyes_noise_and_visit_effects_are_recovered():
         eye_noise(History(years, SCATTER.sample(true, scale, rng) + visits[:, None], 0 * true[0]))
         for scale in (1, 1.8)
     ]
-    assert found[1].scale / found[0].scale == pytest.approx(1.8, rel=0.15)
+    assert [eye.scale for eye in found] == pytest.approx([1, 1.8], rel=0.1)
     straight = np.polyval(np.polyfit(years, visits, 1), years)
     assert found[0].visits_db == pytest.approx(visits - straight, abs=0.7)
 
