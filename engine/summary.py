@@ -1,6 +1,7 @@
 """What a clinician reads about one eye. The screen, the PDF and the export share these words."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -85,6 +86,10 @@ def chance(probability: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def in_words(items: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def duration(years: float) -> str:

@@ -8,7 +8,7 @@ import typer
 from engine.cli.common import open_clinic, print_csv, say, with_progress
 from engine.errors import SightcastError
 from engine.measurements import Kind
-from engine.summary import UPDATING, count, display_name
+from engine.summary import UPDATING, count, display_name, in_words
 
 
 def analyse(context: typer.Context) -> None:
@@ -92,7 +92,7 @@ def merge(
     other = find_patient(clinic, duplicate)
     if (differing := merging.differences(other, keeper)) and not despite_differences:
         raise SightcastError(
-            f"They differ in {' and '.join(differing)}. If they are one patient even so, give "
+            f"They differ in {in_words(differing)}. If they are one patient even so, give "
             "--despite-differences."
         )
     merging.merge_patients(clinic, other, keeper)

@@ -180,13 +180,14 @@ class Storing:
         if not (keys := set(rivals[Match.CONFLICT] or rivals[Match.SAME_DAY])):
             return True
         when = f" on {text}" if (text := moment(found.test.when)) else ""
-        text = (
-            f"Patient {found.patient_id} already has this test, with different values{{}}."
-            if option == "changed_test"
-            else f"Patient {found.patient_id} already has a test of this eye{when}, with other "
-            "values{}, and no time of day tells the two apart."
-        )
-        answer = self._answer(found, option, text)
+        if option == "changed_test":
+            doubt = f"already has this test, with different values from {self._place(found)}"
+        else:
+            doubt = (
+                f"already has a test of this eye{when}, with different values from "
+                f"{self._place(found)}, and no time of day tells the two apart"
+            )
+        answer = self._answer(found, option, f"Patient {found.patient_id} {doubt}.")
         if answer == "replace":
             if len(keys) > 1:
                 raise BadValueError("several stored tests could be the one to replace")
@@ -200,8 +201,9 @@ class Storing:
         for test_key, owner in tests.with_uid(self._db, uid).items() if uid else ():
             if owner != patient.key and (other := patients.get(self._db, owner)):
                 text = (
-                    f"The device's UID for this test of patient {found.patient_id} is already "
-                    f"stored for patient {other.person.patient_id}, with different details{{}}."
+                    f"{self._place(found).capitalize()} is for patient {found.patient_id}, but the "
+                    f"device gave a test of patient {other.person.patient_id} the same UID. "
+                    "One of the two may be filed wrongly."
                 )
                 answer = self._answer(found, "changed_test", text)
                 if answer == "replace":
@@ -212,12 +214,13 @@ class Storing:
 
     def _answer(self, found: Imported, option: str, text: str) -> str:
         if not (answer := self._answers.on(option, found.line)):
-            before, _, after = text.rpartition("{}")
-            place = f"line {found.line}" if found.source else "this file"
-            raise ask_about_change(f"{before} than {place}{after}", option, found.line)
+            raise ask_about_change(text, option, found.line)
         if answer == "skip":
             self.tally.notes.append(f"Line {found.line}: skipped in favour of the stored test.")
         return answer
+
+    def _place(self, found: Imported) -> str:
+        return f"line {found.line}" if found.source else "this file"
 
     def _revise(self, key: int, found: Imported) -> None:
         tests.revise(self._db, key, self._version(found))

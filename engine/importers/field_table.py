@@ -52,9 +52,8 @@ _OCTOPUS_PATTERN = re.compile(r"g[12p]?|32|m[12]?|lvc")
 def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None = None) -> Reading:
     """A device's `points` come by line. A table's are in its numbered columns."""
     numbered = point_columns(reader)
-    reader.require("patient", "eye", *([] if numbered or points else ["md"]), (*_TIMES, "test"))
     reader.space_visits()
-    reader.require(_TIMES)
+    reader.require("patient", "eye", *([] if numbered or points else ["md"]), _TIMES)
     in_percent = {name: _in_percent(reader, name, bool(numbered)) for name in _RELIABILITY}
 
     def read(row: Row) -> FieldTest:

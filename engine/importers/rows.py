@@ -17,7 +17,7 @@ from engine.importers.people import LeftOutError, identify
 from engine.importers.reading import Answers, Imported, Reading, refuse
 from engine.importers.table import Row, Table, ask_for_columns
 from engine.measurements import DAYS_PER_YEAR, Eye, Kind, Person, Test, When
-from engine.summary import day
+from engine.summary import day, in_words
 
 T = TypeVar("T")
 
@@ -69,10 +69,10 @@ class RowReader:
         ]
         if missing:
             present = ", ".join(f"“{heading[:40]}”" for heading in self.table.headings[:12])
-            raise ask_for_columns(
-                f"The table has no values for {', nor for '.join(missing)}. "
-                f"Its columns are {present}."
-            )
+            lack = f"has no values for {in_words(missing)}"
+            if len(missing) > 2:
+                lack = "is unfamiliar, so its columns need naming"
+            raise ask_for_columns(f"The table {lack}. Its columns are {present}.")
 
     def space_visits(self) -> None:
         """Lets visit numbers stand for time, in a table that has no other."""

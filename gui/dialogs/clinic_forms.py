@@ -48,7 +48,7 @@ class SettingsForm(FormDialog):
         self._folder = chores.watcher.folder if chores.watcher else None
         self.add_text("clinic", self._before.name, "Printed on every report", title="Clinic name")
         self._picture, self._watched = QLabel(), OneLine()
-        self._picture.setFixedHeight(40)
+        self._picture.setFixedHeight(28)
 
         def choose_logo() -> None:
             kinds = "Pictures (*.png *.jpg *.jpeg *.svg)"
@@ -74,7 +74,7 @@ class SettingsForm(FormDialog):
     def set_logo(self, png: bytes) -> None:
         self._logo, picture = png, QPixmap()
         if picture.loadFromData(png):
-            picture.setDevicePixelRatio(max(picture.height() / 40, picture.width() / 200))
+            picture.setDevicePixelRatio(max(picture.height() / 28, picture.width() / 200))
             self._picture.setPixmap(picture)
         else:
             self._picture.setText("None")

@@ -13,6 +13,7 @@ class HelpDialog(Message):
         self.text = QTextBrowser(openLinks=False)
         self.text.document().setDocumentMargin(14)
         self.text.setMarkdown((resources.ROOT / "help.md").read_text("utf-8"))
+        _space_out(self.text.document())
         self.text.setMinimumHeight(470)
         self.search = QLineEdit(placeholderText="Find a word")
         self.search.setAccessibleName("Find a word")
@@ -28,3 +29,12 @@ class HelpDialog(Message):
         self.text.moveCursor(QTextCursor.MoveOperation.End)
         found = self.text.document().find(word, 0, *flags)
         self.text.setTextCursor(QTextCursor(self.text.document()) if found.isNull() else found)
+
+
+def _space_out(document: QTextDocument) -> None:
+    block = document.begin()
+    while block.isValid():
+        style = block.blockFormat()
+        style.setTopMargin(22 if style.headingLevel() else 9)
+        QTextCursor(block).setBlockFormat(style)
+        block = block.next()

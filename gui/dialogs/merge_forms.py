@@ -9,7 +9,7 @@ from engine.clinic.folder import Clinic
 from engine.clinic.views import list_patients
 from engine.errors import SightcastError
 from engine.records.patients import Patient
-from engine.summary import day, display_name, identifiers
+from engine.summary import day, display_name, identifiers, in_words
 from gui.dialogs.form import FormDialog
 from gui.widgets import ListTable, label
 
@@ -65,7 +65,7 @@ class MergeForm(FormDialog):
     def _compare(self) -> None:
         place = self.table.selected_row()
         differing = [] if place is None else merging.differences(self._found[place], self._kept)
-        self.despite.setText(f"They differ in {' and '.join(differing)}, but are one person")
+        self.despite.setText(f"They differ in {in_words(differing)}, but are one person")
         self.despite.setChecked(False)
         self.despite.setVisible(bool(differing))
 

@@ -24,9 +24,7 @@ _LOGO_HEIGHT = 28
 def report_pdf(
     charts: Sequence[ChartView], paper: Paper | None = None, letterhead: Letterhead | None = None
 ) -> bytes:
-    return as_pdf(
-        "Sightcast report", paper, lambda pdf: paint_report(pdf, charts, paper, letterhead)
-    )
+    return as_pdf("Sightcast report", paper, lambda pdf: paint_report(pdf, charts, letterhead))
 
 
 def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = None) -> None:
@@ -36,7 +34,6 @@ def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = 
 def paint_report(
     device: QPagedPaintDevice,
     charts: Sequence[ChartView],
-    paper: Paper | None,
     letterhead: Letterhead | None,
 ) -> None:
     printed = {chart.kind: _as_printed(chart) for chart in charts}
@@ -46,7 +43,7 @@ def paint_report(
         for sheet in chart.sheets
         for body in PAGES[kind](sheet, printed)
     ]
-    with pages_on(device, paper) as new_page:
+    with pages_on(device) as new_page:
         for number, (chart, sheet, body) in enumerate(pages, start=1):
             page = new_page()
             if letterhead:

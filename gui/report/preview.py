@@ -16,7 +16,7 @@ from engine.files import scratch_folder
 from engine.summary import count, display_name
 from gui.dialogs.form import Dialog
 from gui.report.document import paint_report, report_pdf
-from gui.report.sheet import Paper, page_size
+from gui.report.sheet import RESOLUTION, Paper, page_size
 from gui.widgets import button, label
 
 
@@ -56,6 +56,7 @@ class ReportPreview(Dialog):
         printer.setOutputFormat(output)
         printer.setDocName("Sightcast report")  # print queues show and log it
         printer.setPageSize(page_size(self._paper))
+        printer.setResolution(RESOLUTION)
         printer.setFullPage(True)
         printer.setPageMargins(QMarginsF())
         return printer
@@ -75,7 +76,8 @@ class ReportPreview(Dialog):
             self.print_on(printer)
 
     def _paint(self, printer: QPrinter) -> None:
-        paint_report(printer, self._views, self._paper, self._letterhead)
+        printer.setResolution(RESOLUTION)  # choosing a printer resets it
+        paint_report(printer, self._views, self._letterhead)
 
     def _count_pages(self) -> None:
         pages = count(self.pages.pageCount(), "page")

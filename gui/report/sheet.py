@@ -29,6 +29,7 @@ Paper = Literal["a4", "letter"]
 
 LEFT, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
+RESOLUTION = 96  # pyqtgraph draws its symbols and labels in the device's own pixels
 _MARGIN = 44
 
 
@@ -131,10 +132,9 @@ def page_size(paper: Paper | None) -> QPageSize:
 
 
 @contextmanager
-def pages_on(device: QPagedPaintDevice, paper: Paper | None) -> Iterator[Callable[[], Column]]:
-    """Yields a function that starts the next page, which is scaled to fit the device's own."""
-    size = page_size(paper).sizePixels(96)
-    box = QRectF(0, 0, size.width(), size.height()) - QMarginsF(*[_MARGIN] * 4)
+def pages_on(device: QPagedPaintDevice) -> Iterator[Callable[[], Column]]:
+    """Yields a function that starts the next page. The device must be set to `RESOLUTION`."""
+    box = QRectF(0, 0, device.width(), device.height()) - QMarginsF(*[_MARGIN] * 4)
     started = False
 
     def new_page() -> Column:
@@ -147,8 +147,6 @@ def pages_on(device: QPagedPaintDevice, paper: Paper | None) -> Iterator[Callabl
     with QPainter(device) as painter:
         if not painter.isActive():
             raise SightcastError("The printer did not accept the report.")
-        scale = min(device.width() / size.width(), device.height() / size.height())
-        painter.scale(scale, scale)
         yield new_page
 
 
@@ -164,7 +162,7 @@ def pdf_pages(path: Path, title: str, paper: Paper | None) -> Iterator[Callable[
     """The file appears only once it is whole."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    with pages_on(_writer(buffer, title, paper), paper) as new_page:
+    with pages_on(_writer(buffer, title, paper)) as new_page:
         yield new_page
     write_atomically(path, bytes(buffer.data().data()))
 
@@ -173,7 +171,7 @@ def _writer(buffer: QBuffer, title: str, paper: Paper | None) -> QPdfWriter:
     writer = QPdfWriter(buffer)
     writer.setPageSize(page_size(paper))
     writer.setPageMargins(QMarginsF())
-    writer.setResolution(96)
+    writer.setResolution(RESOLUTION)
     writer.setTitle(title)
     writer.setCreator(f"Sightcast {__version__}")
     return writer

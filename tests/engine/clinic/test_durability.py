@@ -1,0 +1,13 @@
+import subprocess
+import sys
+
+from tests.support import ROOT
+
+
+def test_the_short_form_of_the_durability_run():
+    """In a process of its own, since it forks."""
+    command = [sys.executable, "-m", "tests.validation.durability", "6"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("6 kills") == 2
+    assert "none twice" in done.stdout
