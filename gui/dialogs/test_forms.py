@@ -182,6 +182,7 @@ class WavefrontForm(TestForm):
         ]
         self.grid = Grid(["OSA index", "Coefficient (µm)", "Name"], rows)
         self.grid.setMinimumHeight(240)
+        self.grid.verticalHeader().hide()  # row numbers would pass for indices
         advice = "In the eye's own frame, as the device gives them. Leave unmeasured modes empty."
         self.add_below(label(advice, 12, role="muted", wrap=True))
         self.add_below(self.grid)
