@@ -41,7 +41,7 @@ class FieldCard(EyeCard):
         self.tests.show_view(view)
         if view and self.latest:
             self.glance.show_view(view, self.latest.test)
-        if view and local:
+        if view and local and self.view is View.POINTS:
             self.progression.show_local(view, local)
         if view and self.view is View.FIELDS:
             self.sentence.hide()

@@ -109,8 +109,9 @@ class EyeCard(QFrame):
         self.chip.show_verdict(summary.verdict, summary.concern)
         self.sentence.setText(summary.sentence)
         self.sentence.setToolTip(tooltip(summary.sentence) if len(summary.sentence) > 130 else "")
-        self.details.put(self._details(summary))
-        if view:
+        if self.shows_plots:
+            self.details.put(self._details(summary))
+        if view and self.shows_plots:
             self.figure.draw(view, sheet, self._theme.colours)
 
     def _details(self, summary: Summary) -> QLayout:

@@ -10,7 +10,6 @@ from engine.clinic.describing import status_of, time_of
 from engine.clinic.views import EyeView, Sheet
 from engine.fields import maps
 from engine.fields.local import wording
-from engine.summary import count
 from gui.figures.printout import CAPTION_LINES, paint_printout, paint_thumbnail
 from gui.figures.progression import Progression
 from gui.report.eyes import _verdict, draw_eyes, draw_remarks
@@ -65,13 +64,15 @@ def _draw_fields(page: Column, sheet: Sheet) -> None:
         box = column.take(height if shown.has_probabilities else 0.7 * height)
         paint_printout(column.painter, box, shown, PRINT, wide=False)
         column.text(shown.source, 9, colour=PRINT.muted)
-        column.rule()
         _draw_visits(column, view)
 
 
 def _draw_visits(column: Column, view: EyeView) -> None:
     """As large as lets them all fit. Only past about fifty are the earliest left out."""
     entries = [entry for entry in view.series.entries if entry.test.points]
+    if len(entries) == 1:
+        return
+    column.rule()
     room = column.bottom - column.y - column.height_of("x", 11)
     for across in range(5, int(column.width / _NARROWEST_THUMBNAIL) + 1):
         width = column.width / across
@@ -80,7 +81,7 @@ def _draw_visits(column: Column, view: EyeView) -> None:
         if (fitting := across * math.floor(room / height)) >= len(entries):
             break
     shown = entries[max(len(entries) - fitting, 0) :]
-    title = f"{count(len(entries), 'field')}, with MD (dB)"
+    title = f"{len(entries)} fields, with MD (dB)"
     column.text(title + f": the last {len(shown)}" * (len(shown) < len(entries)), 11, bold=True)
     for index, entry in enumerate(shown):
         down, along = divmod(index, across)

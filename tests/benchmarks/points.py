@@ -7,18 +7,25 @@ throwaway environment and never in Sightcast's.
 import json
 import subprocess
 import sys
+import tempfile
+import time
 import timeit
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from engine.clinic.analysis import analyse_charts, stale_charts
+from engine.clinic.folder import Clinic
 from engine.fields.analysis import analyse
 from engine.fields.local.history import history_of
 from engine.fields.local.poplr import poplr
 from engine.inference.priors import default_prior
 from engine.measurements import Kind
+from engine.tasks import run
 from tests.benchmarks.measure import show
 from tests.point_support import series_of, whole_result
+from tests.support import DATA, store
 from tests.validation.point_data import public
 
 THEIRS = """
@@ -82,7 +89,23 @@ def one_eye():
         )
 
 
+def one_patient():
+    """Runs first, so that it pays for loading libraries as a clinic's first patient does."""
+    with tempfile.TemporaryDirectory() as folder, Clinic(Path(folder), create=True) as clinic:
+        store(clinic, DATA / "fields" / "glaucoma_24-2.csv")
+        start, steps = time.perf_counter(), []
+        task = analyse_charts(clinic, stale_charts(clinic))
+        run(task, lambda progress: steps.append((progress.milestone, time.perf_counter() - start)))
+        total = time.perf_counter() - start
+    md = next(seconds for milestone, seconds in steps if milestone)
+    show(
+        "A patient of 42 fields: seconds until MD is stored, then the points",
+        f"{md:.2f}, {total:.2f}",
+    )
+
+
 if __name__ == "__main__":
+    one_patient()
     one_eye()
     for interpreter in sys.argv[1:]:
         against_pyvisualfields(interpreter)
