@@ -13,6 +13,7 @@ from engine.cli.commands import app, run_app
 from engine.cli.common import Paper, PaperSize, check_output, open_clinic, say, with_progress
 from engine.cli.study import study_command
 from engine.errors import SightcastError
+from engine.importers.reading import Answers
 from engine.measurements import Kind
 from gui import desktop
 
@@ -161,20 +162,22 @@ def letterhead(
 
 
 @population.app.command("report")
+@common.answering
 def population_report(
     context: typer.Context,
     output: Pdf,
     file: population.Source = None,
     prior: population.Priors = None,
     protocol: common.ProtocolName = None,
-    date_order: common.DateOrder = None,
     paper: Paper = None,
+    *,
+    answers: Answers,
 ) -> None:
     """Write all of these analyses, with their charts, as a PDF."""
     from engine.clinic.population import every_exhibit, report_subject
 
     check_output(output, ".pdf")
-    inquiry = population.inquiry_of(context, file, prior, protocol, date_order)
+    inquiry = population.inquiry_for(context, file, prior, protocol, answers)
     exhibits = with_progress(every_exhibit(inquiry))
     subject = report_subject(inquiry.prior, inquiry.cohort.description)
     _write_pdf("Population report", subject, exhibits, output, paper)

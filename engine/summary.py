@@ -51,7 +51,7 @@ class Headline:
     verdict: str
     concern: Concern
     value: float | None = None  # the rate in dB/y, or AULCSF
-    course: tuple[tuple[float, float], ...] = ()  # years and value of each test, for a small plot
+    course: tuple[tuple[float, float], ...] = ()  # each test's time and height, for a small plot
 
 
 FAILED = "Analysis failed"

@@ -1,12 +1,12 @@
 """Runs the window until it closes."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.clinic.folder import Clinic
@@ -19,10 +19,25 @@ from gui.theme import Theme
 from gui.window import MainWindow
 
 
-def share_the_interpreter() -> GarbageCollector:
-    """Keeps the engine thread from stalling the window, or from collecting its Qt objects."""
+def share_the_interpreter() -> QTimer:
+    """Keeps the engine thread from stalling the window, or from collecting its Qt objects.
+
+    Garbage is collected on this thread, for as long as the timer that is returned lives.
+    """
+
+    def collect() -> None:
+        due = [
+            count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)
+        ]
+        if due[0]:
+            gc.collect([*due, False].index(False) - 1)
+
     sys.setswitchinterval(0.0005)
-    return GarbageCollector(interval=0.5)
+    gc.disable()
+    timer = QTimer(interval=500)
+    timer.timeout.connect(collect)
+    timer.start()
+    return timer
 
 
 def run_window(open_as: Callable[[Login], Clinic], user: str | None = None) -> None:
@@ -68,5 +83,5 @@ def _run(application: QApplication, clinic: Clinic, theme: Theme, settings: QSet
         application.exec()
     finally:
         window.close()
-        collector.timer.stop()
+        collector.stop()
         sys.excepthook = sys.__excepthook__

@@ -16,8 +16,8 @@ from gui.dialogs.audit_viewer import AuditViewer
 from gui.dialogs.clinic_forms import SettingsForm
 from gui.dialogs.help import HelpDialog
 from gui.dialogs.messages import Message, show_about
-from gui.dialogs.test_forms import ChartForm, ContrastForm, FieldForm, ValuesForm
-from gui.report.sheet import usual_paper
+from gui.dialogs.test_forms import ChartForm, ContrastForm, FieldForm, ValuesForm, WavefrontForm
+from gui.report.paper import usual_paper
 
 if TYPE_CHECKING:
     from gui.window import MainWindow
@@ -25,15 +25,16 @@ if TYPE_CHECKING:
 
 def build_menus(window: "MainWindow") -> list[QAction]:
     """Returns the actions that need an open patient."""
-    editor, transfers, bar = window.editor, window.transfers, window.menuBar()
+    section, transfers, bar = window.patients, window.transfers, window.menuBar()
+    editor = section.editor
 
     file = bar.addMenu("&File")
-    _action(file, "&Import tests…", window.intake.choose_files, "Ctrl+I")
-    _action(file, "Import a &folder…", window.intake.choose_folder, "Ctrl+Shift+I")
+    _action(file, "&Import tests…", section.intake.choose_files, "Ctrl+I")
+    _action(file, "Import a &folder…", section.intake.choose_folder, "Ctrl+Shift+I")
     file.addSeparator()
     reports = [
-        _action(file, "Preview and &print report…", window.preview_report, "Ctrl+P"),
-        _action(file, "Save &report…", window.save_report, "Ctrl+R"),
+        _action(file, "Preview and &print report…", section.preview_report, "Ctrl+P"),
+        _action(file, "Save &report…", section.save_report, "Ctrl+R"),
     ]
     export = file.addMenu("&Export all results")
     for kind in Kind:
@@ -46,16 +47,17 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     _action(file, "&Quit", window.close, "Ctrl+Q")
 
     patient = bar.addMenu("&Patient")
-    _action(patient, "&Worklist", window.show_worklist, "Esc")
-    _action(patient, "&Find", window.find_patient, "Ctrl+F")
-    _action(patient, "Ne&xt", partial(window.step, 1), "Ctrl+Down")
-    _action(patient, "&Previous", partial(window.step, -1), "Ctrl+Up")
+    _action(patient, "&Worklist", section.show_worklist, "Esc")
+    _action(patient, "&Find", section.start_search, "Ctrl+F")
+    _action(patient, "Ne&xt", partial(section.step, 1), "Ctrl+Down")
+    _action(patient, "&Previous", partial(section.step, -1), "Ctrl+Up")
     patient.addSeparator()
-    review = window.page.review
     reviews = [
-        _action(patient, "C&omment", review.comment.setFocus, "Ctrl+K"),
-        mark := _action(patient, "Mark &reviewed", review.mark),
-        _action(patient, "Cop&y summary", review.copy_summary, "Ctrl+Shift+C"),
+        _action(patient, "C&omment", lambda: section.page.review.comment.setFocus(), "Ctrl+K"),
+        mark := _action(patient, "Mark &reviewed", lambda: section.page.review.mark()),
+        _action(
+            patient, "Cop&y summary", lambda: section.page.review.copy_summary(), "Ctrl+Shift+C"
+        ),
     ]
     mark.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")])
     mark.setAutoRepeat(False)
@@ -68,7 +70,7 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         _action(patient, "Erase patient…", editor.erase_patient),
     ]
     patient.addSeparator()
-    patient.aboutToShow.connect(lambda: unmerge.setVisible(bool(window.page.standing.merged)))
+    patient.aboutToShow.connect(lambda: unmerge.setVisible(bool(section.page.standing.merged)))
     additions = [
         _action(patient, "New field &test…", partial(editor.add_test, FieldForm), "Ctrl+T"),
         _action(
@@ -76,18 +78,20 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         ),
         _action(patient, "New contrast va&lues…", partial(editor.add_test, ValuesForm)),
         _action(patient, "New &contrast trials…", partial(editor.add_test, ContrastForm)),
+        _action(patient, "New wavefront…", partial(editor.add_test, WavefrontForm)),
         _action(patient, "New e&vent…", editor.add_event, "Ctrl+Shift+E"),
     ]
-    window.page.add_menu.addActions(additions)
+    section.additions += additions
     patient.addSeparator()
     _action(patient, "Try failed fits &again", window.engine.resume, "F5")
 
     view = bar.addMenu("&View")
-    tabs = window.page.tabs
-    pages = [
-        _action(view, tabs.tabText(i), partial(tabs.setCurrentIndex, i), f"Ctrl+{i + 1}")
-        for i in range(tabs.count())
-    ]
+    titles = [*(kind.label for kind in Kind), "Record"]
+
+    def show_tab(index: int) -> None:
+        section.page.tabs.setCurrentIndex(index)
+
+    pages = [_action(view, t, partial(show_tab, i), f"Ctrl+{i + 1}") for i, t in enumerate(titles)]
     view.addSeparator()
     for index in range(window.sections.count()):
         show = partial(window.sections.setCurrentIndex, index)
@@ -99,7 +103,9 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     _clinic_menu(bar.addMenu("&Clinic"), window)
 
     def explain() -> None:
-        HelpDialog(window, tabs.tabText(tabs.currentIndex()) if window.page.isVisible() else "")
+        HelpDialog(
+            window, titles[section.page.tabs.currentIndex()] if section.page.isVisible() else ""
+        )
 
     help_menu = bar.addMenu("&Help")
     _action(help_menu, "&What the numbers mean", explain, "F1")
@@ -120,7 +126,9 @@ def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
     _action(
         menu, "&Settings…", lambda: SettingsForm(window, clinic, window.chores, transfers).open()
     )
-    _action(menu, "&Audit trail…", lambda: AuditViewer(window, clinic, window.page.patient).open())
+    _action(
+        menu, "&Audit trail…", lambda: AuditViewer(window, clinic, window.patients.patient).open()
+    )
     _action(menu, "&Back up…", transfers.back_up)
     menu.addSeparator()
     _action(menu, "&Forget remembered columns", forget)

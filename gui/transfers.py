@@ -23,8 +23,7 @@ from engine.records.audit import Action
 from engine.tasks import Task
 from gui.dialogs.messages import ProgressDialog
 from gui.engine_thread import EngineThread, Job
-from gui.report.exhibits import write_exhibits
-from gui.report.sheet import Paper
+from gui.report.paper import Paper
 
 TABLES = f"Tables (*{' *'.join(SUFFIXES)});;All files (*)"
 
@@ -82,6 +81,8 @@ class Transfers(QObject):
     def save_exhibits(
         self, name: str, title: str, subject: str, exhibits: Sequence[Exhibit]
     ) -> None:
+        from gui.report.exhibits import write_exhibits
+
         def write(path: Path) -> None:
             self.note_export(f"a {name} report")
             write_exhibits(title, subject, exhibits, path, self.paper)

@@ -26,21 +26,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_QUESTIONS = "Answers, for a file that reads in more than one way"
-
-
-def _answer(text: str) -> object:
-    return typer.Option(help=text, rich_help_panel=_QUESTIONS)
-
-
-DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, _answer("How to read 03/04/21.")]
-EyeCodes = Annotated[Literal["0-right", "0-left"] | None, _answer("Which eye is coded 0.")]
-ContrastUnit = Annotated[
-    Literal["fraction", "percent", "log"] | None, _answer("The unit of bare contrasts.")
-]
-MdLoss = Annotated[
-    Literal["negative", "positive"] | None, _answer("The sign of loss in Octopus MDs.")
-]
 _PAIRS = {
     "columns": ("NAME=HEADING", "Which column holds what. It is remembered for these headings."),
     "patient_id": ("LINE=ID", "The ID of the patient on that line."),

@@ -37,7 +37,7 @@ def estimate(
     """Analyse a file and print the results as CSV. Nothing is stored."""
     from engine.clinic import estimating
     from engine.clinic.exporting import as_csv, result_columns, result_rows
-    from engine.clinic.folder import scratch_without_clinic
+    from engine.clinic.places import scratch_without_clinic
     from engine.contrast.norms import protocol_of
     from engine.importers.files import naming, read_file, read_visits
     from engine.importers.reading import listed

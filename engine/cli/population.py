@@ -134,16 +134,6 @@ def rates(
         say(f"Saved “{prior.name}” as {output or prior.id}.")
 
 
-def inquiry_of(
-    context: typer.Context,
-    file: Path | None,
-    names: list[str] | None,
-    pattern: str | None,
-    date_order: common.DateOrder,
-) -> "Inquiry | Survey":
-    return inquiry_for(context, file, names, pattern, Answers(date_order=date_order))
-
-
 def inquiry_for(
     context: typer.Context,
     file: Path | None,

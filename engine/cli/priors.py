@@ -46,7 +46,7 @@ def fit(
     """Fit a prior, and print its parameters as CSV."""
     from engine.clinic import fitting
     from engine.clinic.estimating import series_of
-    from engine.clinic.folder import scratch_without_clinic
+    from engine.clinic.places import scratch_without_clinic
     from engine.fields.population.cohort import Cohort
     from engine.importers.files import naming, read_file
     from engine.inference.convergence import parameter_table

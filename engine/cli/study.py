@@ -61,7 +61,7 @@ def study_command(write_pdf: WritePdf) -> Callable[..., None]:
         """Fit contrast tests of many subjects jointly, and compare conditions, visits and arms."""
         from engine.clinic import library, studies
         from engine.clinic.estimating import series_of
-        from engine.clinic.folder import scratch_without_clinic
+        from engine.clinic.places import scratch_without_clinic
         from engine.contrast.study.design import Design, Plan
         from engine.contrast.study.fitting import fit_study
         from engine.contrast.study.groups import places_of

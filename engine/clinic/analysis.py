@@ -129,13 +129,12 @@ def refinement_of(
 def headline_of(kind: Kind, series: Series[Any], outcome: Outcome[Any]) -> Headline:
     if outcome.result is None:
         return Headline(series.key.eye, FAILED, Concern.WATCH)
-    headline = ANALYSTS[kind].headline(series, outcome.result)
-    if kind is not Kind.FIELDS:
-        return headline
-    recent = series.used[-_COURSE_TESTS:]
-    return replace(
-        headline, course=tuple((round(series.years_at(t.when), 2), t.md) for t in recent)
-    )
+    course = list(ANALYSTS[kind].course(series, outcome.result))[-_COURSE_TESTS:]
+    places = [
+        (index if test.basis == "test" else round(series.years_at(test.when), 2), round(value, 3))
+        for index, (test, value) in enumerate(course)
+    ]
+    return replace(ANALYSTS[kind].headline(series, outcome.result), course=tuple(places))
 
 
 def _earlier_outcomes(

@@ -6,8 +6,6 @@ from types import TracebackType
 from typing import Self
 
 from engine.clinic import archive, places
-from engine.clinic.places import default_folder as default_folder
-from engine.clinic.places import scratch_without_clinic as scratch_without_clinic
 from engine.errors import SightcastError
 from engine.files import private_folder, subfolder, sweep_scratch
 from engine.records import schema

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 
 from engine.clinic.folder import Clinic
@@ -95,7 +96,7 @@ class Batch:
         self, path: Path, content: bytes, answers: Answers, *, unattended: bool = False
     ) -> FileReport:
         try:
-            reading = read_tests(content, answers, recall=self._recall)
+            reading = read_tests(content, answers, recall=partial(remembered, self.clinic))
             return FileReport(path, self._store(path, content, reading, answers))
         except UnreachableError:
             raise
@@ -123,10 +124,11 @@ class Batch:
         with self.clinic.db.writing() as db:
             return inbox.hold(db, name, content, json.dumps(Held(reason, report.question, answers)))
 
-    def _recall(self, layout: str) -> Answers | None:
-        with self.clinic.db.reading() as db:
-            text = inbox.recall(db, layout)
-        return json.loads(text, Answers) if text else None
+
+def remembered(clinic: Clinic, layout: str) -> Answers | None:
+    with clinic.db.reading() as db:
+        text = inbox.recall(db, layout)
+    return json.loads(text, Answers) if text else None
 
 
 class _Rehearsal(Batch):

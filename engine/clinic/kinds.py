@@ -1,6 +1,6 @@
 """What differs between the kinds of test, behind one interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,18 @@ from engine.fields import analysis as fields
 from engine.fields import wording as field_wording
 from engine.fields.outlook import Horizon, outlook
 from engine.inference.priors import Prior
-from engine.measurements import Kind, Series
+from engine.measurements import Kind, Series, Test
 from engine.summary import Headline, Summary
 from engine.tasks import Task, at_once
 from engine.wavefront import analysis as wavefront
 from engine.wavefront import rows as wavefront_rows
 from engine.wavefront import selection as wavefront_selection
 from engine.wavefront import wording as wavefront_wording
+from engine.wavefront.change import on_common_ground
 from engine.wavefront.selection import Look
+from engine.wavefront.visits import sound_tests
+
+_MD_SPAN_DB, _RMS_SPAN_MICRONS = 12, 0.4
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Analyst:
     rows: Callable[[Series[Any], Any], list[dict[str, object]]]
     columns: tuple[str, ...]
     series_columns: tuple[str, ...]  # the export's names for protocol and condition
+    # Each test's place on the worklist's small trend: a fall of 1 fills its height, and is bad.
+    course: Callable[[Series[Any], Any], Iterable[tuple[Test, float]]]
     # Slower work that completes a result, which is shown meanwhile.
     refinement: Callable[[Series[Any], Any, Path], Task[Any] | None] = lambda *_: None
 
@@ -62,6 +68,21 @@ def _at_once(
     return task
 
 
+def _contrast_course(
+    series: Series[Any], result: contrast.ContrastResult
+) -> list[tuple[Test, float]]:
+    areas = [result.curve(index).aulcsf for index in range(len(result.tests))]
+    return [(test, area.point) for test, area in zip(series.used, areas, strict=True) if area]
+
+
+def _wavefront_course(
+    series: Series[Any], result: wavefront.WavefrontResult
+) -> list[tuple[Test, float]]:
+    alike = on_common_ground([test.wavefront for test in result.tests]) if result.tests else []
+    pairs = zip(sound_tests(series), alike, strict=True)
+    return [(test, -rms / _RMS_SPAN_MICRONS) for test, one in pairs if (rms := one.rms())]
+
+
 ANALYSTS = {
     Kind.FIELDS: Analyst(
         fields.MODEL_VERSION,
@@ -73,6 +94,7 @@ ANALYSTS = {
         field_wording.rows,
         field_wording.COLUMNS,
         field_wording.SERIES_COLUMNS,
+        lambda series, _: ((test, test.md / _MD_SPAN_DB) for test in series.used),
         fields.refinement,
     ),
     Kind.CONTRAST: Analyst(
@@ -85,6 +107,7 @@ ANALYSTS = {
         contrast_rows.rows,
         contrast_rows.COLUMNS,
         contrast_rows.SERIES_COLUMNS,
+        _contrast_course,
     ),
     Kind.WAVEFRONT: Analyst(
         wavefront.MODEL_VERSION,
@@ -98,5 +121,6 @@ ANALYSTS = {
         wavefront_rows.rows,
         wavefront_rows.COLUMNS,
         (),
+        _wavefront_course,
     ),
 }

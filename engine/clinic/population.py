@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from engine.clinic import aberrations, library
@@ -10,6 +11,7 @@ from engine.clinic.aberrations import Survey
 from engine.clinic.estimating import series_of
 from engine.clinic.fitting import CLINIC_EYES, Everyone, clinic_series
 from engine.clinic.folder import Clinic
+from engine.clinic.importing import remembered
 from engine.clinic.library import Shelved
 from engine.contrast import population as contrast_population
 from engine.contrast.norms import protocol_of
@@ -28,7 +30,6 @@ from engine.importers.table import parse_table, read_bytes
 from engine.inference.convergence import convergence
 from engine.inference.priors import Population, Prior
 from engine.measurements import Histogram, Kind
-from engine.records import content, inbox
 from engine.tasks import Task, at_once, part
 from engine.wavefront.population.cohort import Eyes
 
@@ -167,15 +168,9 @@ class CohortFile:
 
 def open_cohort(clinic: Clinic, path: Path, answers: Answers) -> CohortFile | Question:
     """Reads a file with the answers that the clinic remembers, or says what to ask first."""
-
-    def recall(layout: str) -> Answers | None:
-        with clinic.db.reading() as db:
-            text = inbox.recall(db, layout)
-        return content.loads(text, Answers) if text else None
-
     with naming(path):
         try:
-            reading = read_tests(read_bytes(path), answers, recall=recall)
+            reading = read_tests(read_bytes(path), answers, recall=partial(remembered, clinic))
         except AmbiguousError as error:
             return error.question
         everyone = _series_in(reading, Kind.FIELDS, Kind.WAVEFRONT)

@@ -9,6 +9,7 @@ from engine.clinic.folder import Clinic
 from engine.clinic.library import ActivePriors
 from engine.clinic.views import ChartView, Listing
 from engine.errors import SightcastError
+from engine.fields.analysis import Verdict
 from engine.measurements import Eye, Kind
 from engine.records import audit, charts, inbox, merges, patients, reviews, tests, worklist
 from engine.records.audit import Action
@@ -21,13 +22,12 @@ LONGEST_COMMENT = 5000
 
 @dataclass(frozen=True)
 class EyeLine:
-    """One eye on the worklist: its most worrying verdict, and the course of its MD."""
+    """One eye on the worklist: its most worrying verdict, and the course of those tests."""
 
     verdict: str
     concern: Concern | None = None  # None where there is no result
     detail: str = ""
     course: tuple[tuple[float, float], ...] = ()
-    course_concern: Concern = Concern.NONE
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,10 @@ class WorkItem:
 
         kind, worst = max(found, key=weight)
         detail = kind.label
-        if kind is Kind.FIELDS and worst.value is not None and worst.concern != Concern.UNKNOWN:
+        if worst.verdict in (Verdict.PROGRESSING, Verdict.NO_CLEAR) and worst.value is not None:
             detail = f"MD {signed(worst.value, 1)} dB/y"
         detail += ", both eyes together" * (worst.eye == Eye.OU)
-        _, trend = max(
-            (pair for pair in found if pair[1].course), key=weight, default=(kind, worst)
-        )
-        return EyeLine(worst.verdict, worst.concern, detail, trend.course, trend.concern)
+        return EyeLine(worst.verdict, worst.concern, detail, worst.course)
 
 
 @dataclass(frozen=True)

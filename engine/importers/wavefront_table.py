@@ -55,7 +55,7 @@ def read_wavefronts(reader: RowReader) -> Reading:
         if test.eye == "OU":
             raise BadValueError("a wavefront is of one eye, not of both")
         if test.default_exclusion:
-            reader.notes.append(f"Line {row.line}: not analysed. {test.default_exclusion}.")
+            reader.notes.append(f"Line {row.line}: not analysed: {test.default_exclusion}.")
         return test
 
     return reader.each_test(Kind.WAVEFRONT, read)

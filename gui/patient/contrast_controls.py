@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.contrast.selection import Selection
-from gui.widgets import button, combo, row
+from gui.widgets import button, combo, refill, row
 
 _VIEWS = {"curve": "Curve", "change": "Change", "trend": "Trend"}
 _OVERLAYS = {
@@ -44,8 +44,10 @@ class ContrastControls(QWidget):
 
     def offer(self, names: Sequence[str], *, keep: bool) -> None:
         """The tests, newest first. For another patient, the choice goes back to the latest."""
-        _fill(self.test, "Latest test", {name: name[:1].upper() + name[1:] for name in names}, keep)
-        _fill(
+        refill(
+            self.test, "Latest test", {name: name[:1].upper() + name[1:] for name in names}, keep
+        )
+        refill(
             self.against,
             "Against the visit before",
             {name: f"Against {name}" for name in names},
@@ -64,12 +66,3 @@ class ContrastControls(QWidget):
         self.test.setVisible(view != "trend")
         self.against.setVisible(view == "change")
         self._overlay.setVisible(view == "curve")
-
-
-def _fill(box: QComboBox, default: str, choices: dict[str, str], keep: bool) -> None:
-    chosen = box.currentData() if keep else None
-    box.clear()
-    box.addItem(default, None)
-    for name, text in choices.items():
-        box.addItem(text, name)
-    box.setCurrentIndex(max(0, box.findData(chosen)))

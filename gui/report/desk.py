@@ -1,4 +1,7 @@
-"""The window's ways to a report: preview, save, a batch, and a copy of one that was issued."""
+"""The window's ways to a report: preview, save, a batch, and a copy of one that was issued.
+
+What draws a report is imported late, so that the window starts without it.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -16,7 +19,6 @@ from engine.summary import count
 from engine.tasks import Progress
 from gui.dialogs.messages import ProgressDialog
 from gui.engine_thread import EngineThread, Job
-from gui.report.issuing import ReportBatch, save_report
 from gui.transfers import Transfers
 
 
@@ -57,6 +59,8 @@ class ReportDesk:
 
     def _export(self, title: str, patient_keys: list[int], folder: Path) -> None:
         """The engine prepares each patient, and this thread draws them in between."""
+        from gui.report.issuing import ReportBatch
+
         batch, left = ReportBatch(self._clinic, folder, self._transfers.paper), deque(patient_keys)
         dialog = ProgressDialog(self._parent, title)
         dialog.cancelled.connect(left.clear)
@@ -102,5 +106,7 @@ class ReportDesk:
         self._transfers.ask_where("Save report", "report", "pdf", then)
 
     def _write(self, path: Path, views: list[ChartView]) -> None:
+        from gui.report.issuing import save_report
+
         save_report(self._clinic, views, path, self._transfers.paper)
         self._transfers.finished.emit(f"Saved {path.name}")

@@ -15,7 +15,8 @@ from engine.clinic.views import ChartView, Sheet
 from engine.files import write_atomically
 from engine.summary import day, display_name, identifiers
 from gui.report.kinds import PAGES
-from gui.report.sheet import RIGHT, Column, Paper, as_pdf, pages_on
+from gui.report.paper import Paper
+from gui.report.sheet import RIGHT, Column, as_pdf, pages_on
 from gui.theme import PRINT
 
 _LOGO_HEIGHT = 28

@@ -9,7 +9,8 @@ from PySide6.QtGui import QFontMetricsF
 from engine.exhibits import Exhibit, Table
 from gui.figures.chart_figure import ChartFigure
 from gui.report.document import footer
-from gui.report.sheet import Column, Paper, pdf_pages
+from gui.report.paper import Paper
+from gui.report.sheet import Column, pdf_pages
 from gui.theme import PRINT, font
 
 _CHART_HEIGHT = 190

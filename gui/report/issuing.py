@@ -9,7 +9,7 @@ from engine.clinic.views import ChartView
 from engine.errors import SightcastError
 from engine.files import private_folder, write_atomically
 from gui.report.document import report_pdf
-from gui.report.sheet import Paper
+from gui.report.paper import Paper
 
 
 def save_report(clinic: Clinic, views: list[ChartView], path: Path, paper: Paper | None) -> None:

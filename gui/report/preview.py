@@ -16,7 +16,8 @@ from engine.files import scratch_folder
 from engine.summary import count, display_name
 from gui.dialogs.form import Dialog
 from gui.report.document import paint_report, report_pdf
-from gui.report.sheet import RESOLUTION, Paper, page_size
+from gui.report.paper import Paper, page_size
+from gui.report.sheet import RESOLUTION
 from gui.widgets import button, label
 
 

@@ -4,43 +4,30 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import pyqtgraph as pg
 from PySide6.QtCore import (
     QBuffer,
     QCoreApplication,
     QEvent,
-    QLocale,
     QMarginsF,
     QPointF,
     QRectF,
     Qt,
 )
-from PySide6.QtGui import QColor, QPagedPaintDevice, QPageSize, QPainter, QPdfWriter, QPen
+from PySide6.QtGui import QColor, QPagedPaintDevice, QPainter, QPdfWriter, QPen
 
 from engine import __version__
 from engine.errors import SightcastError
 from engine.files import write_atomically
 from gui.figures.base import Figure
+from gui.report.paper import Paper, page_size
 from gui.theme import PRINT, font
-
-Paper = Literal["a4", "letter"]
 
 LEFT, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 RESOLUTION = 96  # pyqtgraph draws its symbols and labels in the device's own pixels
 _MARGIN = 44
-
-
-def usual_paper() -> Paper:
-    country = QLocale.Country
-    on_letter = QLocale.system().territory() in (
-        country.UnitedStates,
-        country.Canada,
-        country.Mexico,
-    )
-    return "letter" if on_letter else "a4"
 
 
 class Column:
@@ -124,11 +111,6 @@ class Body:
 
     draw: Callable[[Column], object]
     notes: Sequence[str] = ()  # for the footer, in place of the priors
-
-
-def page_size(paper: Paper | None) -> QPageSize:
-    sizes = {"a4": QPageSize.PageSizeId.A4, "letter": QPageSize.PageSizeId.Letter}
-    return QPageSize(sizes[paper or usual_paper()])
 
 
 @contextmanager

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.wavefront.naming import raised
 from engine.wavefront.selection import Look
-from gui.patient.contrast_controls import _fill
-from gui.widgets import combo, row
+from gui.widgets import combo, refill, row
 
 _VIEWS = {
     "overview": "Overview",
@@ -42,8 +41,8 @@ class WavefrontControls(QWidget):
 
     def offer(self, names: Sequence[str], *, keep: bool) -> None:
         """The tests, newest first. For another patient, every choice goes back to the first."""
-        _fill(self.test, "Latest test", {name: raised(name) for name in names}, keep)
-        _fill(self.against, "Against the visit before", {n: f"Against {n}" for n in names}, keep)
+        refill(self.test, "Latest test", {name: raised(name) for name in names}, keep)
+        refill(self.against, "Against the visit before", {n: f"Against {n}" for n in names}, keep)
         if not keep:
             self.view.setCurrentIndex(0)
             self.pupil.setCurrentIndex(0)

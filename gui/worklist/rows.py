@@ -16,7 +16,6 @@ from gui.theme import Colours, Theme, tint
 _HEADINGS = ("Patient", "Right eye (OD)", "Left eye (OS)", "New")
 _EDGES = (0, 0.235, 0.565, 0.895, 1)
 _TREND_WIDTH = 76
-_TREND_SPAN_DB = 12  # the same for everyone, so that a steeper line is a faster loss
 
 
 def _cells(box: QRectF) -> list[QRectF]:
@@ -88,16 +87,14 @@ def _paint_eye(painter: QPainter, cell: QRectF, line: EyeLine, colours: Colours)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tint(colours.muted, 0.08))
         painter.drawRoundedRect(box, 4, 4)
-        _paint_course(
-            painter, box.adjusted(6, 5, -6, -5), line.course, colours.of(line.course_concern)
-        )
+        _paint_course(painter, box.adjusted(6, 5, -6, -5), line.course, colours.of(line.concern))
 
 
 def _paint_course(
     painter: QPainter, box: QRectF, course: Sequence[tuple[float, float]], colour: str
 ) -> None:
     years, values = zip(*course, strict=True)
-    middle, reach = (max(values) + min(values)) / 2, max(max(values) - min(values), _TREND_SPAN_DB)
+    middle, reach = (max(values) + min(values)) / 2, max(max(values) - min(values), 1)
     points = [
         QPointF(
             box.right() - box.width() * (years[-1] - year) / (years[-1] - years[0] or 1),

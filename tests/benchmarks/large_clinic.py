@@ -32,8 +32,8 @@ desktop.has_display = lambda: True
 from PySide6.QtWidgets import QApplication
 def report(_):
     QApplication.processEvents()
-    (window,) = (w for w in QApplication.topLevelWidgets() if hasattr(w, "worklist"))
-    assert window.worklist.view.isVisible() and window.worklist.model.rows
+    (window,) = (w for w in QApplication.topLevelWidgets() if hasattr(w, "patients"))
+    assert window.patients.worklist.view.isVisible() and window.patients.worklist.model.rows
     print("up", flush=True)
     os._exit(0)
 QApplication.exec = report
@@ -123,14 +123,14 @@ def use(folder):
         return 1000 * statistics.median(seconds)
 
     def filter_worklist(index):
-        window.worklist.filters[0].setCurrentIndex(index)
-        window.worklist.reload(from_the_top=True)
+        window.patients.worklist.filters[0].setCurrentIndex(index)
+        window.patients.worklist.reload(from_the_top=True)
 
     def open_patient(key):
-        window.open_patient(key)
-        assert not window.page.stale
+        window.patients.open_patient(key)
+        assert not window.patients.page.stale
 
-    search, people = window.patients.search.setText, window.patients.model.rows[:20]
+    search, people = window.patients.list.search.setText, window.patients.list.model.rows[:20]
     found = {
         "search: a whole ID": timed(search, [one.patient.person.patient_id for one in people]),
         "search: a whole name": timed(search, [one.patient.person.name for one in people]),
@@ -139,12 +139,12 @@ def use(folder):
         "the worklist, filtered afresh": timed(filter_worklist, [2, 0] * 10),
         "opening a patient": timed(open_patient, range(100, 4100, 200)),
         "back to the worklist": timed(
-            lambda key: (open_patient(key), window.show_worklist()), range(1, 21)
+            lambda key: (open_patient(key), window.patients.show_worklist()), range(1, 21)
         ),
         "peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
     window.close()
-    collector.timer.stop()
+    collector.stop()
     return found
 
 
@@ -172,9 +172,7 @@ def main(root):
     empty, small["start-up"], large["start-up"] = map(statistics.median, zip(*starts, strict=True))
     for name in small:
         print(f"{name:<34}{small[name]:8.1f}{large[name]:8.1f}{large[name] / small[name]:8.2f}×")
-    print(
-        f"start-up against an empty pyqtgraph window ({empty:.0f} ms): {large['start-up'] / empty:.2f}×"
-    )
+    print(f"start-up over an empty window's {empty:.0f} ms: {large['start-up'] / empty:.2f}×")
 
 
 if __name__ == "__main__":

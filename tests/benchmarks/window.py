@@ -47,14 +47,14 @@ def pause(seconds):
 def edit(window, clinic, patient_id, kind):
     """Seconds from excluding a test to its eye's new result on screen."""
     key = find_patient(clinic, patient_id).key
-    window.open_patient(key)
-    wait(lambda: not window.page.stale)
+    window.patients.open_patient(key)
+    wait(lambda: not window.patients.page.stale)
     start = time.perf_counter()
     editing.exclude_test(
-        clinic, key, window.page.charts[kind].eyes[0].series.entries[0], "Benchmark"
+        clinic, key, window.patients.page.charts[kind].eyes[0].series.entries[0], "Benchmark"
     )
-    window.editor.edited.emit(key)
-    wait(lambda: not window.page.stale)
+    window.patients.editor.edited.emit(key)
+    wait(lambda: not window.patients.page.stale)
     return time.perf_counter() - start
 
 
@@ -88,7 +88,7 @@ def main(folder):
         seconds = []
         for patient in list_patients(clinic, "", 2000):
             start = time.perf_counter()
-            window.open_patient(patient.patient.key)
+            window.patients.open_patient(patient.patient.key)
             pause(0)
             seconds.append(time.perf_counter() - start)
         show(
@@ -107,7 +107,7 @@ def main(folder):
                 f"{np.median(seconds):.2f}",
             )
         window.close()
-    collector.timer.stop()
+    collector.stop()
     show("Peak memory, MB", f"{cost.peak_mb:.0f}")
 
 

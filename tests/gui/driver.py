@@ -14,7 +14,7 @@ PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 
 class Driver:
     def __init__(self, qtbot, window):
-        self.qtbot, self.window, self.page = qtbot, window, window.page
+        self.qtbot, self.window, self.page = qtbot, window, window.patients.page
 
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
@@ -71,7 +71,7 @@ class Driver:
         """Accepts the preview, and returns what it said."""
         preview = self.dialog(PreviewForm)
         said = self.text_of(preview)
-        with self.qtbot.waitSignal(self.window.intake.imported, timeout=PATIENCE_MS):
+        with self.qtbot.waitSignal(self.window.patients.intake.imported, timeout=PATIENCE_MS):
             self.click(preview.save_button)
         return said
 

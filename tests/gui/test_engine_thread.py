@@ -20,7 +20,7 @@ def busy(user, clinic, write):
 
 
 def test_the_open_patient_goes_first(busy, clinic):
-    busy.window.open_patient(find_patient(clinic, "C11").key)
+    busy.window.patients.open_patient(find_patient(clinic, "C11").key)
     busy.settle()
     assert len(stale_charts(clinic)) > 5
 
@@ -32,7 +32,7 @@ def test_cancel_stops_stan_but_an_opened_patient_is_still_analysed(busy, clinic)
     busy.wait(lambda: status.action.text() == "Resume")
     assert not stan_processes()
     waiting = len(stale_charts(clinic))
-    busy.window.open_patient(find_patient(clinic, "C11").key)
+    busy.window.patients.open_patient(find_patient(clinic, "C11").key)
     busy.settle()
     busy.wait(lambda: status.action.text() == "Resume")
     assert len(stale_charts(clinic)) == waiting - 1

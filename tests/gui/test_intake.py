@@ -36,7 +36,7 @@ def test_a_preview_sorts_a_folder_and_stores_nothing_if_cancelled(user, clinic, 
 
 def test_questions_wait_in_the_inbox_and_the_import_can_be_undone(user, clinic, write):
     user.load(write("patient,eye,date,md\n1,0,03/04/2021,-1\n"))
-    worklist = user.window.worklist
+    worklist = user.window.patients.worklist
     assert (worklist.inbox.isVisible(), worklist.tabs.tabText(1)) == (True, "Inbox (1)")
     user.click(worklist.inbox.answer)
     choose(user, "mdy")
@@ -54,7 +54,7 @@ def test_questions_wait_in_the_inbox_and_the_import_can_be_undone(user, clinic, 
 def test_an_unfamiliar_table_is_mapped_once_and_a_missing_id_is_typed(user, clinic, write):
     header = "Nummer;Auge;Datum;Wert\n"
     user.load(write(header + "A;R;20.01.2020;4,5\n"), write(eyesuite_line(), "octopus.csv"))
-    inbox = user.window.worklist.inbox
+    inbox = user.window.patients.worklist.inbox
     user.click(inbox.answer)
     form = user.dialog(ColumnsForm)
     for box, meaning in zip(form.boxes.values(), ("patient", "eye", "date", "md"), strict=True):
@@ -79,5 +79,5 @@ def test_a_watched_folder_fills_the_worklist(user, write, tmp_path, monkeypatch)
     user.menu("Settings")
     user.dialog().set_folder(write(humphrey_xml(), "perimeter/a.xml").parent)
     user.fill()
-    user.wait(lambda: user.window.worklist.model.rows)
+    user.wait(lambda: user.window.patients.worklist.model.rows)
     assert "From the watched folder: 1 new test" in user.window.status.message.text()

@@ -34,11 +34,11 @@ def test_signing_in_remembers_the_user_and_not_the_password(clinic, qapp, monkey
 
 def test_the_window_follows_a_colleague_and_outlives_a_lost_server(user, clinic, server, write):
     user.load(write(FIELDS))
+    user.menu("New field test")
     server.stop()
     try:
         user.wait(user.window.trouble.isVisible)
         assert "server cannot be reached" in user.window.trouble.text()
-        user.menu("New field test")
         assert "cannot be reached" in user.fill(eye="OS", md="-2").error.text()
     finally:
         server.start()

@@ -54,7 +54,7 @@ def test_every_view_of_one_sound_eye_and_one_failed(user, write):
 def test_a_wavefront_is_typed_in_and_corrected(user):
     user.menu("New patient")
     user.fill(patient="A1")
-    user.window.editor.add_first_test(Kind.WAVEFRONT)
+    user.window.patients.editor.add_first_test(Kind.WAVEFRONT)
     grid = user.dialog().grid
     for mode, microns in CONE.items():
         grid.item(mode - 3, 1).setText(str(microns))
@@ -62,7 +62,7 @@ def test_a_wavefront_is_typed_in_and_corrected(user):
     user.settle()
     tab = user.page.results[Kind.WAVEFRONT]
     assert "Outside normal" in user.text_of(tab.cards[1])
-    user.window.editor.correct_test(user.page.record.entries[0])
+    user.window.patients.editor.correct_test(user.page.record.entries[0])
     user.fill(pupil="3.5")
     user.settle()
     assert "No reference" in user.text_of(tab.cards[1])

@@ -101,7 +101,7 @@ def test_search_and_the_keyboard_open_the_right_patient(user, write):
     user.load(
         write("patient,eye,years,md\n" + "".join(f"P{i},OD,0,{-i / 10}\n" for i in range(250)))
     )
-    search = user.window.patients.search
+    search = user.window.patients.list.search
     user.qtbot.keyClicks(search, "p13\r")
     assert user.page.name.text() == "Patient P13"
     search.clear()

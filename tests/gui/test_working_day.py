@@ -18,7 +18,7 @@ def two_patients(user, clinic, write):
     header, rows = FIELDS.split("\n", 1)
     store(clinic, write(f"{header}\n{STABLE}{rows}"))
     analyse(clinic)
-    worklist = user.window.worklist
+    worklist = user.window.patients.worklist
     user.wait(lambda: [item.eyes[0].verdict for item in worklist.model.rows][:1] == ["Progressing"])
     return worklist
 
@@ -46,6 +46,7 @@ def test_a_clinic_list_from_the_keyboard_alone(user, clinic, write):
     assert standing_of(clinic, key).reviews[0].comment == "List for <b>surgery</b>"
     expected = {"imported", "viewed", "reviewed", "exported"}
     user.wait(lambda: {line.action for line in trail.lines(clinic, 9, patient_key=key)} == expected)
+    user.wait(lambda: len(trail.lines(clinic, 9)) == 7)
     user.menu("Audit trail")
     assert user.dialog().table.rowCount() == 7
 

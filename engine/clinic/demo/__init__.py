@@ -9,7 +9,8 @@ import numpy as np
 
 from engine.clinic.demo import points, trends, wavefront
 from engine.clinic.demo.simulation import Simulation
-from engine.clinic.folder import Clinic, default_folder
+from engine.clinic.folder import Clinic
+from engine.clinic.places import default_folder
 from engine.contrast.study.design import Group
 from engine.contrast.study.simulation import simulate_study
 from engine.errors import SightcastError

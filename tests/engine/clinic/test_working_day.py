@@ -43,7 +43,11 @@ def test_the_worklist_puts_the_most_worrying_first_and_filters(clinic, write):
     assert on_worklist(clinic, tested_since=dt.date(2023, 1, 1)) == [("few", 1)]
     assert on_worklist(clinic, kind=Kind.CONTRAST) == []
     right, left = reviewing.work_items(clinic, Filter(), 1)[0].eyes
-    assert (right.verdict, right.course[-1], left.verdict) == ("Progressing", (9, -19), "No tests")
+    assert (right.verdict, right.course[-1], left.verdict) == (
+        "Progressing",
+        (9, round(-19 / 12, 3)),
+        "No tests",
+    )
 
 
 def test_a_review_covers_only_what_was_on_screen(clinic, write):
