@@ -12,6 +12,7 @@ LONGEST_TEXT = 200
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "–", "—", ".", "?"}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
 _PUNCTUATION = str.maketrans("−–—‐‑,", "-----.")
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 _EYES = {
     **dict.fromkeys(["od", "r", "re", "rt", "right", "righteye"], Eye.OD),
@@ -87,7 +88,13 @@ def patient_id(cell: str) -> str:
 
 def number(cell: str, unit: str = "") -> float:
     """No quantity that we read reaches a thousand, so a comma is always the decimal mark."""
-    bare = cell.translate(_INVISIBLE).translate(_PUNCTUATION).casefold().removeprefix("'")
+    bare = (
+        cell.translate(_INVISIBLE)
+        .translate(_FULL_WIDTH)
+        .translate(_PUNCTUATION)
+        .casefold()
+        .removeprefix("'")
+    )
     bare = re.sub(r"^([+-])\s+", r"\1", bare.removesuffix(unit.casefold()).strip())
     if not _NUMBER.fullmatch(bare):
         raise BadValueError("is not a number")

@@ -152,7 +152,7 @@ def recognise(headings: Sequence[str]) -> list[Column]:
             found.append(Column(f"{layer} {int(numbered[2])}", index, heading, 0))
         elif is_zernike(heading):
             found.append(Column(f"zernike {index}", index, heading, 0))
-        elif match := _PSYCHOPY.get(heading[heading.rfind(".") :]):
+        elif match := _PSYCHOPY.get(heading[heading.rfind(".") :].casefold()):
             found.append(Column(match[0], index, heading, match[1]))
     return found
 

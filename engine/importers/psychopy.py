@@ -11,7 +11,7 @@ from engine.importers.rows import RowReader
 from engine.importers.table import Row, Table
 from engine.measurements import Eye
 
-_OWN_HEADINGS = re.compile(r"psychopyVersion|expName|.*\.this(Rep|Trial)?N|.*\.corr")
+_OWN_HEADINGS = re.compile(r"(?i)psychopyVersion|expName|.*\.this(Rep|Trial)?N|.*\.corr")
 # As 2024-03-31_14h05.09.123, or 2020_Mar_31_1405.
 _STAMP = re.compile(r"(\d{4})[-_](\w{2,4})[-_](\d\d)_(\d\d)h?(\d\d)(?:\.(\d\d))?.*")
 

@@ -47,6 +47,8 @@ class RowReader:
             answers.date_order,
         )
         self._ask_about_eye_codes()
+        if all(re.fullmatch(r"\d+[.,]0", row["patient"]) for row in table.rows):
+            self.notes.append("Every ID ends in .0, and is kept so: 12.0 and 12 are two patients.")
         self._visit_years: float | None = None
         if self.has("age") and _UNITS.get(table.columns["age"].unit) != "years":
             if not (self.has("date") or self.has("years")):

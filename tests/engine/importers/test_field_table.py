@@ -52,6 +52,7 @@ def test_a_clean_table():
         CLEAN + CLEAN,
         CLEAN.replace(",-", ",−"),
         CLEAN.replace("-1.5", "-1.5 dB"),
+        CLEAN.replace("-1.5", "－１．５"),
         CLEAN.replace("patient,name,eye,date,md", "Patient ID,NAME,Eye,Test Date,MD (dB)"),
         CLEAN.replace("OD", "Right").replace("OS", "l"),
         CLEAN.replace("OD", "R.E.").replace("OS", "Left eye (OS)"),
