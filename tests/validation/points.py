@@ -72,7 +72,7 @@ def lei():
 
 def false_alarms():
     eyes, rng, rows = public("retest_24-2"), np.random.default_rng(0), []
-    cases = {"As tested, weekly": eyes}
+    cases = {"At their own dates": eyes}
     for n in (6, 10, 12):
         cases[f"First {n} in order, as if six-monthly"] = [six_monthly(s, range(n)) for s in eyes]
     for n in (6, 10):
