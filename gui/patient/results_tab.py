@@ -59,7 +59,7 @@ class ResultsTab(KindTab):
         self.chart = chart
         self.chooser.clear()
         for index, sheet in enumerate(chart.sheets if chart else ()):
-            self.chooser.addItem(f"{sheet.title} ({index + 1} of {len(chart.sheets)})", sheet.title)  # type: ignore[union-attr]
+            self.chooser.addItem(f"{index + 1} of {len(chart.sheets)}: {sheet.title}", sheet.title)  # type: ignore[union-attr]
         self.chooser.setCurrentIndex(max(0, self.chooser.findData(title)))
         self.chooser.setVisible(self.chooser.count() > 1)
         self.draw()
