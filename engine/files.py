@@ -34,6 +34,13 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def new_folder(path: Path) -> Path:
+    """For several files, none of which may overwrite another."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise SightcastError(f"{path} is not empty. Give a new folder.")
+    return private_folder(path)
+
+
 def subfolder(path: Path) -> Path:
     """As open as its parent, which must exist: a lost share is not made again on the local disk."""
     try:

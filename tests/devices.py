@@ -4,7 +4,11 @@ import io
 import uuid
 
 from pydicom import Dataset, FileMetaDataset
-from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pydicom.uid import (
+    DeflatedExplicitVRLittleEndian,
+    ExplicitVRLittleEndian,
+    ImplicitVRLittleEndian,
+)
 
 from engine.measurements.grids import GRIDS
 
@@ -55,12 +59,12 @@ def _header(sop_class, eye, changes):
     return item(**values | changes)
 
 
-def saved(data, *, implicit=False, preamble=True):
+def saved(data, *, implicit=False, preamble=True, deflated=False):
     file = io.BytesIO()
     if preamble:
         data.file_meta = FileMetaDataset()
         syntax = ImplicitVRLittleEndian if implicit else ExplicitVRLittleEndian
-        data.file_meta.TransferSyntaxUID = syntax
+        data.file_meta.TransferSyntaxUID = DeflatedExplicitVRLittleEndian if deflated else syntax
     data.save_as(file, implicit_vr=implicit, little_endian=True, enforce_file_format=preamble)
     return file.getvalue()
 
@@ -114,9 +118,11 @@ def static_perimetry(eye="R", md=-3.21, *, normals=True, corrected=True, **chang
     return _header("1.2.840.10008.5.1.4.1.1.80.1", eye, values | changes)
 
 
-def zeiss_report(eye="R", md="-3.21", **changes):
+def zeiss_report(eye="R", md="-3.21", *, second_block=False, **changes):
     data = _header("1.2.840.10008.5.1.4.1.1.104.1", eye, changes)
     data.EncapsulatedDocument = b"%PDF-1.4 simulated"
+    if second_block:
+        data.private_block(0x7717, "ANOTHER", create=True).add_new(0x16, "DS", "7")
     block = data.private_block(0x7717, "99CZM_HFA_EMR_2", create=True)
     for element, vr, value in (
         (0x01, "LO", "Central 24-2 Threshold Test"),

@@ -111,7 +111,8 @@ def erase(
     clinic = open_clinic(context)
     found = find_patient(clinic, patient)
     if not yes:
-        raise SightcastError(f"Erasing {display_name(found.person)} cannot be undone. Add --yes.")
+        warning = erasing.consequences(clinic, found)
+        raise SightcastError(f"To erase {display_name(found.person)}, add --yes. {warning}")
     erasing.erase_patient(clinic, found)
     rest = "" if erasing.finish_erasures(clinic) else " The owner must run `sightcast compact`."
     say(f"Erased. Earlier backups still hold them.{rest}")

@@ -9,7 +9,7 @@ from engine.errors import SightcastError
 from engine.importers.cells import BadValueError
 from engine.importers.dicom import is_dicom
 from engine.importers.field_table import with_computed_md
-from engine.importers.identity import Match, check_comparable, match, occasion, task_of
+from engine.importers.identity import Match, check_comparable, match, occasion, setup_of
 from engine.importers.rows import check_born
 from engine.measurements import Entry, Event, Eye, FieldTest, Kind, MdSource, Person, Test
 from engine.measurements.grids import in_order
@@ -141,7 +141,7 @@ def _with_untyped_parts(test: FieldTest, before: FieldTest) -> FieldTest:
 def _check_fits(db: Connection, patient_key: int, test: Test, replacing: int | None) -> None:
     _refusing(check_born, test.when, patients.require(db, patient_key).person.birth_date)
     for entry in tests.entries(db, patient_key, test.kind):
-        if entry.key == replacing or task_of(entry.test) != task_of(test):
+        if entry.key == replacing or setup_of(entry.test) != setup_of(test):
             continue
         _refusing(check_comparable, test, entry.test)
         same_occasion = occasion(entry.test) == occasion(test)

@@ -6,16 +6,30 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from engine.clinic.folder import Clinic
+from engine.clinic.importing import UNREAD, Held
 from engine.errors import SightcastError
 from engine.importers.files import read_tests
 from engine.importers.reading import Answers
 from engine.importers.table import parse_table
 from engine.measurements import Person, fold
 from engine.records import audit, inbox, merges, patients, settings, studies
+from engine.records import content as json
 from engine.records.audit import Action
 from engine.records.patients import Patient
+from engine.summary import in_words
 
 _UNFINISHED = "erasure unfinished"
+
+
+def consequences(clinic: Clinic, patient: Patient) -> str:
+    text = (
+        "Their tests, results, original files, comments and issued reports go too, with any study "
+        "fit that holds them. Earlier backups keep them, and a file that holds them brings them "
+        "back if it is imported or changes in a watched folder. This cannot be undone."
+    )
+    if files := _inbox_files_of(clinic, patient):
+        text += f" These leave the inbox, with any other patients in them: {in_words(files)}."
+    return text
 
 
 def erase_patient(clinic: Clinic, patient: Patient) -> None:
@@ -26,9 +40,14 @@ def erase_patient(clinic: Clinic, patient: Patient) -> None:
     clinic.require_folder()
     with clinic.db.writing() as db:
         everyone = [patients.require(db, patient.key), *merges.merged_into(db, patient.key)]
+        people = [one.person for one in everyone]
         for row in inbox.rows(db):
-            if _names_any(row.name, inbox.get(db, row.key)[1], [one.person for one in everyone]):
+            content = inbox.get(db, row.key)[1]
+            if _holds_any(row.name, content, people):
                 inbox.remove(db, row.key)
+                audit.record(db, Action.DELETED, detail=f"file {row.key} from the inbox")
+            elif _mentions(json.loads(row.state, Held).reason, [[p.patient_id] for p in people]):
+                inbox.hold(db, row.name, content, json.dumps(UNREAD))
         for one in reversed(everyone):
             shutil.rmtree(clinic.results_folder(one.key), ignore_errors=True)
             for study in studies.holding(db, one.key):
@@ -37,6 +56,13 @@ def erase_patient(clinic: Clinic, patient: Patient) -> None:
             patients.delete(db, one.key)
             audit.record(db, Action.DELETED, one.key, "the patient")
         settings.put(db, _UNFINISHED, b"yes")
+
+
+def _inbox_files_of(clinic: Clinic, patient: Patient) -> list[str]:
+    with clinic.db.reading() as db:
+        people = [one.person for one in (patient, *merges.merged_into(db, patient.key))]
+        rows = inbox.rows(db)
+        return [row.name for row in rows if _holds_any(row.name, inbox.get(db, row.key)[1], people)]
 
 
 def erasure_unfinished(clinic: Clinic) -> bool:
@@ -60,26 +86,31 @@ def finish_erasures(clinic: Clinic) -> bool:
     return done
 
 
-def _names_any(name: str, content: bytes, people: Sequence[Person]) -> bool:
-    """Whether a waiting file may hold one of these people: by ID, or by their whole name."""
+def _holds_any(name: str, content: bytes, people: Sequence[Person]) -> bool:
+    """By ID where the file's IDs can be told, and otherwise by a long ID or a whole name."""
     ids = {person.patient_id for person in people}
-    texts = [content.decode("utf-8", "replace"), content.decode("latin-1")]
+    with suppress(SightcastError):
+        found = read_tests(content, Answers()).people
+        return bool(ids & found.keys())
     with suppress(SightcastError):
         table = parse_table(content)
-        texts = [" ".join(row.source) for row in table.rows]
-        has_ids = "patient" in table.columns
-        cells = ([row["patient"]] if has_ids else row.source for row in table.rows)
-        if ids & {cell for row in cells for cell in row}:
+        content = " ".join(cell for row in table.rows for cell in row.source).encode()
+        if "patient" in table.columns and ids & {row["patient"] for row in table.rows}:
             return True
-        ids = set()
-    with suppress(SightcastError):
-        if ids & read_tests(content, Answers()).people.keys():
-            return True
-    # A short ID would be found in any file's numbers.
-    wanted = [[fold(one)] for one in ids if len(one) > 4]
-    wanted += [words for person in people if (words := re.findall(r"\w+", fold(person.name)))]
+    # A short ID would be found among any file's numbers.
+    marks = [[one] for one in ids if len(one) > 4]
+    return _named(name, content, marks + [re.findall(r"\w+", person.name) for person in people])
+
+
+def _named(name: str, content: bytes, marks: list[list[str]]) -> bool:
+    texts = (name, content.decode("utf-8", "replace"), content.decode("latin-1"))
+    return any(_mentions(text, marks) for text in texts)
+
+
+def _mentions(text: str, marks: list[list[str]]) -> bool:
+    """Whether the text has every word of one of the marks."""
+    text = fold(text)
     return any(
-        all(re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text) for word in words)
-        for text in map(fold, [name, *texts])
-        for words in wanted
+        all(re.search(rf"(?<![a-z\d]){re.escape(fold(word))}(?![a-z\d])", text) for word in words)
+        for words in filter(None, marks)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from engine.clinic import library
+from engine.clinic import library, trail
 from engine.clinic.folder import Clinic
 from engine.clinic.results import read_series
 from engine.clinic.views import all_charts
@@ -19,6 +19,7 @@ from engine.fields.population.cohort import Cohort, members_of
 from engine.inference.priors import Population, Prior
 from engine.measurements import ContrastTest, Kind, Series
 from engine.records import patients
+from engine.records.audit import Action
 from engine.tasks import Progress, Task
 from engine.wavefront import reference
 from engine.wavefront.population import fitting as wavefront_fitting
@@ -46,6 +47,8 @@ class PriorRequest:
 
 def clinic_series(clinic: Clinic, kind: Kind) -> Task[Everyone]:
     keys, found = all_charts(clinic, kind), []
+    if keys:
+        trail.note(clinic, Action.VIEWED, detail=f"all {kind} tests, for an analysis of many")
     for index, chart in enumerate(keys):
         yield Progress("Reading the records", index / len(keys))
         with clinic.db.reading() as db:

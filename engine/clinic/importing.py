@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 
 from engine.clinic.folder import Clinic
@@ -38,6 +37,9 @@ class Held:
     reason: str
     question: Question | None
     answers: Answers
+
+
+UNREAD = Held("It needs to be read again.", None, Answers())
 
 
 @dataclass
@@ -95,16 +97,29 @@ class Batch:
     def take(
         self, path: Path, content: bytes, answers: Answers, *, unattended: bool = False
     ) -> FileReport:
+        """If the file waits in the inbox already, the answers given there count too."""
+        with self.clinic.db.reading() as db:
+            if state := inbox.state_of(db, content):
+                answers = answers.over(json.loads(state, Held).answers)
+        recalled = []
+
+        def recall(layout: str) -> Answers | None:
+            recalled.append(remembered(self.clinic, layout))
+            return recalled[0]
+
         try:
-            reading = read_tests(content, answers, recall=partial(remembered, self.clinic))
+            reading = read_tests(content, answers, recall=recall)
             return FileReport(path, self._store(path, content, reading, answers))
         except UnreachableError:
             raise
         except SightcastError as error:
             question = error.question if isinstance(error, AmbiguousError) else None
             report = FileReport(path, refusal=str(error), question=question)
-        if question or unattended:
-            report.inbox_key = self._hold(report, content, answers)
+        except Exception as error:  # one file that nobody foresaw must not stop the rest
+            report = FileReport(path, refusal=f"It could not be read ({type(error).__name__}).")
+        if report.question or unattended:
+            known = answers.over(next(filter(None, recalled), Answers()))
+            report.inbox_key = self._hold(report, content, known)
         return report
 
     def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.clinic.editing import revise_person
 from engine.clinic.folder import Clinic
-from engine.clinic.importing import Batch, FileReport, Held
+from engine.clinic.importing import UNREAD, Batch, FileReport, Held
 from engine.errors import SightcastError
 from engine.importers.reading import Answers
 from engine.records import audit, charts, imports, inbox, patients
@@ -41,7 +41,7 @@ def answer(clinic: Clinic, key: int, answers: Answers) -> Task[FileReport]:
     yield Progress("Importing", 0.0)
     item, content = open_item(clinic, key)
     batch = Batch(clinic)
-    report = batch.take(Path(item.name), content, answers.over(item.held.answers))
+    report = batch.take(Path(item.name), content, answers)
     if not report.refusal and answers.over(item.held.answers).lasting:
         yield from _retry_others(batch)
     return report
@@ -50,6 +50,8 @@ def answer(clinic: Clinic, key: int, answers: Answers) -> Task[FileReport]:
 def start_again(clinic: Clinic, key: int) -> FileReport:
     """Forgets the answers given so far."""
     item, content = open_item(clinic, key)
+    with clinic.db.writing() as db:
+        inbox.hold(db, item.name, content, json.dumps(UNREAD))
     return Batch(clinic).take(Path(item.name), content, Answers(), unattended=True)
 
 
@@ -106,7 +108,7 @@ def _retry_others(batch: Batch) -> Task[None]:
     ]
     for index, item in enumerate(others):
         yield Progress("Importing", index / len(others))
-        batch.take(Path(item.name), open_item(batch.clinic, item.key)[1], item.held.answers)
+        batch.take(Path(item.name), open_item(batch.clinic, item.key)[1], Answers())
 
 
 def _item(row: inbox.Row) -> Item:

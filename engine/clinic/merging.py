@@ -3,7 +3,7 @@
 from engine.clinic.folder import Clinic
 from engine.errors import SightcastError
 from engine.importers.cells import BadValueError
-from engine.importers.identity import Match, check_comparable, completed, match, occasion, task_of
+from engine.importers.identity import Match, check_comparable, completed, match, richness, setup_of
 from engine.importers.rows import check_born
 from engine.measurements import Kind
 from engine.records import audit, merges, patients, tests
@@ -55,23 +55,19 @@ def differences(duplicate: Patient, kept: Patient) -> list[str]:
 
 
 def _repeated(db: Connection, duplicate: Patient, kept: Patient, kind: Kind) -> list[int]:
-    """The duplicate's tests that would otherwise count twice."""
+    """The tests to exclude, so that none counts twice and one that was excluded stays so."""
     theirs, found = tests.entries(db, kept.key, kind), []
     for entry in tests.entries(db, duplicate.key, kind):
         check_born(entry.test.when, kept.person.birth_date)
-        matches = set()
-        for other in (other for other in theirs if task_of(other.test) == task_of(entry.test)):
+        for other in (other for other in theirs if setup_of(other.test) == setup_of(entry.test)):
             check_comparable(entry.test, other.test)
-            if occasion(other.test) == occasion(entry.test):
-                outcome = match(other.test, entry.test)
-                matches |= (
-                    {outcome} if outcome is Match.SAME or (entry.used and other.used) else set()
+            outcome, used = match(other.test, entry.test), [e for e in (entry, other) if e.used]
+            if outcome is Match.SAME and used:
+                # Of two in use, the one that says less.
+                found.append(min(used, key=lambda e: richness(e.test)).key)
+            elif outcome is Match.CONFLICT and len(used) == 2:
+                raise BadValueError(
+                    f"both have the {entry.test.eye} test of {moment(entry.test.when)}, with "
+                    "different values; correct or exclude one first"
                 )
-        if Match.SAME in matches:
-            found.append(entry.key)
-        elif Match.CONFLICT in matches:
-            raise BadValueError(
-                f"both have the {entry.test.eye} test of {moment(entry.test.when)}, with "
-                "different values; correct or exclude one first"
-            )
     return found

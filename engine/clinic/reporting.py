@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 
 from engine.clinic.folder import Clinic
-from engine.clinic.library import ActivePriors
-from engine.clinic.results import read_series
-from engine.clinic.views import ChartView
+from engine.clinic.views import ChartView, require_current
 from engine.errors import SightcastError
 from engine.importers import cells
-from engine.records import audit, charts, patients, reviews, settings
+from engine.records import audit, reviews, settings
 from engine.records.audit import Action
-from engine.records.charts import ChartKey
 from engine.records.database import Connection
 
 
@@ -46,14 +43,7 @@ def issue(clinic: Clinic, shown: list[ChartView], pdf: bytes, how: str = "saved"
     """Keeps a report, unless its results have gone stale since it was drawn. Returns its number."""
     patient = shown[0].patient
     with clinic.db.writing() as db:
-        methods = ActivePriors.of(clinic, db).methods
-        for chart in shown:
-            state = charts.state(db, ChartKey(patient.key, chart.kind), methods)
-            same = read_series(db, patient, chart.kind) == [eye.series for eye in chart.eyes]
-            if not (state and state.current and same and patients.get(db, patient.key) == patient):
-                raise SightcastError(
-                    "This patient's record has just changed. Open the report again."
-                )
+        require_current(clinic, db, shown)
         number = reviews.issue(db, patient.key, pdf)
         audit.record(db, Action.EXPORTED, patient.key, f"report {number}, {how}")
     return number

@@ -12,8 +12,7 @@ from typing import Any
 from engine.clinic import trail
 from engine.clinic.folder import Clinic
 from engine.clinic.results import read_series
-from engine.errors import SightcastError
-from engine.files import private_folder, write_atomically
+from engine.files import new_folder, write_atomically
 from engine.importers.wavefront_table import HIGHEST_MODE
 from engine.measurements import ContrastTest, Entry, FieldTest, Kind, Series, Test, When
 from engine.records import events, patients
@@ -43,8 +42,7 @@ class _Codes:
 
 def export_for_research(clinic: Clinic, folder: Path) -> Task[int]:
     """Writes one CSV for each table into a new folder. Returns the number of patients."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise SightcastError(f"{folder} is not empty. Give a new folder.")
+    new_folder(folder)
     with clinic.db.reading() as db:
         keys = list(patients.keys(db))
     secrets.SystemRandom().shuffle(keys)  # the order of the new IDs says nothing, and is not kept
@@ -61,7 +59,7 @@ def export_for_research(clinic: Clinic, folder: Path) -> Task[int]:
             tables[name][1].writerow([f"R{exported:06}", *row.values()])
     trail.note(clinic, Action.EXPORTED, detail="all tests, for research")
     for name, (text, _) in tables.items():
-        write_atomically(private_folder(folder) / f"{name}.csv", text.getvalue().encode())
+        write_atomically(folder / f"{name}.csv", text.getvalue().encode())
     return exported
 
 

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from engine.clinic.folder import Clinic
 from engine.clinic.library import ActivePriors
-from engine.clinic.views import ChartView, Listing
+from engine.clinic.views import ChartView, Listing, require_current
 from engine.errors import SightcastError
 from engine.fields.analysis import Verdict
 from engine.measurements import Eye, Kind
-from engine.records import audit, charts, inbox, merges, patients, reviews, tests, worklist
+from engine.records import audit, charts, inbox, merges, patients, reviews, worklist
 from engine.records.audit import Action
 from engine.records.patients import Patient
 from engine.records.reviews import Issued, Review
@@ -119,15 +119,10 @@ def mark_reviewed(
     """Signs for exactly the results that were on screen. Returns the tests that it marked."""
     if any(chart.stale for chart in shown):
         raise SightcastError("Wait for the results before marking this patient reviewed.")
-    seen = {e.key: e for chart in shown for eye in chart.eyes for e in eye.series.entries}
+    seen = {entry.key for chart in shown for eye in chart.eyes for entry in eye.series.entries}
     with clinic.db.writing() as db:
-        patients.require(db, patient_key)
-        stored = {e.key: e for kind in Kind for e in tests.entries(db, patient_key, kind)}
-        if stored != seen:
-            raise SightcastError(
-                "This patient's tests have just changed. Look at them again first."
-            )
-        marked = worklist.unreviewed(db, patient_key)
+        require_current(clinic, db, shown)
+        marked = worklist.unreviewed(db, patient_key) & seen
         if marked or comment.strip():
             worklist.mark(db, patient_key, marked, reviewed=True)
             reviews.add(db, patient_key, _checked(comment), len(marked))

@@ -15,7 +15,7 @@ from engine.importers.identity import (
     completed,
     match,
     occasion,
-    task_of,
+    setup_of,
     time_clash,
     uid_of,
 )
@@ -76,8 +76,8 @@ class Storing:
 
     def _store_patient(self, stated: Person, own: list[Imported]) -> None:
         def stored(patient_id: str) -> Person | None:
-            holder = patients.holder_and_owner(self._db, patient_id)[0]
-            return holder.person if holder else None
+            holder, owner = patients.holder_and_owner(self._db, patient_id)
+            return completed(holder.person, owner.person) if holder and owner else None
 
         if not (person := identify(stated, own[0].line, stored, self._answers)):
             self.tally.notes.append(f"Line {own[0].line}: this patient's tests were skipped.")
@@ -112,7 +112,7 @@ class Storing:
         """Returns the tests that are new. Any version of a stored test counts as known, so that
         importing a file again does not undo a correction."""
         current = {entry.key: entry for entry in versions}
-        by_task = {task_of(entry.test): entry.test for entry in current.values()}
+        by_setup = {setup_of(entry.test): entry.test for entry in current.values()}
         by_mark: dict[object, list[Entry[Test]]] = defaultdict(list)
         for entry in versions:
             for mark in filter(None, [occasion(entry.test), uid_of(entry.test)]):
@@ -127,7 +127,7 @@ class Storing:
             return found
 
         unmatched, fresh = [], []
-        for found in self._on_one_clock(own, by_task):
+        for found in self._on_one_clock(own, by_setup):
             if same := rivals(found.test)[Match.SAME]:
                 taken.add(same[0])
                 self._complete(current[same[0]], found)
@@ -136,7 +136,7 @@ class Storing:
         for found in unmatched:
             try:
                 check_born(found.test.when, patient.person.birth_date)
-                check_comparable(found.test, by_task.get(task_of(found.test), found.test))
+                check_comparable(found.test, by_setup.get(setup_of(found.test), found.test))
                 if self._is_new(found, rivals(found.test), taken) and self._is_own(found, patient):
                     fresh.append(found)
             except BadValueError as error:
@@ -144,14 +144,14 @@ class Storing:
         return fresh
 
     def _on_one_clock(
-        self, own: list[Imported], by_task: dict[tuple[str, ...], Test]
+        self, own: list[Imported], by_setup: dict[tuple[str, ...], Test]
     ) -> list[Imported]:
         """Dates and years from baseline join only through the baseline's date."""
         first_lines: dict[tuple[str, ...], int] = {}
         kept = []
         for found in own:
-            other = by_task.get(task_of(found.test), found.test)
-            line = first_lines.setdefault(task_of(found.test), found.line)
+            other = by_setup.get(setup_of(found.test), found.test)
+            line = first_lines.setdefault(setup_of(found.test), found.line)
             convertible = {found.test.basis, other.basis} == {"date", "years"}
             if not (clash := time_clash(found.test, other)):
                 kept.append(found)
@@ -207,7 +207,12 @@ class Storing:
                 )
                 answer = self._answer(found, "changed_test", text)
                 if answer == "replace":
-                    tests.decide(self._db, test_key, "A later export names another patient")
+                    tests.decide(
+                        self._db,
+                        test_key,
+                        "A later export names another patient",
+                        f"import {self.begun()}",
+                    )
                     audit.record(self._db, Action.EXCLUDED, owner, f"test {test_key}")
                 return answer != "skip"
         return True

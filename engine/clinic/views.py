@@ -1,7 +1,7 @@
 """What the screen, the report and the export read: records with their results, never stale ones."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from engine.inference.priors import Prior
 from engine.measurements import Event, Eye, Kind, Series
 from engine.records import charts, counters, events, patients
 from engine.records.charts import ChartKey
+from engine.records.database import Connection
 from engine.records.patients import Patient
 from engine.summary import UPDATING, Concern, Headline, Remark, Summary, failed
 from engine.tasks import Progress, Task
@@ -203,6 +204,21 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             with clinic.db.writing() as db:
                 charts.withdraw(db, chart, state.file)
     return ChartView(patient, chart.kind, tuple(eyes), analysed_at)
+
+
+def require_current(clinic: Clinic, db: Connection, shown: Iterable[ChartView]) -> None:
+    """Before someone signs or issues what they were shown."""
+    priors = ActivePriors.of(clinic, db)
+    for chart in shown:
+        state = charts.state(db, ChartKey(chart.patient.key, chart.kind), priors.methods)
+        if not (
+            state
+            and state.current
+            and patients.get(db, chart.patient.key) == chart.patient
+            and read_series(db, chart.patient, chart.kind) == [eye.series for eye in chart.eyes]
+            and all(priors.for_series(chart.kind, eye.series) is eye.prior for eye in chart.eyes)
+        ):
+            raise SightcastError("This patient's record has just changed. Look at it again first.")
 
 
 def current_view(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:

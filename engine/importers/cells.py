@@ -13,7 +13,7 @@ _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "–", 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
 _PUNCTUATION = str.maketrans("−–—‐‑,", "-----.")
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 _EYES = {
     **dict.fromkeys(["od", "r", "re", "rt", "right", "righteye"], Eye.OD),
     **dict.fromkeys(["os", "l", "le", "lt", "left", "lefteye"], Eye.OS),
@@ -117,6 +117,10 @@ def eye(cell: str, zero_is: Literal["0-right", "0-left"] | None = None) -> Eye:
     if len(meant) != 1 or (found := meant.pop()) is None:
         raise BadValueError("is not an eye (write OD, OS or OU, or right or left)")
     return found
+
+
+def eyes_in(heading: str) -> set[Eye]:
+    return {_EYES[word] for word in re.findall(r"[a-z]+", fold(heading)) if word in _EYES}
 
 
 def sex(cell: str) -> str:

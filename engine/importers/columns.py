@@ -32,9 +32,9 @@ _HEADINGS = {
     "false_negatives": "falsenegatives falsenegative falseneg falsenegativerate falsenegerrors "
     "fn fnr fnrate",
     "fixation_losses": "fixationlosses fixationloss fixationlossrate fl",
-    "pattern": "pattern testpattern | program programme || testtype testname",
+    "pattern": "pattern testpattern grid testgrid | program programme || testtype testname",
     "size": "stimulussize | size || stimulus",
-    "device": "device perimeter instrument",
+    "device": "device perimeter instrument machine devicename | manufacturer",
     "strategy": "strategy teststrategy",
     "frequency": "frequency spatialfrequency spatialfreq sf sfcpd frequencycpd freq cpd",
     "contrast": "contrast logcontrast log10contrast contrastlog",
@@ -79,6 +79,8 @@ LABELS = {
     "fixation_losses": "Fixation losses (%)",
     "vfi": "VFI (%)",
     "pattern": "Pattern",
+    "size": "Stimulus size",
+    "device": "Device",
     "strategy": "Strategy",
     "test": "Test number",
     "protocol": "Protocol",
@@ -103,7 +105,8 @@ LABELS = {
 MAPPABLE = (
     *("patient", "name", "first_name", "last_name", "birth_date", "sex", "diagnosis", "eye"),
     *("date", "time", "years", "age", "test", "md", "psd", "vfi", "iop", "false_positives"),
-    *("false_negatives", "fixation_losses", "pattern", "strategy", "frequency", "contrast"),
+    *("false_negatives", "fixation_losses", "pattern", "size", "device", "strategy"),
+    *("frequency", "contrast", "protocol", "arm", "sd"),
     *("correct", "alternatives", "condition", "log_cs", "score", "pupil", "refraction"),
 )
 _NUMBERED = re.compile(r"(l|loc|vf|s|sens|sensitivity|td|pd)(\d{1,3})")

@@ -4,6 +4,7 @@ import io
 import math
 import re
 import warnings
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from engine.errors import SightcastError
 from engine.importers.dicom_points import first, pattern_of, points_of
 from engine.importers.exams import SCREENING, Exam, catch_rate, percentage, read_exams
 from engine.importers.reading import Answers, Reading
+from engine.importers.table import LARGEST_BYTES
 
 STATIC_PERIMETRY = "1.2.840.10008.5.1.4.1.1.80.1"
 _DEFLATED = b"1.2.840.10008.1.2.1.99"
@@ -35,9 +37,9 @@ def is_dicom(content: bytes) -> bool:
 def read_dicom(content: bytes, answers: Answers) -> Reading:
     from pydicom import dcmread
 
-    if _DEFLATED in content[:1024]:
-        raise SightcastError("The DICOM file is compressed. Export it uncompressed.")
     try:
+        if _DEFLATED in content[:1024]:
+            _limit_inflation(content)
         with warnings.catch_warnings(action="ignore"):  # they quote patients' details
             stream = _Whole(content)
             exam = _exam(dcmread(stream, force=True))
@@ -51,6 +53,18 @@ def read_dicom(content: bytes, answers: Answers) -> Reading:
     elif any(point.total is not None for point in exam.points):
         exam.values["md"] = ""  # its sign is in doubt, and the deviations give the same mean
     return read_exams([exam], answers)
+
+
+def _limit_inflation(content: bytes) -> None:
+    """All that follows the file's header is deflated, and the header starts with its length."""
+    inflater, start = (
+        zlib.decompressobj(-zlib.MAX_WBITS),
+        144 + int.from_bytes(content[140:144], "little"),
+    )
+    if len(inflater.decompress(content[start:], LARGEST_BYTES + 1)) > LARGEST_BYTES:
+        raise SightcastError(
+            f"The file unpacks to more than the limit of {LARGEST_BYTES >> 20} MB."
+        )
 
 
 class _Whole(io.BytesIO):
@@ -145,8 +159,10 @@ def _zeiss_report(data: Any) -> dict[str, str]:
 
 
 def _private(data: Any, element: int) -> str:
-    """In implicit VR a private value arrives as bytes."""
-    found = data.get((_ZEISS_GROUP, element))
+    """`element` is as in the first private block. In implicit VR its value arrives as bytes."""
+    creators = data[(_ZEISS_GROUP, 0x10) : (_ZEISS_GROUP, 0x100)]
+    block = next((one.tag.element for one in creators if "HFA" in str(one.value)), 0x10)
+    found = data.get((_ZEISS_GROUP, block << 8 | element & 0xFF))
     value = None if found is None else found.value
     text = value.decode("latin-1") if isinstance(value, bytes) else value
     return "" if text is None else str(text).strip("\0 ")

@@ -1,12 +1,13 @@
 """Visual fields, with one row for each test."""
 
 import re
+import statistics
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from engine.errors import AmbiguousError, Question
+from engine.errors import AmbiguousError, Question, SightcastError
 from engine.importers import cells
 from engine.importers.cells import BadValueError
 from engine.importers.point_columns import point_columns
@@ -46,6 +47,8 @@ _VARIANTS = {
     "red": "red",
     "nonstandard": "non-standard",
 }
+_STRATEGY = re.compile(r"sita[- ]?[a-z]*|full threshold|fastpac")
+_USUAL_MEDIAN_MD = 2.0  # no clinic's fields are typically better than this
 _OCTOPUS_PATTERN = re.compile(r"g[12p]?|32|m[12]?|lvc")
 
 
@@ -56,13 +59,13 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
     reader.require("patient", "eye", *([] if numbered or points else ["md"]), _TIMES)
     in_percent = {name: _in_percent(reader, name, bool(numbered)) for name in _RELIABILITY}
 
+    all_defects = reader.has("md") and _are_defects(reader)
+
     def read(row: Row) -> FieldTest:
         def rate(name: str) -> float | None:
             return reader.optional(row, name, partial(cells.rate, in_percent=in_percent[name]))
 
-        named = row["pattern"] or row["protocol"] or row["test"] * bool(_GRID.search(row["test"]))
-        pattern = named or (numbered.pattern if numbered else "")
-        protocol = protocol_of(pattern, row["size"], row["device"], row["strategy"])
+        protocol, strategy = _setup(row, numbered.pattern if numbered else "")
         eye = reader.eye(row)
         own = (
             numbered.read(reader, row, eye, protocol) if numbered else (points or {}).get(row.line)
@@ -71,14 +74,14 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
         test = FieldTest(
             eye=eye,
             when=reader.when(row),
-            md=_md(reader, row, protocol) if has_md else 0.0,
+            md=_md(reader, row, protocol, all_defects) if has_md else 0.0,
             protocol=protocol,
             psd=reader.optional(row, "psd", cells.PSD),
             iop=reader.optional(row, "iop", cells.IOP),
             false_positives=rate("false_positives"),
             false_negatives=rate("false_negatives"),
             fixation_losses=rate("fixation_losses"),
-            strategy=reader.optional(row, "strategy", cells.text),
+            strategy=reader.optional(row, "strategy", cells.text) or strategy,
             vfi=reader.optional(row, "vfi", cells.PERCENT),
             points=in_order(own or ()),
             uid=reader.optional(row, "uid", cells.text),
@@ -94,6 +97,16 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
         return test
 
     return reader.each_test(Kind.FIELDS, read)
+
+
+def _setup(row: Row, layout_pattern: str) -> tuple[str, str | None]:
+    """The protocol, and a strategy that stands where the pattern was expected."""
+    named = row["pattern"] or row["protocol"]
+    strategy = named if _STRATEGY.fullmatch(fold(named)) else None
+    if strategy or not named:
+        grids = (grid[0] for name in ("test", "strategy") if (grid := _GRID.search(row[name])))
+        named = row["test"] if _GRID.search(row["test"]) else next(grids, layout_pattern)
+    return protocol_of(named, row["size"], row["device"], f"{row['strategy']} {strategy}"), strategy
 
 
 def with_computed_md(test: FieldTest, person: Person) -> FieldTest:
@@ -133,21 +146,39 @@ def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = 
     return " ".join(filter(None, [maker, name or STANDARD_PATTERN, variant, size]))
 
 
-def _md(reader: RowReader, row: Row, protocol: str) -> float:
-    column, loss = reader.table.columns["md"], "negative"
-    if protocol.startswith("Octopus") or "defect" in fold(column.heading) or column.unfamiliar:
-        if not reader.answers.md_loss:
-            raise AmbiguousError(
-                Question(
-                    f"“{column.heading}” on line {row.line} may be a mean defect, as an Octopus "
-                    "prints it. That has loss positive, the opposite of Humphrey's MD.",
-                    "md_loss",
-                    {"positive": "loss is positive here", "negative": "loss is negative here"},
-                )
-            )
-        loss = reader.answers.md_loss
-    sign = -1 if loss == "positive" else 1
+def _md(reader: RowReader, row: Row, protocol: str, all_defects: bool) -> float:
+    is_defect = all_defects or (protocol.startswith("Octopus") and _loss_is_positive(reader))
+    sign = -1 if is_defect else 1
     return reader.required(row, "md", lambda c: cells.MD.check(sign * cells.number(c, "dB"))) + 0.0
+
+
+def _are_defects(reader: RowReader) -> bool:
+    """Whether the whole MD column has loss positive. Rows that name an Octopus go one by one."""
+    column, rows = reader.table.columns["md"], reader.table.rows
+    if "defect" in fold(column.heading) or column.unfamiliar:
+        return _loss_is_positive(reader)
+    values = []
+    for row in rows:
+        with suppress(BadValueError):
+            if _setup(row, "")[0].startswith("Octopus"):
+                return False
+            values.append(cells.number(row["md"], "dB"))
+    typical = statistics.median(values or [0])
+    if reader.answers.md_loss == "positive" and -typical > _USUAL_MEDIAN_MD:
+        raise SightcastError("Loss was said to be positive, but this table's MDs are negative.")
+    in_doubt = len(values) > 2 and _USUAL_MEDIAN_MD < typical <= -cells.MD.low
+    return _loss_is_positive(reader) if in_doubt else reader.answers.md_loss == "positive"
+
+
+def _loss_is_positive(reader: RowReader) -> bool:
+    if not reader.answers.md_loss:
+        text = (
+            f"“{reader.table.columns['md'].heading}” may be a mean defect, as an Octopus prints "
+            "it. That has loss positive, the opposite of Humphrey's MD."
+        )
+        choices = {"positive": "loss is positive here", "negative": "loss is negative here"}
+        raise AmbiguousError(Question(text, "md_loss", choices))
+    return reader.answers.md_loss == "positive"
 
 
 def _in_percent(reader: RowReader, name: str, has_points: bool) -> bool:

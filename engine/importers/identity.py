@@ -11,10 +11,10 @@ from engine.errors import AmbiguousError, Question
 from engine.importers.cells import BadValueError
 from engine.measurements import ContrastTest, FieldTest, MdSource, Person, Point, Test, When, fold
 
-# Exports of one test differ by how they round.
 _ROUNDING = dict.fromkeys(
     ("md", "psd", "false_positives", "false_negatives", "fixation_losses"), 0.0051
 ) | {"vfi": 0.51}
+_SHORTEST_FIELD_TEST = dt.timedelta(seconds=60)
 _MD_SOURCES = list(MdSource)  # the most trusted first
 R = TypeVar("R", bound=Test | When | Person)
 
@@ -29,10 +29,10 @@ class Match(Enum):
 def occasion(test: Test) -> tuple[object, ...]:
     """Tests with no device UID can be one and the same only where this is equal."""
     position = None if test.basis == "test" else round(test.when.position, 6)
-    return (task_of(test), test.basis, position, test.label if position is None else None)
+    return (setup_of(test), test.basis, position, test.label if position is None else None)
 
 
-def task_of(test: Test) -> tuple[str, ...]:
+def setup_of(test: Test) -> tuple[str, ...]:
     """A field is the same test whether or not its MD had to be computed."""
     return (test.eye, test.protocol, "" if isinstance(test, FieldTest) else test.condition)
 
@@ -41,9 +41,9 @@ def uid_of(test: Test) -> str | None:
     return test.uid if isinstance(test, FieldTest) else None
 
 
-def match(first: Test, second: Test) -> Match:
-    """Compares two tests of one patient that share an occasion or a UID."""
-    known = [one == other for one, other in _marks(first, second) if one and other]
+def match(first: Test, second: Test, *, one_file: bool = False) -> Match:
+    """Compares two tests of one patient. Those of different files may be rounded differently."""
+    known = _agreeing_marks(first, second)
     same_uid = uid_of(first) and uid_of(first) == uid_of(second)
     if occasion(first) != occasion(second) or not all(known):
         return Match.CONFLICT if same_uid else Match.DIFFERENT
@@ -55,7 +55,8 @@ def match(first: Test, second: Test) -> Match:
             if not (known or (first.points and second.points)):
                 return Match.DIFFERENT
             names -= {"md", "psd"}
-    if all(_agree(name, getattr(first, name), getattr(second, name)) for name in names):
+    slack = {} if one_file else _ROUNDING
+    if all(_agree(n, getattr(first, n), getattr(second, n), slack.get(n)) for n in names):
         return Match.SAME
     return Match.CONFLICT if known or same_uid else Match.SAME_DAY
 
@@ -108,14 +109,24 @@ def check_comparable(test: Test, other: Test) -> None:
             )
 
 
-def _marks(first: Test, second: Test) -> list[tuple[object, object]]:
-    times = [first.when.time, second.when.time]
-    if any(time and not time.second for time in times):  # one export leaves the seconds out
-        times = [time and dt.time(time.hour, time.minute) for time in times]
-    return [(times[0], times[1]), (first.label, second.label)]
+def _agreeing_marks(first: Test, second: Test) -> list[bool]:
+    """For the clock time and the label, where both tests have one."""
+    marks = [first.label == second.label] if first.label and second.label else []
+    if not (first.when.time and second.when.time):
+        return marks
+    one, other = (dt.datetime.combine(dt.date.min, t) for t in (first.when.time, second.when.time))
+    if not (isinstance(first, FieldTest) and isinstance(second, FieldTest)):
+        return [*marks, one == other]
+    # A printed report and the measurements behind it may carry the times of different events.
+    is_its_report = (
+        bool(first.uid and second.uid and first.psd)
+        and bool(first.points) != bool(second.points)
+        and (first.md, first.psd) == (second.md, second.psd)
+    )
+    return [abs(one - other) < _SHORTEST_FIELD_TEST or is_its_report]
 
 
-def _agree(name: str, one: Any, other: Any) -> bool:
+def _agree(name: str, one: Any, other: Any, slack: float | None) -> bool:
     if one is None or other is None:
         return True
     if name == "points":
@@ -123,11 +134,17 @@ def _agree(name: str, one: Any, other: Any) -> bool:
         return all(abs(db.get((x, y), value) - value) <= 0.51 for x, y, value in _seen(other))
     if name == "strategy":
         one, other = (re.sub(r"\W", "", fold(text)) for text in (one, other))
-    return one == other or (name in _ROUNDING and abs(one - other) <= _ROUNDING[name])
+    return one == other or (slack is not None and abs(one - other) <= slack)
 
 
 def _seen(points: Sequence[Point]) -> list[tuple[float, float, float]]:
     return [(point.x, point.y, max(point.db, 0)) for point in points]
+
+
+def richness(test: Test) -> tuple[int, int]:
+    """How much a copy of a test says: its points first."""
+    given = sum(value is not None for value in vars(test).values())
+    return _richness(test.points) if isinstance(test, FieldTest) else 0, given
 
 
 def _richness(points: Sequence[Point]) -> int:

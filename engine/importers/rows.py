@@ -47,6 +47,7 @@ class RowReader:
             answers.date_order,
         )
         self._ask_about_eye_codes()
+        self._check_stated_eye()
         if all(re.fullmatch(r"\d+[.,]0", row["patient"]) for row in table.rows):
             self.notes.append("Every ID ends in .0, and is kept so: 12.0 and 12 are two patients.")
         self._visit_years: float | None = None
@@ -193,7 +194,7 @@ class RowReader:
 
     def _add(self, found: Imported, others: list[Imported]) -> bool:
         """Adds a test to those of its occasion. Returns whether it only repeated one of them."""
-        matches = [match(other.test, found.test) for other in others]
+        matches = [match(other.test, found.test, one_file=True) for other in others]
         if Match.SAME in matches:
             other = others[index := matches.index(Match.SAME)]
             others[index] = replace(other, test=completed(other.test, found.test))
@@ -234,6 +235,14 @@ class RowReader:
 
     def _heading(self, column: str) -> str:
         return self.table.columns[column].heading
+
+    def _check_stated_eye(self) -> None:
+        """A table may have a column for each eye, such as "MD (OD)"."""
+        if self.has("eye") or not self.answers.eye:
+            return
+        for column in self.table.columns.values():
+            if cells.eyes_in(column.heading) - {self.answers.eye}:
+                raise ask_for_columns(f"“{column.heading}” is not a column for {self.answers.eye}.")
 
     def _ask_about_eye_codes(self) -> None:
         codes = {row["eye"] for row in self.table.rows}

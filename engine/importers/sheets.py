@@ -1,23 +1,18 @@
 """Finds the headings and rows in a CSV, TSV or XLSX file."""
 
 import csv
-import datetime as dt
 import hashlib
 import io
 import itertools
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from engine.errors import SightcastError
 from engine.importers.columns import recognise
+from engine.importers.workbook import limit_rows, read_workbook
 from engine.measurements import fold
 
-LARGEST_UNPACKED_BYTES = 250 * 2**20
-MOST_ROWS = 1_000_000
-MOST_CELLS = 50_000_000
 _TITLE_ROWS = 50
 _FEWEST_COLUMNS = 3
 _Lines = Iterable[tuple[int, Sequence[str]]]
@@ -49,7 +44,7 @@ def decode(content: bytes) -> str:
         raise SightcastError("The file is empty.")
     if "\0" in text:
         raise SightcastError("This is not a CSV, TSV or XLSX table, nor a perimeter's export.")
-    _limit_rows(max(text.count("\n"), text.count("\r")))
+    limit_rows(max(text.count("\n"), text.count("\r")))
     return text
 
 
@@ -60,20 +55,7 @@ def text_sheet(text: str) -> Sheet:
 
 
 def workbook_sheet(content: bytes) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        _limit_workbook(zipfile.ZipFile(io.BytesIO(content)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {
-            name: [
-                list(map(_cell_text, row))
-                for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            ]
-            for name in book.sheet_names
-        }
-    except (zipfile.BadZipFile, zlib.error, CalamineError) as error:
-        raise SightcastError("The file is damaged, or is not an XLSX workbook.") from error
+    sheets = read_workbook(content)
     best = {name: max(map(_likeness, rows[:_TITLE_ROWS])) for name, rows in sheets.items() if rows}
     tables = [name for name, (known, _) in best.items() if known >= _FEWEST_COLUMNS] or [
         name for name, (known, words) in best.items() if known or words >= _FEWEST_COLUMNS
@@ -83,21 +65,6 @@ def workbook_sheet(content: bytes) -> Sheet:
             f"Several sheets hold tables ({', '.join(tables)}). Save each as a file of its own."
         )
     return replace(_sheet(enumerate(sheets[tables[0]] if tables else [], 1)), from_workbook=True)
-
-
-def _limit_workbook(archive: zipfile.ZipFile) -> None:
-    if sum(item.file_size for item in archive.infolist()) > LARGEST_UNPACKED_BYTES:
-        limit = LARGEST_UNPACKED_BYTES >> 20
-        raise SightcastError(f"The workbook unpacks to more than the limit of {limit} MB.")
-    # One far corner makes the reader hold every cell up to it.
-    for name in (name for name in archive.namelist() if "worksheets/" in name):
-        xml = archive.read(name)
-        rows = max(map(int, re.findall(rb'r="[A-Z]*(\d{1,9})"', xml)), default=0)
-        letters = {*re.findall(rb'r="([A-Z]{1,3})\d', xml)}
-        widths = (sum((c - 64) * 26**i for i, c in enumerate(reversed(w))) for w in letters)
-        _limit_rows(rows)
-        if rows * max(widths, default=0) > MOST_CELLS:
-            raise SightcastError(f"A sheet spans more than the limit of {MOST_CELLS:,} cells.")
 
 
 def _text_lines(text: str, delimiter: str) -> Iterator[tuple[int, Sequence[str]]]:
@@ -119,17 +86,6 @@ def _text_lines(text: str, delimiter: str) -> Iterator[tuple[int, Sequence[str]]
         raise SightcastError(f"Line {line} opens a quotation mark that does not close.") from error
 
 
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return value.isoformat() if isinstance(value, dt.date | dt.time) else str(value)
-
-
-def _limit_rows(rows: int) -> None:
-    if rows > MOST_ROWS:
-        raise SightcastError(f"The file is over the limit of {MOST_ROWS:,} rows. Split it.")
-
-
 def _likeness(cells: Sequence[str]) -> tuple[int, int]:
     """To a row of headings: by those that we know or, failing that, by its words."""
     known = len({column.name for column in recognise(cells)})
@@ -147,6 +103,12 @@ def _sheet(lines: _Lines) -> Sheet:
             "contrast trials need patient, eye, frequency, contrast, correct and date."
         )
     header = scores.index(max(scores))
+    for line, cells in opening[: max(0, header - 1)]:
+        if {"patient", "eye"} <= {column.name for column in recognise(cells)}:
+            raise SightcastError(
+                f"Lines {line} and {opening[header][0]} are different rows of headings. "
+                "Save each table as a file of its own."
+            )
     headings = opening[header][1]
     while not headings[-1]:
         headings.pop()

@@ -140,8 +140,11 @@ def _one_of_each(found: list[Column]) -> dict[str, Column]:
     for column in sorted(found, key=lambda column: column.vague):
         first = columns.setdefault(column.name, column)
         if first is not column and first.vague == column.vague:
-            raise ask_for_columns(
+            text = (
                 f"Columns {first.index + 1} (“{first.heading}”) and {column.index + 1} "
                 f"(“{column.heading}”) both hold {column.name.replace('_', ' ')}."
             )
+            if column.name in MAPPABLE:
+                raise ask_for_columns(text)
+            raise SightcastError(f"{text} Rename or remove one.")
     return columns

@@ -40,7 +40,7 @@ def typed_person(form: Form, notes: str) -> Person:
     with reader.checking(row := reader.table.rows[0]):
         reader.patient(row)
     _refuse_faults(reader)
-    return replace(next(iter(reader.people.values())), notes=notes.strip())
+    return replace(next(iter(reader.people.values())), notes=notes.replace("\0", "").strip())
 
 
 def typed_event(form: Form, *, new_baseline: bool) -> Event:

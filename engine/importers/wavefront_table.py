@@ -111,13 +111,18 @@ def _naming(reader: RowReader) -> str:
 def _is_noll(reader: RowReader, indices: list[int]) -> bool:
     table = reader.table
     said = fold(" ".join([table.title, *table.headings, *{row["ordering"] for row in table.rows}]))
-    declared = {"osa" if w == "ansi" else w for w in re.findall(r"noll|osa|ansi|fringe", said)}
-    if "fringe" in declared:
+    words = set(re.findall(r"[^\W\d_]+", said))
+    if "fringe" in words:
         raise SightcastError("Fringe coefficients are not read. Export them in OSA order.")
-    if len(declared) == 1:
-        return declared == {"noll"}
-    if reader.answers.zernike_order:
-        return reader.answers.zernike_order == "noll"
+    declared = {"osa" if word == "ansi" else word for word in words & {"noll", "osa", "ansi"}}
+    answer = reader.answers.zernike_order
+    if answer and declared and answer not in declared:
+        raise SightcastError(f"The table says that it is in {min(declared)} order, not {answer}.")
+    if answer or len(declared) == 1:
+        return (answer or min(declared)) == "noll"
+    if max(indices) > 30 and all(j > 9 and j % 10 in range(j // 10, -1, -2) for j in indices):
+        text = f"Z{max(indices)} may be a double index. If so, write it with its sign, as Z(3,-1)."
+        raise AmbiguousError(Question(text, "zernike_order", {"osa": "they are single indices"}))
     unbroken = max(indices) - min(indices) + 1 == len(indices)
     if declared or (unbroken and min(indices) and max(indices) in _NOLL_ENDS):
         text = f"Z{min(indices)} to Z{max(indices)} may be in Noll's order rather than OSA's."

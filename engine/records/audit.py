@@ -7,7 +7,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from engine.records.database import Connection, actor_of
-from engine.records.schema import audit, patients
+from engine.records.schema import audit, merges, patients
 
 
 class Action(StrEnum):
@@ -59,7 +59,8 @@ def page(
     if before:
         query = query.where(audit.c.key < before)
     if patient_key:
-        query = query.where(audit.c.patient_key == patient_key)
+        merged = db.scalars(sa.select(merges.c.patient_key).filter_by(into_key=patient_key))
+        query = query.where(audit.c.patient_key.in_([patient_key, *merged]))
     if action:
         query = query.where(audit.c.action == action)
     return [

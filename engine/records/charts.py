@@ -14,7 +14,6 @@ import sqlalchemy as sa
 from engine.measurements import Kind
 from engine.records import content, counters, worklist
 from engine.records.database import Connection
-from engine.records.patients import IS_LISTED
 from engine.records.schema import charts, patients, tests
 from engine.summary import Headline
 
@@ -65,8 +64,7 @@ def touch(db: Connection, patient_key: int, kind: Kind) -> None:
 
 def follow_tests(db: Connection, patient_key: int) -> None:
     """After tests have been removed or moved: one stale chart for each kind that is left."""
-    own = sa.select(tests.c.kind).join(patients).where(patients.c.key == patient_key, IS_LISTED)
-    kinds = set(db.scalars(own))
+    kinds = set(db.scalars(sa.select(tests.c.kind).filter_by(patient_key=patient_key)))
     db.execute(
         charts.delete().filter_by(patient_key=patient_key).where(charts.c.kind.not_in(kinds))
     )

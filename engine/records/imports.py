@@ -86,17 +86,23 @@ def person_changes(db: Connection, key: int) -> list[tuple[int, Person | None, P
 
 
 def remove(db: Connection, key: int) -> Removal:
-    """Takes out the import's values, except where later values were built on them."""
+    """Takes out the import's values, but hands on those that later values were built on."""
     later = test_versions.alias()
-    built_on = sa.exists().where(
+    after = (
         later.c.test_key == test_versions.c.test_key,
         later.c.key > test_versions.c.key,
         later.c.import_key.is_distinct_from(key),
     )
+    heir = sa.select(later.c.import_key).where(*after).order_by(later.c.key).limit(1)
+    tests.withdraw_decisions(db, f"import {key}")
     own = test_versions.c.import_key == key
     query = sa.select(test_rows.c.key, test_rows.c.patient_key).join(test_versions).where(own)
     touched = {row.key: row.patient_key for row in db.execute(query)}
-    db.execute(test_versions.update().where(own, built_on).values(import_key=None))
+    db.execute(
+        test_versions.update()
+        .where(own, sa.exists().where(*after))
+        .values(import_key=heir.scalar_subquery())
+    )
     losing = {row.key for row in db.execute(query)}
     db.execute(test_versions.delete().where(own))
     for test_key in losing:

@@ -21,6 +21,7 @@ class Row(NamedTuple):
 
 
 _ROWS = sa.select(inbox.c.key, inbox.c.name, inbox.c.state, inbox.c.recorded_at).order_by("key")
+_STATE = sa.select(inbox.c.state).where(inbox.c.digest == sa.bindparam("which"))
 _RELEASE = inbox.delete().where(inbox.c.digest == sa.bindparam("which"))
 
 
@@ -36,6 +37,10 @@ def hold(db: Connection, name: str, content: bytes, state: str) -> int:
 def release(db: Connection, content: bytes) -> None:
     if db.execute(_RELEASE, {"which": hashlib.sha256(content).hexdigest()}).rowcount:
         counters.bump(db, "other")
+
+
+def state_of(db: Connection, content: bytes) -> str | None:
+    return db.scalar(_STATE, {"which": hashlib.sha256(content).hexdigest()})
 
 
 def remove(db: Connection, key: int) -> None:

@@ -8,6 +8,7 @@ from engine.records import charts
 from engine.records.database import Connection
 from engine.records.patients import Patient, from_row
 from engine.records.schema import events, merges, patients, reports, reviews, tests
+from engine.records.tests import decide, withdraw_decisions
 
 _MOVED = (tests, events, reviews, reports)
 
@@ -19,21 +20,27 @@ def merged_into(db: Connection, patient_key: int) -> list[Patient]:
 
 
 def merge(db: Connection, duplicate: int, kept: int, repeated_tests: Collection[int]) -> None:
-    """Tests that both have stay behind, hidden with the duplicate and not analysed."""
+    """Of a test that both have, one copy is excluded."""
+    for key in repeated_tests:
+        decide(db, key, "The merged record has the same test", f"merge {duplicate}")
     db.execute(merges.insert(), {"patient_key": duplicate, "into_key": kept})
     for table in _MOVED:
         rows = table.update().filter_by(patient_key=duplicate)
-        if table is tests:
-            rows = rows.where(tests.c.key.not_in(repeated_tests))
         db.execute(rows.values(patient_key=kept, merged_from=duplicate))
-    charts.follow_tests(db, kept)
-    charts.follow_tests(db, duplicate)
+    _review_afresh(db, duplicate, kept)
 
 
 def unmerge(db: Connection, duplicate: int, kept: int) -> None:
+    withdraw_decisions(db, f"merge {duplicate}")
     db.execute(merges.delete().filter_by(patient_key=duplicate))
     for table in _MOVED:
         rows = table.update().filter_by(patient_key=kept, merged_from=duplicate)
         db.execute(rows.values(patient_key=duplicate, merged_from=sa.null()))
-    for key in (duplicate, kept):
+    _review_afresh(db, duplicate, kept)
+
+
+def _review_afresh(db: Connection, *patient_keys: int) -> None:
+    """Nobody has seen the results of the tests as they are now grouped."""
+    db.execute(tests.update().where(tests.c.patient_key.in_(patient_keys)).values(reviewed=False))
+    for key in patient_keys:
         charts.follow_tests(db, key)

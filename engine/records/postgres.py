@@ -154,7 +154,7 @@ class PostgresDatabase(Database):
                 f"The user “{self.actor}” may not do that. Staff need the role {STAFF_ROLE}, and "
                 "only the database's owner may set it up or upgrade it."
             )
-        if not state or state[:2] in ("08", "57"):
+        if (not state and not isinstance(error, sa.exc.DataError)) or state[:2] in ("08", "57"):
             return UnreachableError(
                 "The clinic's server cannot be reached. Everything saved so far is safe; "
                 "check the last change once it is back."

@@ -136,11 +136,12 @@ test_versions = _keyed(
 # The device's file behind a version, compressed.
 originals = _keyed("originals", _owner("version_key", "test_versions"), _bytes("content"))
 
-# Only ever added to: the last decision stands. A null reason puts the test back in use.
+# The last decision stands. A null reason puts the test back in use.
 exclusions = _keyed(
     "exclusions",
     _owner("test_key", "tests"),
     sa.Column("reason", sa.Text),
+    sa.Column("cause", sa.Text),  # the import or merge that made it, and whose undoing removes it
     _stamp(),
 )
 

@@ -65,10 +65,16 @@ def restate(db: Connection, test_key: int) -> None:
     db.execute(tests.update().filter_by(key=test_key).values(_marks(versions[-1].test)))
 
 
-def decide(db: Connection, test_key: int, exclusion: str | None) -> None:
+def decide(db: Connection, test_key: int, exclusion: str | None, cause: str | None = None) -> None:
     """Excludes a test for the given reason or, with None, puts it in use."""
     _touch_owner(db, test_key)
-    db.execute(exclusions.insert(), {"test_key": test_key, "reason": exclusion})
+    db.execute(exclusions.insert(), {"test_key": test_key, "reason": exclusion, "cause": cause})
+
+
+def withdraw_decisions(db: Connection, cause: str) -> None:
+    removed = exclusions.delete().filter_by(cause=cause).returning(exclusions.c.test_key)
+    for test_key in db.scalars(removed).all():
+        _touch_owner(db, test_key)
 
 
 def with_uid(db: Connection, uid: str) -> dict[int, int]:

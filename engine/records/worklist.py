@@ -39,7 +39,7 @@ _CLEAR = worklist.delete().where(worklist.c.patient_key == _PATIENT)
 _FILL = worklist.insert().from_select(
     ["patient_key", "new_tests", "last_tested", "rank"],
     sa.select(tests.c.patient_key, sa.func.count(), sa.func.max(tests.c.tested_on), _RANK)
-    .where(*_UNREVIEWED, _RANK.is_not(None))  # a merged duplicate has no charts
+    .where(*_UNREVIEWED)
     .group_by(tests.c.patient_key),
 )
 _RERANK = worklist.update().where(worklist.c.patient_key == _PATIENT).values(rank=_RANK)

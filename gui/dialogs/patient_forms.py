@@ -33,14 +33,13 @@ class PatientForm(FormDialog):
 
 
 class EraseForm(FormDialog):
-    def __init__(self, parent: QWidget, person: Person, delete: Callable[[], object]) -> None:
+    def __init__(
+        self, parent: QWidget, person: Person, consequences: str, delete: Callable[[], object]
+    ) -> None:
         super().__init__(
             parent,
             f"Erase {display_name(person)}?",
-            "Their tests, results, original files, comments and issued reports go too, with any "
-            "study fit or inbox file that holds them. Earlier backups keep them. "
-            "This cannot be undone. "
-            f"To confirm, type their ID: {person.patient_id}",
+            f"{consequences}\n\nTo confirm, type their ID: {person.patient_id}",
             action="Erase",
         )
         self._patient_id, self._delete = person.patient_id, delete

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.clinic import editing
 from engine.clinic.describing import change_in_words, event_in_words, task_of, time_of, value_of
-from engine.clinic.erasing import erase_patient
+from engine.clinic.erasing import consequences, erase_patient
 from engine.clinic.folder import Clinic
 from engine.measurements import Entry, Event, Kind, Person, Test
 from engine.records.patients import Patient
@@ -46,7 +46,10 @@ class Editor(QObject):
     def erase_patient(self) -> None:
         if patient := self.patient:
             erase = partial(erase_patient, self._clinic, patient)
-            self._open(EraseForm(self._parent, patient.person, erase), None)
+            self._open(
+                EraseForm(self._parent, patient.person, consequences(self._clinic, patient), erase),
+                None,
+            )
 
     def merge(self) -> None:
         if patient := self.patient:

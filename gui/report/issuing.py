@@ -6,8 +6,7 @@ from engine.clinic import reporting
 from engine.clinic.exporting import as_csv
 from engine.clinic.folder import Clinic
 from engine.clinic.views import ChartView
-from engine.errors import SightcastError
-from engine.files import private_folder, write_atomically
+from engine.files import new_folder, write_atomically
 from gui.report.document import report_pdf
 from gui.report.paper import Paper
 
@@ -22,9 +21,8 @@ class ReportBatch:
     """Files are named by the report's number, never the patient. An index says whose each is."""
 
     def __init__(self, clinic: Clinic, folder: Path, paper: Paper | None) -> None:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise SightcastError(f"{folder} is not empty. Give a new folder.")
-        self._clinic, self._folder, self._paper = clinic, private_folder(folder), paper
+        new_folder(folder)
+        self._clinic, self._folder, self._paper = clinic, folder, paper
         self._letterhead = reporting.letterhead_of(clinic)
         self.rows: list[dict[str, str]] = []
 

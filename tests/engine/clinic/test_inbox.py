@@ -52,11 +52,13 @@ def test_a_preview_foretells_the_import_and_changes_nothing(clinic, write):
 
 
 def test_a_file_waits_through_several_questions_even_once_it_is_gone(clinic, write):
-    path = write("patient,eye,date,md\n1,0,03/04/2021,-1\n")
+    content = "patient,eye,date,md\n1,0,03/04/2021,-1\n"
+    path = write(content)
     first, again = store(clinic, path), store(clinic, path)
     path.unlink()
     assert (first.inbox_key, waiting_counts(clinic)) == (again.inbox_key, (0, 1))
     assert answer(clinic, first, date_order="mdy").question.option == "eye_codes"
+    assert store(clinic, write(content)).question.option == "eye_codes"
     assert answer(clinic, first, eye_codes="0-left").status is Status.NEW
     (test,) = chart_of(clinic, "1").eyes[0].series.used
     assert (test.eye, test.when.date, waiting_counts(clinic)) == (
@@ -134,6 +136,19 @@ def test_undo_spares_a_test_that_was_corrected_since(clinic, write):
     assert mds(clinic, "A1") == [-7]
     with pytest.raises(SightcastError, match="no import numbered"):
         inbox.undo_import(clinic, key)
+
+
+def test_undoing_imports_in_any_order_leaves_nothing_behind(clinic, write):
+    uid = {"SOPInstanceUID": "2.25.1"}
+    store(clinic, write(saved(static_perimetry(**uid))))
+    store(clinic, write(saved(static_perimetry(PatientID="D2", **uid))), changed_test="replace")
+    store(clinic, write("patient,eye,date,md,iop\nD1,OD,2021-03-04,-3.21,18\n"))
+    assert mds(clinic, "D1") == []
+    inbox.undo_import(clinic, 2)
+    assert mds(clinic, "D1") == [-3.21]
+    inbox.undo_import(clinic, 1)
+    inbox.undo_import(clinic, 3)
+    assert dump(clinic)["tests"] == []
 
 
 def test_a_device_file_is_kept_and_a_correction_keeps_the_points(clinic, write):

@@ -74,6 +74,17 @@ def test_erasing_leaves_nothing_of_a_patient_but_that_it_happened(clinic, write,
     assert (last.action, trail.patient_of(last)) == ("deleted", f"(erased record {patient.key})")
 
 
+def test_erasing_spares_other_patients_files_but_not_a_question_that_names_them(clinic, write):
+    uid = {"SOPInstanceUID": "2.25.1"}
+    store(clinic, write(saved(static_perimetry(PatientID="12345", **uid))))
+    store(clinic, write(saved(static_perimetry(PatientID="912345", PatientName="Other", **uid))))
+    assert "patient 12345" in inbox.waiting(clinic)[0].held.reason
+    erase_patient(clinic, find_patient(clinic, "12345"))
+    (item,) = inbox.waiting(clinic)
+    assert "12345" not in item.held.reason
+    assert inbox.start_again(clinic, item.key).tally.new_tests == 1
+
+
 def test_the_research_export_has_the_numbers_and_no_names_dates_or_free_text(
     clinic, write, tmp_path
 ):

@@ -9,6 +9,7 @@ from engine.errors import SightcastError
 from engine.measurements import Event, EventKind, Eye, Kind, When
 from engine.records.worklist import Filter
 from engine.summary import Concern
+from tests.devices import saved, static_perimetry
 from tests.support import FIELDS, analyse, chart_of, exclude, store
 
 
@@ -86,7 +87,7 @@ def test_a_merge_counts_each_test_once_and_can_be_undone(clinic, write):
     kept, twin = (find_patient(clinic, one) for one in ("kept", "twin"))
     editing.add_event(clinic, twin.key, Event(EventKind.LASER, Eye.OD, When(dt.date(2012, 5, 5))))
     merging.merge_patients(clinic, twin, kept)
-    assert (count_patients(clinic), on_worklist(clinic)) == (1, [("kept", 6)])
+    assert (count_patients(clinic), on_worklist(clinic)) == (1, [("kept", 10)])
     assert [one.patient for one in list_patients(clinic, "twi", 9)] == [kept]
     assert chart_of(clinic, "kept").stale
     load(clinic, write, "twin,OD,2020-01-20,-9\n", "kept,OD,2021-01-20,-9\n")
@@ -98,6 +99,28 @@ def test_a_merge_counts_each_test_once_and_can_be_undone(clinic, write):
     apart = [chart_of(clinic, one).eyes[0] for one in ("kept", "twin")]
     assert [(eye.result.tests, len(eye.series.events)) for eye in apart] == [(5, 0), (7, 1)]
     assert sorted(on_worklist(clinic)) == [("kept", 5), ("twin", 7)]
+
+
+def test_a_merge_keeps_the_fuller_copy_asks_for_review_and_still_checks_identity(clinic, write):
+    store(clinic, write(saved(static_perimetry())))
+    load(clinic, write, "bare,OD,2021-03-04,-3.21\n")
+    for chart in (chart_of(clinic, "D1"), chart_of(clinic, "bare")):
+        reviewing.mark_reviewed(clinic, chart.patient.key, [chart])
+    merging.merge_patients(clinic, find_patient(clinic, "bare"), find_patient(clinic, "D1"))
+    assert [len(test.points) for test in chart_of(clinic, "D1").eyes[0].series.used] == [54]
+    assert on_worklist(clinic) == [("D1", 2)]
+    stranger = write("patient,dob,eye,date,md\nbare,1971-05-25,OD,2022-01-20,-9\n")
+    assert store(clinic, stranger).question.option == "other_birth_date"
+
+
+def test_a_result_that_an_event_has_outdated_is_not_signed(clinic, write):
+    load(clinic, write, series("A1", -2))
+    seen = chart_of(clinic)
+    surgery = Event(EventKind.SURGERY, Eye.OD, When(dt.date(2018, 5, 5)), new_baseline=True)
+    editing.add_event(clinic, seen.patient.key, surgery)
+    analyse(clinic)
+    with pytest.raises(SightcastError, match="just changed"):
+        reviewing.mark_reviewed(clinic, seen.patient.key, [seen])
 
 
 def test_records_that_contradict_each_other_are_not_merged(clinic, write):

@@ -67,8 +67,11 @@ def test_another_birth_date_or_no_id_is_held_and_a_name_matches_nobody(clinic, w
 
 
 def test_one_test_in_many_files_is_stored_once_with_all_that_they_give(clinic, write):
-    table = "patient,eye,date,md,iop\nD1,OD,2021-03-04 09:15,-3.21,18\n"
-    report, points = saved(zeiss_report()), saved(static_perimetry(md=-3.2134))
+    table = "patient,eye,date,md,iop\nD1,OD,2021-03-04 09:16,-3.21,18\n"
+    report, points = (
+        saved(zeiss_report()),
+        saved(static_perimetry(md=-3.2134, SeriesDate="20210304", SeriesTime="0922")),
+    )
     for content in (report, report, table, points, point_table("D1,OD,2021-03-04,71")):
         assert not store(clinic, write(content)).refusal
     (test,) = stored(clinic, "D1")

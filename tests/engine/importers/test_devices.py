@@ -40,6 +40,14 @@ def test_static_perimetry():
     assert not reading.notes
 
 
+def test_deflated_dicom_is_read_within_the_size_limit(monkeypatch):
+    data = static_perimetry()
+    assert one(saved(data, deflated=True)) == one(saved(data))
+    monkeypatch.setattr("engine.importers.dicom.LARGEST_BYTES", 2000)
+    with pytest.raises(SightcastError, match="unpacks to more"):
+        read(saved(data, deflated=True))
+
+
 def test_a_field_without_normals_gets_the_md_that_its_table_would():
     test = one(saved(static_perimetry(normals=False)))
     assert (test.md_source, test.md) == (
@@ -109,7 +117,7 @@ def test_no_part_of_a_dicom_file_reads_as_a_smaller_field(undefined_lengths):
 
 @pytest.mark.parametrize("implicit", [False, True])
 def test_a_zeiss_report(implicit):
-    test = one(saved(zeiss_report("L"), implicit=implicit))
+    test = one(saved(zeiss_report("L", second_block=implicit), implicit=implicit))
     assert (test.eye, test.protocol, test.md, test.psd, test.vfi) == (
         Eye.OS,
         "24-2",

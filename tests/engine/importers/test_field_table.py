@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.importers import sheets, table
+from engine.importers import table
 from engine.measurements import Eye, FieldTest, When
 from tests.support import read
 
@@ -155,7 +155,7 @@ def test_size_limits(write, monkeypatch):
         table.read_bytes(big)
     with pytest.raises(SightcastError, match="1,000,000 rows"):
         read("patient,eye\n" + "1\n" * 1_000_001)
-    monkeypatch.setattr(sheets, "LARGEST_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("engine.importers.workbook.LARGEST_UNPACKED_BYTES", 2**20)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sheet.xml", bytes(2**21))

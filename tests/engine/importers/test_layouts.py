@@ -120,6 +120,48 @@ def test_one_far_cell_does_not_make_a_workbook_huge():
         read(file.getvalue())
 
 
+def test_the_sign_of_loss_is_asked_for_honoured_and_checked():
+    text = "patient,eye,years,md\n1,OD,0,2\n1,OD,1,4.5\n1,OD,2,6\n"
+    with pytest.raises(AmbiguousError, match="--md-loss"):
+        read(text)
+    assert first(text, md_loss="positive").md == -2
+    with pytest.raises(SightcastError, match="MDs are negative"):
+        read("patient,eye,years,md\n1,OD,0,-12\n", md_loss="positive")
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "protocol"),
+    [
+        ("Strategy", "10-2 SITA Standard", "10-2"),
+        ("Grid", "10-2", "10-2"),
+        ("Protocol", "SITA Fast", "24-2"),
+        ("Machine", "Octopus 900", "Octopus 24-2"),
+    ],
+)
+def test_the_pattern_is_found_under_other_headings(heading, cell, protocol):
+    text = f"patient,eye,years,md,{heading}\n1,OD,0,-1,{cell}\n"
+    assert first(text, md_loss="negative").protocol == protocol
+
+
+def test_one_eyes_column_is_not_stored_as_the_other_eye():
+    with pytest.raises(AmbiguousError, match="not a column for OS"):
+        read("patient,years,MD (OD),MD (OS)\n1,0,-12,-1\n", columns={"md": "MD (OD)"}, eye="OS")
+
+
+def test_two_joined_exports_lose_no_rows():
+    with pytest.raises(SightcastError, match="Lines 1 and 3 are different rows of headings"):
+        read("patient,eye,years,md\n1,OD,0,-1\npatient,eye,years,md,iop\n1,OD,1,-1,15\n")
+
+
+def test_a_workbooks_id_is_read_as_it_shows():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["patient", "eye", "years", "md"], [123, "OD", 0, -1], [123, "OD", 0, -2]):
+        book.active.append(row)
+    book.active["A2"].number_format = "00000"
+    book.save(file)
+    assert list(read(file.getvalue()).people) == ["00123", "123"]
+
+
 def modes(headings, values="0.1,0.2,0.3", **answers):
     return dict(
         first(f"patient,eye,pupil_mm,{headings}\n1,OD,5,{values}\n", **answers).coefficients
@@ -152,6 +194,15 @@ def test_zernike_units_and_the_papers_names():
     for headings, reason in (("Z3-2,Z31,Z40", "not a Zernike mode"), ("z7 (D),z8,z9", "µm or nm")):
         with pytest.raises(SightcastError, match=reason):
             modes(headings)
+
+
+def test_a_zernike_order_is_neither_guessed_from_a_title_nor_contradicted():
+    table = "patient,eye,pupil_mm,z7,z8,z11\n1,OD,5,0.1,0.2,0.3\n"
+    assert dict(first("Zernike expansion\n" + table, zernike_order="noll").coefficients)[12] == 0.3
+    with pytest.raises(SightcastError, match="says that it is in osa order"):
+        read("OSA order\n" + table, zernike_order="noll")
+    with pytest.raises(AmbiguousError, match="may be a double index"):
+        modes("Z31,Z33,Z40")
 
 
 def test_a_failed_wavefront_is_kept_but_flagged():

@@ -38,6 +38,7 @@ def upgrade() -> None:
 
 def _add_columns() -> None:
     op.drop_column("patients", "search_text")
+    op.add_column("exclusions", sa.Column("cause", sa.Text))
     op.add_column("imports", sa.Column("actor", sa.Text))
     op.add_column("charts", _column("interim", sa.Boolean, server_default=sa.false()))
     op.add_column("charts", sa.Column("urgency", sa.Float))
