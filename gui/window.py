@@ -72,9 +72,6 @@ class MainWindow(QMainWindow):
         page.prior_added.connect(self._show_prior)
         return page
 
-    def open_patient(self, key: int) -> None:
-        self.patients.open_patient(key)
-
     def set_appearance(self, mode: Mode) -> None:
         self.settings.setValue("appearance", mode)
         self.theme.set_mode(mode)

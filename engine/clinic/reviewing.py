@@ -7,9 +7,10 @@ from functools import cached_property
 
 from engine.clinic.folder import Clinic
 from engine.clinic.library import ActivePriors
-from engine.clinic.views import ChartView, Listing, require_current
+from engine.clinic.views import ChartView, EyeView, Listing, require_current
 from engine.errors import SightcastError
 from engine.fields.analysis import Verdict
+from engine.fields.maps import side_warning
 from engine.measurements import Eye, Kind
 from engine.records import audit, charts, inbox, merges, patients, reviews, worklist
 from engine.records.audit import Action
@@ -142,11 +143,7 @@ def note_for(shown: Collection[ChartView]) -> str:
     if not shown or any(chart.stale for chart in shown):
         raise SightcastError("There is no up-to-date result to copy yet.")
     parts = [
-        f"{chart.kind.label} ({sheet.title}): "
-        + " ".join(
-            f"{view.series.key.eye}: {view.summary.verdict}. {view.summary.sentence}"
-            for view in sheet.present
-        )
+        f"{chart.kind.label} ({sheet.title}): {' '.join(map(_eye_in_words, sheet.present))}"
         for chart in shown
         for sheet in chart.sheets
     ]
@@ -160,6 +157,13 @@ def signed_in_words(one: Review | Issued) -> str:
         return f"{one.actor} issued report {one.key}"
     what = f"reviewed {count(one.tests, 'test')}" if one.tests else "commented"
     return f"{one.actor} {what}" + (f": {one.comment}" if one.comment else "")
+
+
+def _eye_in_words(view: EyeView) -> str:
+    warning = side_warning(view.series) if view.kind is Kind.FIELDS else ""
+    return (
+        f"{view.series.key.eye}: {view.summary.verdict}. {view.summary.sentence} {warning}".strip()
+    )
 
 
 def _checked(comment: str) -> str:

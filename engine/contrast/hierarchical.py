@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.linalg import block_diag
+import scipy
 
 from engine.contrast.likelihood import Cells
 from engine.contrast.norms import Norms
@@ -94,7 +94,7 @@ def _approximate(
     owner = np.r_[np.arange(visits), visit]
     prior_cov = np.kron(np.ones((len(owner), len(owner))), individual)
     prior_cov += np.kron(np.minimum.outer(owner, owner), change)
-    prior_cov += block_diag(np.zeros((visits * size,) * 2), *[test_cov] * len(visit))
+    prior_cov += scipy.linalg.block_diag(np.zeros((visits * size,) * 2), *[test_cov] * len(visit))
     prior_precision = np.linalg.inv(prior_cov)
     prior_pull = prior_precision @ expected[owner].ravel()
     design = np.zeros((len(cells.test), len(owner), size))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import log_ndtr
+import scipy
 
 from engine.contrast.protocol import Protocol
 from engine.inference.arrays import Array
@@ -122,5 +122,5 @@ def _reading(log_cs: Array, low: Array, high: Array, sd: Array) -> Array:
     """The log chance that log CS plus Gaussian error falls between two bounds."""
     near, far = (low - log_cs) / sd, (high - log_cs) / sd
     mirrored = near + far > 0  # stay in the lower tail, where the logs keep their digits
-    upper = log_ndtr(np.where(mirrored, -near, far))
-    return upper + np.log1p(-np.exp(log_ndtr(np.where(mirrored, -far, near)) - upper))
+    upper = scipy.special.log_ndtr(np.where(mirrored, -near, far))
+    return upper + np.log1p(-np.exp(scipy.special.log_ndtr(np.where(mirrored, -far, near)) - upper))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
 
 from engine.inference.arrays import Array
 
@@ -24,17 +24,21 @@ class Mixture:
         return float(np.sqrt(self.weight @ (self.sds**2 + (self.means - self.mean) ** 2)))
 
     def cdf(self, value: ArrayLike) -> Array:
-        return ndtr((np.asarray(value)[..., None] - self.means) / self.sds) @ self.weight
+        return (
+            scipy.special.ndtr((np.asarray(value)[..., None] - self.means) / self.sds) @ self.weight
+        )
 
     def quantiles(self, levels: ArrayLike) -> Array:
         """Newton's method on the probit of the CDF, with bisection when it leaves the bracket."""
-        goal = ndtri(levels)
+        goal = scipy.special.ndtri(levels)
         each = self.means + self.sds * goal[:, None]
         low, high, value = each.min(axis=1), each.max(axis=1), each @ self.weight
         density_weight = self.weight / self.sds
         for _ in range(80):
             z = (value[:, None] - self.means) / self.sds
-            probit = ndtri((ndtr(z) @ self.weight).clip(1e-15, 1 - 1e-15))
+            probit = scipy.special.ndtri(
+                (scipy.special.ndtr(z) @ self.weight).clip(1e-15, 1 - 1e-15)
+            )
             miss = probit - goal
             done = np.abs(miss) < 1e-5
             if done.all():

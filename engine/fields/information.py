@@ -1,9 +1,9 @@
 """How much an eye's tests can tell: against the prior so far, and under each future schedule."""
 
 from functools import cache, lru_cache
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from engine.fields.least_squares import fit_line
 from engine.fields.models.interface import EyePosterior, Observed
@@ -15,7 +15,9 @@ INTERVALS_MONTHS = (4, 6, 12)
 LOSS_TO_DETECT_DB_PER_YEAR = 1.0
 LONGEST_WAIT_YEARS = 15
 
-_NEEDED_Z = float(ndtri(0.95) + ndtri(0.8))  # one-sided 5% test, 80% power
+_NEEDED_Z = float(
+    NormalDist().inv_cdf(0.95) + NormalDist().inv_cdf(0.8)
+)  # one-sided 5% test, 80% power
 
 
 def prior_share(eye: Observed, posterior: EyePosterior, prior: Prior) -> float:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from engine.fields.models.interface import Observed
 
@@ -26,5 +26,5 @@ def fit_line(eye: Observed) -> Line | None:
     slope, p_value = t @ y / spread, 1.0
     if freedom:
         error = np.sqrt(np.sum((y - slope * t) ** 2) / freedom / spread)
-        p_value = stdtr(freedom, slope / max(error, 1e-9))
+        p_value = scipy.special.stdtr(freedom, slope / max(error, 1e-9))
     return Line(float(slope), float(mean_md - slope * mean_years), float(p_value))

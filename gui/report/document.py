@@ -113,7 +113,7 @@ def _header(page: Column, chart: ChartView, sheet: Sheet) -> None:
     what.take(5)
     what.text(chart.kind.label, 15, bold=True, colour=PRINT.accent, align=RIGHT)
     what.take(2)
-    what.text(sheet.title, 11, colour=PRINT.muted, align=RIGHT, one_line=True)
+    what.text(sheet.title, 11, colour=PRINT.muted, align=RIGHT, one_line=len(sheet.title) > 70)
     if chart.patient.simulated:
         what.text("SIMULATED PATIENT", 11, bold=True, colour=PRINT.watch, align=RIGHT)
     page.below(who, what)

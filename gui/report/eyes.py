@@ -31,7 +31,7 @@ def draw_eyes(page: Column, sheet: Sheet) -> None:
     columns = page.split(*[1] * len(sheet.eyes), gap=26)
     present = []
     for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
-        _verdict(column, eye, view)
+        draw_verdict(column, eye, view)
         if view:
             present.append((column, view))
 
@@ -39,8 +39,8 @@ def draw_eyes(page: Column, sheet: Sheet) -> None:
         figure = FIGURES[sheet.kind](text_size=10)
         column.figure(figure, partial(figure.draw, view, sheet, PRINT), height)
 
-    details = [partial(_details_of, viewpoint) for viewpoint in viewpoints]
-    sections: list[Callable[[Column, EyeView], None]] = [plot, *details, _tests]
+    details = [partial(draw_details, viewpoint) for viewpoint in viewpoints]
+    sections: list[Callable[[Column, EyeView], None]] = [plot, *details, draw_tests]
     for section in sections:
         page.below(*columns, gap=6)
         for column, view in present:
@@ -48,7 +48,7 @@ def draw_eyes(page: Column, sheet: Sheet) -> None:
             section(column, view)
 
 
-def _verdict(column: Column, eye: Eye, view: EyeView | None) -> None:
+def draw_verdict(column: Column, eye: Eye, view: EyeView | None) -> None:
     column.text(eye.label, 14, bold=True)
     column.take(5)
     if view is None:
@@ -62,7 +62,7 @@ def _verdict(column: Column, eye: Eye, view: EyeView | None) -> None:
     column.text(summary.sentence, 12)
 
 
-def _details_of(viewpoint: Viewpoint, column: Column, view: EyeView) -> None:
+def draw_details(viewpoint: Viewpoint, column: Column, view: EyeView) -> None:
     summary = replace(view, viewpoint=viewpoint).summary
     if summary.figures:
         column.rule()
@@ -99,7 +99,7 @@ def draw_remarks(column: Column, remarks: Sequence[Remark]) -> None:
         column.below(heading, words, gap=2)
 
 
-def _tests(column: Column, view: EyeView) -> None:
+def draw_tests(column: Column, view: EyeView) -> None:
     """Where the page cannot hold everything, the earliest are counted instead of listed."""
     line = column.height_of("x", 10)
 

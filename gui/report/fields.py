@@ -12,7 +12,7 @@ from engine.fields import maps
 from engine.fields.local import wording
 from gui.figures.printout import CAPTION_LINES, paint_printout, paint_thumbnail
 from gui.figures.progression import Progression
-from gui.report.eyes import _verdict, draw_eyes, draw_remarks
+from gui.report.eyes import draw_eyes, draw_remarks, draw_verdict
 from gui.report.sheet import Body, Column
 from gui.theme import PRINT, tint
 
@@ -92,7 +92,7 @@ def _draw_visits(column: Column, view: EyeView) -> None:
 def _draw_points(page: Column, sheet: Sheet) -> None:
     columns = page.split(*[1] * len(sheet.eyes), gap=26)
     for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
-        _verdict(column, eye, view)
+        draw_verdict(column, eye, view)
     page.below(*columns, gap=8)
     for column, view in zip(columns, sheet.eyes.values(), strict=True):
         column.y = page.y

@@ -9,7 +9,7 @@ from engine.clinic.views import ChartView, EyeView, Sheet
 from engine.measurements import Kind
 from engine.wavefront.selection import View
 from gui.figures.wavefront_figure import WavefrontFigure
-from gui.report.eyes import _details_of, _tests, _verdict
+from gui.report.eyes import draw_details, draw_tests, draw_verdict
 from gui.report.sheet import Body, Column
 from gui.theme import PRINT
 
@@ -41,15 +41,15 @@ def _page(sheet: Sheet, views: Sequence[View], page: Column, *, first: bool, las
 
     for eye, column in columns.items():
         if first:
-            _verdict(column, eye, sheet.eyes[eye])
+            draw_verdict(column, eye, sheet.eyes[eye])
         else:
             column.text(eye.label, 14, bold=True)
     for name in views:
         seen = replace(sheet, eyes={eye: v and _showing(v, name) for eye, v in sheet.eyes.items()})
         section(seen, partial(_figure, seen, name))
-        section(seen, lambda column, view: _details_of(view.viewpoint, column, view))
+        section(seen, lambda column, view: draw_details(view.viewpoint, column, view))
     if last:
-        section(sheet, _tests)
+        section(sheet, draw_tests)
 
 
 def _showing(view: EyeView, name: View) -> EyeView:

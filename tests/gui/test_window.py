@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
@@ -9,7 +12,7 @@ from engine.clinic.views import count_patients
 from engine.errors import SightcastError
 from engine.measurements import Kind
 from gui import desktop
-from tests.support import FIELDS, analyse, letter_table, rows_of, store, words
+from tests.support import FIELDS, ROOT, analyse, letter_table, rows_of, store, words
 
 
 def test_from_import_to_pdf(user, write, tmp_path):
@@ -136,3 +139,10 @@ def test_the_dark_theme_and_the_about_box(user):
 def test_a_missing_system_library_is_named_with_its_package():
     with pytest.raises(SightcastError, match=r"libabsent.so.0.*apt install libabsent0"):
         desktop.require_libraries({"libc.so.6": "libc6", "libabsent.so.0": "libabsent0"})
+
+
+def test_the_window_starts_without_the_heavy_libraries():
+    script = "import sys, main, gui.application; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    heavy = {"pyqtgraph", "scipy.special", "scipy.stats", "cmdstanpy", "pydicom", "statsmodels"}
+    assert not heavy.intersection(loaded)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from engine.fields.local.history import History
 from engine.fields.local.layout import ADJACENT
@@ -51,7 +51,9 @@ class Scatter(NamedTuple):
         density = core_share * np.exp(-0.5 * np.minimum(z**2, 99))
         density += self.lapse_share / self.lapse_width * np.exp(-0.5 * np.minimum(lapse**2, 99))
         density = density / (sd * (2 * np.pi) ** 0.5) + _WILD_SHARE / _WILD_RANGE_DB
-        below = core_share * ndtr(z[..., unseen]) + self.lapse_share * ndtr(lapse[..., unseen])
+        below = core_share * scipy.special.ndtr(
+            z[..., unseen]
+        ) + self.lapse_share * scipy.special.ndtr(lapse[..., unseen])
         density[..., unseen] = below + _WILD_SHARE
         return np.log(density) * np.isfinite(db)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc
+import scipy
 
 from engine.inference.arrays import Array
 
@@ -66,7 +66,7 @@ def unit(values: Array) -> Array:
 
 def _surprise(r: Array, tests: int) -> Array:
     half = (tests - 2) / 2
-    return -np.log(betainc(half, half, ((r + 1) / 2).clip(1e-12, 1)).clip(1e-300))
+    return -np.log(scipy.special.betainc(half, half, ((r + 1) / 2).clip(1e-12, 1)).clip(1e-300))
 
 
 @lru_cache(maxsize=32)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
+import scipy
 
 from engine.fields.local import prior
 from engine.fields.local.history import History
@@ -114,7 +114,7 @@ def _hemifield(upper: bool, inside: Array, outside: Array) -> tuple[Hemifield, A
     joint = (np.log(clusters @ prior.CLUSTER_RATES.T) + peaks)[:, index].sum(2)
     joint += (~members & (upper == (Y > 0))) @ outside
     joint += np.log(np.outer(chances, prior.PATCH_RATE_CHANCES))
-    total = logsumexp(joint, axis=(1, 2))
+    total = scipy.special.logsumexp(joint, axis=(1, 2))
     return Hemifield(upper, np.exp(joint - total[:, None, None]), clusters[:, index]), total
 
 

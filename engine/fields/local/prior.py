@@ -5,7 +5,7 @@ that real loss is shrunk less. Rates are in dB/y beyond normal ageing.
 """
 
 import numpy as np
-from scipy.special import gammainc, ndtr
+import scipy
 
 from engine.fields.local.history import History
 from engine.fields.local.noise import EyeNoise
@@ -48,7 +48,7 @@ OWN_DB = 2 * np.sinh(0.13 * np.arange(-31, 17))
 def own_changes(span: float) -> Array:
     """By (inside or outside a patch, typical rate, own change)."""
     edges = _edges(OWN_DB) / span
-    steady = np.diff(ndtr(edges / min(STEADY_SD, STEADY_MOST_DB / span)))
+    steady = np.diff(scipy.special.ndtr(edges / min(STEADY_SD, STEADY_MOST_DB / span)))
     worsening = np.vstack([*(gamma_between(-edges, mean) for mean in PATCH_RATES), steady])
     return np.array([s * worsening + (1 - s) * steady for s in (SHARE_INSIDE, SHARE_OUTSIDE)])
 
@@ -59,14 +59,14 @@ def common_changes(history: History, noise: EyeNoise) -> Array:
     parts = zip(DIFFUSE_CHANCES, (-1, 1), DIFFUSE_RATES, strict=True)
     diffuse = sum(chance * gamma_between(sign * edges / span, mean) for chance, sign, mean in parts)
     chance_sds = noise.visit_sds_db * span / np.linalg.norm(history.years - history.years.mean())
-    below = ndtr((edges[:, None] - DIFFUSE_DB)[..., None] / chance_sds)
+    below = scipy.special.ndtr((edges[:, None] - DIFFUSE_DB)[..., None] / chance_sds)
     by_chance = np.diff(below @ noise.visit_sd_weights, axis=0).clip(1e-30)
     return by_chance * np.r_[diffuse, 1 - sum(DIFFUSE_CHANCES)]
 
 
 def gamma_between(edges: Array, mean: float) -> Array:
     """The probability of a rate of loss between each pair of edges."""
-    return np.abs(np.diff(gammainc(RATE_SHAPE, edges.clip(0) * RATE_SHAPE / mean)))
+    return np.abs(np.diff(scipy.special.gammainc(RATE_SHAPE, edges.clip(0) * RATE_SHAPE / mean)))
 
 
 def _edges(grid: Array) -> Array:

@@ -8,7 +8,7 @@ an eye's tests sets its severity, and the contrasts between its tests carry ever
 from functools import cache
 
 import numpy as np
-from scipy.linalg import helmert
+import scipy
 
 from engine.inference.arrays import Array
 
@@ -72,4 +72,4 @@ class Components:
 
 @cache
 def _contrasts(tests: int) -> Array:
-    return helmert(tests)
+    return scipy.linalg.helmert(tests)

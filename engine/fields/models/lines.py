@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+import scipy
 
 from engine.fields.distribution import Mixture, heaviest
 from engine.fields.models.interface import Observed, Simulated, spread_draws
@@ -103,7 +103,9 @@ class LineModel:
 
     def log_likelihood(self, eyes: Sequence[Observed], prior: Prior, draws: int) -> Array:
         p = _population(prior, draws)
-        return np.column_stack([logsumexp(_condition(p, *_sums(eye))[0], axis=1) for eye in eyes])
+        return np.column_stack(
+            [scipy.special.logsumexp(_condition(p, *_sums(eye))[0], axis=1) for eye in eyes]
+        )
 
     def simulate(self, years: Array, prior: Prior, rng: np.random.Generator) -> Simulated:
         draw = rng.integers(len(prior.pooled("rho")))
@@ -132,7 +134,7 @@ def _population(prior: Prior, draws: int) -> _Population:
         half = spread_draws(prior, "nu", draws)[:, None] / 2
         spacing = (half + 1) ** -0.5
         log_scale = spacing * np.arange(-5, 23)
-        log_weight = np.log(spacing) + half * np.log(half) - gammaln(half)
+        log_weight = np.log(spacing) + half * np.log(half) - scipy.special.gammaln(half)
         log_weight = log_weight - half * (log_scale + np.exp(-log_scale))
     unit = np.exp(log_scale) / sigma**2
     covariance = (unit * tau0**2, unit * rho * tau0 * tau1, unit * tau1**2)

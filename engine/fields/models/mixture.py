@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from engine.fields.distribution import Mixture
 from engine.fields.models import mixture_population as constants
@@ -105,7 +105,9 @@ class MixtureModel:
         """Like the likelihood, this ignores the perimeter's floor."""
         p, (low, high) = population_of(prior, _DRAWS_FOR_ONE_EYE), LEVEL_RANGE_DB
         draw = rng.integers(len(p.level_mean))
-        mean_md = low + (high - low) * expit(rng.normal(p.level_mean[draw], p.level_sd[draw]))
+        mean_md = low + (high - low) * scipy.special.expit(
+            rng.normal(p.level_mean[draw], p.level_sd[draw])
+        )
         noise = rng.choice(NOISE_DB, p=p.noise_weight(mean_md)[draw])
         k = rng.choice(len(p.rate_means), p=p.rate_weight[draw] / p.rate_weight[draw].sum())
         rate = rng.normal(p.rate_means[k], p.rate_sds[k])
@@ -167,4 +169,4 @@ def _tabulate(eyes: Sequence[Observed], rate_means: Array, rate_sds: Array) -> _
     low, high = LEVEL_RANGE_DB
     share = np.maximum((mean_md - low) / (high - low), 0.01)
     log_factor -= (tests > 0) * np.log((high - low) * share * (1 - share))  # and of the logit
-    return _Table(likelihood, log_factor, tests, untrusted, mean_md, logit(share))
+    return _Table(likelihood, log_factor, tests, untrusted, mean_md, scipy.special.logit(share))

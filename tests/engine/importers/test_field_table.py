@@ -228,7 +228,10 @@ def test_whatever_a_csv_writer_wrote_is_read_back(visits, delimiter, patient):
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter)
     writer.writerows([["patient", "eye", "date", "md"], *([patient, "OS", *v] for v in visits)])
-    found = {(f.patient_id, f.test.when.date, f.test.md) for f in read(text.getvalue()).tests}
+    found = {
+        (f.patient_id, f.test.when.date, f.test.md)
+        for f in read(text.getvalue(), md_loss="negative").tests
+    }
     assert found == {(patient, *visit) for visit in visits}
 
 
