@@ -13,6 +13,7 @@ from pathlib import Path
 from installer import toolchain
 
 _BUNDLED_LIBRARY = re.compile(r"^\s*(lib(?:tbb|stdc\+\+|gcc_s)\S*) => (.+) \(0x", re.MULTILINE)
+_WINDOWS_LIBRARIES = ("libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll")
 _STANC_FLAGS = "--O1 --allow-undefined"
 _COMMON_HEADER = "watchdog.hpp"
 
@@ -56,10 +57,10 @@ def _compile(tools: toolchain.Toolchain, program: Path, entry: Path) -> None:
         shutil.copy(program, work)
         header = work / "user_header.hpp"
         header.write_bytes(b"\n".join(path.read_bytes() for path in _headers(program)))
-        executable = work / program.stem
+        executable = work / (program.stem + (".exe" if sys.platform == "win32" else ""))
         tools.make(
-            str(executable),
-            f"USER_HEADER={header}",
+            executable.as_posix(),  # make takes a backslash for an escape
+            f"USER_HEADER={header.as_posix()}",
             f"STANCFLAGS={_STANC_FLAGS} --filename-in-msg={program.name}",
         )
         ready = work / "ready"
@@ -67,6 +68,8 @@ def _compile(tools: toolchain.Toolchain, program: Path, entry: Path) -> None:
         shutil.copy(executable, ready)
         if sys.platform == "linux":
             _bundle_libraries(ready / program.stem)
+        elif sys.platform == "win32":
+            _bundle_windows_libraries(tools, ready)
         if not entry.exists():
             ready.rename(entry)
 
@@ -79,3 +82,10 @@ def _bundle_libraries(executable: Path) -> None:
         files.append(Path(shutil.copy(path, executable.with_name(name))))
     for file in files:
         subprocess.run(["patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", file], check=True)
+
+
+def _bundle_windows_libraries(tools: toolchain.Toolchain, folder: Path) -> None:
+    """Windows looks for a program's libraries in its own folder first."""
+    shutil.copy(tools.cmdstan / "stan/lib/stan_math/lib/tbb/tbb.dll", folder)
+    for name in _WINDOWS_LIBRARIES:
+        shutil.copy(tools.find(name), folder)
