@@ -1,1 +1,1 @@
-"""Build-time code: compiling the Stan programs into the wheel."""
+"""Build-time code: compiling the Stan programs into the wheel, and the wheel into a bundle."""

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Removes this user's Sightcast. Clinics, backups and settings stay.
+set -eu
+# shellcheck source=installer/linux/places.sh
+. "$(dirname "$(readlink -f "$0")")/places.sh"
+
+[ -d "$programs" ] || refuse "Sightcast is not installed for this user."
+for program in "$programs"/program.*; do
+  if is_running "$program"; then refuse "Sightcast is open. Close it, and run this again."; fi
+done
+if owns_command; then rm "$command"; fi
+rm -f "$entry" "$icon" "$programs/current" "$programs/next"
+rm -rf "$programs"/program.*
+rmdir --ignore-fail-on-non-empty "$programs"
+printf '%s\n' "Removed Sightcast. Clinics stay where they are, by default in $data/sightcast."

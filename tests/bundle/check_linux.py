@@ -1,0 +1,197 @@
+"""The Linux bundle on a desktop: the menu, the window, a server, upgrading and uninstalling."""
+
+import configparser
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+from pypdf import PdfReader
+
+from tests.bundle.workstation import KEPT, wait_for
+from tests.server import OWNER, environment_of, running_server
+from tests.support import letter_table, rows_of, words
+
+
+class Screen:
+    def __init__(self, display):
+        self.display = display
+
+    def run(self, *command):
+        environment = os.environ | {"DISPLAY": self.display}
+        return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+
+    def windows(self, title):
+        return self.run("xdotool", "search", "--onlyvisible", "--name", f"^{title}$").split()
+
+    def focus(self, title):
+        """As a window manager would."""
+        self.run("xdotool", "windowfocus", "--sync", wait_for(lambda: self.windows(title))[-1])
+
+    def height(self, window):
+        found = re.search(r"Geometry: \d+x(\d+)", self.run("xdotool", "getwindowgeometry", window))
+        return int(found[1]) if found else 0
+
+    def press(self, key):
+        self.run("xdotool", "key", key)
+
+    def photograph(self, name):
+        self.run("import", "-window", "root", KEPT / f"{name}.png")
+
+
+@pytest.fixture
+def screen():
+    # Its socket is an abstract one, so it exists only in this network namespace.
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "unix"]
+    with subprocess.Popen([*command, "-noreset"], stdout=subprocess.PIPE) as server:
+        yield Screen(f":{int(server.stdout.readline())}")
+        server.terminate()
+
+
+@contextmanager
+def from_menu(pc, screen, section, *more):
+    entry = configparser.ConfigParser(interpolation=None)
+    entry.read(pc.data / "applications/sightcast.desktop", "utf-8")
+    started = time.monotonic()
+    with pc.start(*shlex.split(entry[section]["Exec"]), *more, DISPLAY=screen.display) as program:
+        try:
+            screen.focus("Sightcast")
+            print(f"{section}: a window after {time.monotonic() - started:.1f} s")
+            yield program
+        finally:
+            program.kill()
+            print(program.stderr.read())
+
+
+def quit_cleanly(program, screen):
+    screen.focus("Sightcast")
+    screen.press("ctrl+q")
+    assert program.wait(60) == 0
+
+
+def preview_on(screen):
+    """Every dialog has the same title, but only the print preview is tall."""
+    _, *dialogs = sorted(screen.windows("Sightcast"), key=int)
+    return next((dialog for dialog in dialogs if screen.height(dialog) > 500), None)
+
+
+def test_the_workstation_is_bare(pc):
+    assert pc.run("id", "-u") != "0\n"
+    tools = "for t in python python3 cc gcc g++ make; do command -v $t || true; done"
+    assert pc.run("sh", "-c", tools) == ""
+    assert not pc.run("find", "/usr/lib", "-name", "libxcb-cursor*", "-o", "-name", "libpython*")
+    assert len(pc.run("cat", "/proc/net/route").splitlines()) <= 1
+
+
+def test_the_bundle_brings_what_the_window_needs(pc, screen):
+    assert "with a display" in pc.sightcast("doctor", DISPLAY=screen.display)
+    assert (pc.data / "icons/hicolor/scalable/apps/sightcast.svg").is_file()
+
+
+def test_the_licences_name_what_is_there(pc):
+    text = (pc.programs / "current/THIRD-PARTY-LICENCES.txt").read_text("utf-8")
+    for name in (
+        "Python 3",
+        "Qt 6",
+        "CmdStan",
+        "Threading",
+        "Boost",
+        "Eigen",
+        "SUNDIALS",
+        "psycopg",
+    ):
+        assert f"=\n{name}" in text
+    assert "UWHVF" in text
+    assert "Microsoft Visual C++ run-time" not in text
+    assert not [*(pc.programs / "current").rglob("*readline*")]
+
+
+def test_from_the_demo_to_a_pdf_by_keyboard(pc, screen):
+    demo = ("--clinic", pc.data / "sightcast/demo")
+
+    def viewed():
+        trail = rows_of(pc.sightcast(*demo, "audit"))
+        return [row["patient"] for row in trail if row["action"].lower() == "viewed"]
+
+    with from_menu(pc, screen, "Desktop Action demo") as program:
+        contrast = rows_of(pc.sightcast(*demo, "export", "contrast"))
+        assert "hierarchical" in {row["method"] for row in contrast}
+        assert "Analysis failed" not in str(contrast)
+        assert any(row["z_score"] for row in rows_of(pc.sightcast(*demo, "export", "wavefront")))
+        assert not viewed()
+        screen.photograph("worklist")
+        screen.press("Return")
+        (patient,) = wait_for(viewed)
+        screen.photograph("patient")
+        screen.press("ctrl+r")
+        screen.focus("Save report")
+        screen.press("Return")
+        (report,) = wait_for(lambda: [*pc.home.glob("sightcast-report-*.pdf")])
+        shutil.copyfile(report, KEPT / "report.pdf")
+        assert patient in words(PdfReader(report).pages[0])
+        screen.focus("Sightcast")
+        screen.press("ctrl+p")
+        screen.run("xdotool", "windowfocus", "--sync", wait_for(lambda: preview_on(screen)))
+        screen.photograph("preview")
+        screen.press("Return")
+        screen.focus("Save report")
+        screen.press("Escape")
+        wait_for(lambda: not screen.windows("Save report"))
+        quit_cleanly(program, screen)
+
+
+def test_a_refusal_from_the_menu_is_shown(pc, screen):
+    with from_menu(pc, screen, "Desktop Entry", "--clinic", "/usr/clinic") as program:
+        screen.photograph("refusal")
+        screen.press("Return")
+        assert program.wait(60) == 1
+
+
+def test_a_clinic_moves_to_postgresql(pc):
+    (pc.home / "letters.csv").write_text(letter_table("S1"))
+    clinic, login = ("--clinic", "shared"), environment_of(OWNER)
+    pc.sightcast(*clinic, "import", "letters.csv")
+    with running_server() as server:
+        pc.sightcast(*clinic, "share", server.new_database(), **login)
+        assert "S1" in pc.sightcast(*clinic, "worklist", **login)
+        assert "Database: PostgreSQL" in pc.sightcast(*clinic, "doctor", **login)
+
+
+def test_a_broken_upgrade_changes_nothing(pc):
+    broken = pc.home / "broken"
+    shutil.copytree(pc.download, broken, ignore=shutil.ignore_patterns("_internal"))
+    before = sorted(pc.programs.iterdir())
+    assert "Nothing was changed" in pc.run(broken / "install.sh", status=1)
+    assert sorted(pc.programs.iterdir()) == before
+    assert "Sightcast" in pc.sightcast("--version")
+
+
+def test_another_sightcast_command_is_not_replaced(pc):
+    other = pc.home / "other"
+    pc.run("install", "-D", "/bin/true", other / ".local/bin/sightcast")
+    assert "another installation" in pc.run(pc.download / "install.sh", status=1, HOME=other)
+    assert not (other / ".local/bin/sightcast").is_symlink()
+
+
+def test_upgrading_spares_an_open_window_and_uninstalling_spares_clinics(pc, screen):
+    uninstall, first = pc.programs / "current/uninstall.sh", pc.command.resolve()
+    with from_menu(pc, screen, "Desktop Entry") as program:
+        assert "Sightcast is open" in pc.install()
+        assert pc.command.resolve() != first
+        assert first.exists()
+        assert "Sightcast is open" in pc.run(uninstall, status=1)
+        quit_cleanly(program, screen)
+    pc.install()
+    assert len([*pc.programs.glob("program.*")]) == 1
+
+    def own_files():
+        return {f: f.read_bytes() for f in (pc.home / ".local").rglob("*") if not f.is_dir()}
+
+    clinics = {f: f.read_bytes() for f in (pc.data / "sightcast").rglob("*") if f.is_file()}
+    assert pc.data / "sightcast/clinic/records.sqlite" in clinics
+    pc.run(uninstall)
+    assert own_files() == clinics
