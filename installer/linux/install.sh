@@ -23,13 +23,15 @@ ln -sfn "$programs/current/sightcast" "$command"
 
 # A menu entry escapes twice: once within the quotes, and once as a string.
 quoted=$(printf '%s' "$command" | sed -e 's/["`$\\]/\\&/g' -e 's/\\/\\\\/g' -e 's/%/%%/g')
+# GNOME looks for the program before it reads %% as %.
+case $command in *%*) start="env \"$quoted\"" ;; *) start="\"$quoted\"" ;; esac
 cp "$new/_internal/resources/icons/sightcast.svg" "$icon"
 cat >"$entry" <<END
 [Desktop Entry]
 Type=Application
 Name=Sightcast
 Comment=Visual fields, contrast sensitivity and wavefronts
-Exec="$quoted" --from-menu
+Exec=$start --from-menu
 Icon=sightcast
 Terminal=false
 Categories=Science;MedicalSoftware;
@@ -38,7 +40,7 @@ Actions=demo;
 
 [Desktop Action demo]
 Name=Open the demo clinic
-Exec="$quoted" --from-menu demo
+Exec=$start --from-menu demo
 END
 touch "$data/icons/hicolor" # so that the desktop looks for new icons
 

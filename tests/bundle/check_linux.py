@@ -26,11 +26,13 @@ class Screen:
         return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
 
     def windows(self, title):
-        return self.run("xdotool", "search", "--onlyvisible", "--name", f"^{title}$").split()
+        """The oldest first."""
+        found = self.run("xdotool", "search", "--onlyvisible", "--name", f"^{title}$")
+        return sorted(found.split(), key=int)
 
     def focus(self, title):
         """As a window manager would."""
-        self.run("xdotool", "windowfocus", "--sync", wait_for(lambda: self.windows(title))[-1])
+        self.run("xdotool", "windowfocus", "--sync", wait_for(lambda: self.windows(title))[0])
 
     def height(self, window):
         found = re.search(r"Geometry: \d+x(\d+)", self.run("xdotool", "getwindowgeometry", window))
@@ -40,6 +42,7 @@ class Screen:
         self.run("xdotool", "key", key)
 
     def photograph(self, name):
+        time.sleep(1)  # a window is on the screen before it is painted
         self.run("import", "-window", "root", KEPT / f"{name}.png")
 
 
@@ -75,7 +78,7 @@ def quit_cleanly(program, screen):
 
 def preview_on(screen):
     """Every dialog has the same title, but only the print preview is tall."""
-    _, *dialogs = sorted(screen.windows("Sightcast"), key=int)
+    _, *dialogs = screen.windows("Sightcast")
     return next((dialog for dialog in dialogs if screen.height(dialog) > 500), None)
 
 
