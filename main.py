@@ -1,6 +1,6 @@
 """Sightcast's entry point: with no command it opens the window."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +18,9 @@ from engine.measurements import Kind
 from gui import desktop
 
 if TYPE_CHECKING:
+    from engine.clinic.folder import Clinic
     from engine.exhibits import Exhibit
+    from engine.records.postgres import Login
 
 Pdf = Annotated[Path, typer.Option("--output", "-o", help="The PDF to write.")]
 
@@ -45,16 +47,21 @@ def start(
                 "There is no display for the window. See `sightcast --help` for the commands that "
                 "need none, or try `sightcast demo`."
             )
-        desktop.start_qt(windows=True)
         from engine.clinic.folder import Clinic
-        from gui.application import run_window, show_refusal
 
-        try:
-            run_window(lambda login: Clinic(target.folder, create=True, login=login), user)
-        except SightcastError as error:
-            if from_menu:
-                show_refusal(error)
-            raise
+        _open_window(context, lambda login: Clinic(target.folder, create=True, login=login))
+
+
+def _open_window(context: typer.Context, open_as: Callable[["Login"], "Clinic"]) -> None:
+    desktop.start_qt(windows=True)
+    from gui.application import run_window, show_refusal
+
+    try:
+        run_window(open_as, context.obj.user)
+    except SightcastError as error:
+        if context.find_root().params["from_menu"]:
+            show_refusal(error)
+        raise
 
 
 @app.command()
@@ -62,15 +69,12 @@ def demo(context: typer.Context) -> None:
     """Open a simulated clinic, apart from real records. With no display, write a report."""
     from engine.clinic.analysis import analyse_charts, stale_charts
     from engine.clinic.demo import open_demo
-    from engine.clinic.views import list_patients
+    from engine.clinic.views import list_patients, report_views
 
-    desktop.start_qt(windows=desktop.has_display())
-    clinic = context.with_resource(open_demo(context.obj.given))
     if desktop.has_display():
-        from gui.application import run_window
-
-        return run_window(lambda _: clinic)
-    from engine.clinic.views import report_views
+        return _open_window(context, lambda _: open_demo(context.obj.given))
+    desktop.start_qt(windows=False)
+    clinic = context.with_resource(open_demo(context.obj.given))
     from gui.report.issuing import save_report
 
     with_progress(analyse_charts(clinic, stale_charts(clinic)))

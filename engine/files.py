@@ -26,6 +26,20 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise UnreachableError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def discard(file: Path) -> None:
+    """For a file that is harmless to leave: Windows keeps one that another process has open."""
+    with suppress(PermissionError):
+        file.unlink(missing_ok=True)
+
+
+def delete(file: Path) -> None:
+    """For a file that must not outlive its record."""
+    try:
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        raise UnreachableError(f"Cannot delete {file}: {error.strerror}. Try again.") from error
+
+
 def private_folder(path: Path) -> Path:
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -79,7 +93,7 @@ def scratch_folder(root: Path) -> Iterator[Path]:
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
     finally:
-        lock.unlink(missing_ok=True)
+        discard(lock)
 
 
 def sweep_scratch(root: Path) -> None:
@@ -89,4 +103,4 @@ def sweep_scratch(root: Path) -> None:
         with suppress(Timeout):
             with FileLock(lock, blocking=False):
                 shutil.rmtree(folder, ignore_errors=True)
-            lock.unlink(missing_ok=True)
+            discard(lock)

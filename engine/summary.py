@@ -1,7 +1,7 @@
 """What a clinician reads about one eye. The screen, the PDF and the export share these words."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -88,7 +88,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def in_words(items: Sequence[str], last: str = "and") -> str:
+def raised(text: str) -> str:
+    """With a capital first, and the rest as it was."""
+    return text[:1].upper() + text[1:]
+
+
+def in_words(words: Iterable[str], last: str = "and") -> str:
+    items = list(words)
     return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
@@ -134,6 +140,11 @@ def roughly(when: When) -> str:
 
 def display_name(person: Person) -> str:
     return person.name or f"Patient {person.patient_id}"
+
+
+def id_and_birth(person: Person) -> str:
+    """For a list's second line."""
+    return f"ID {person.patient_id}" + (f" · {day(person.birth_date)}" if person.birth_date else "")
 
 
 def identifiers(person: Person, today: dt.date) -> list[str]:

@@ -96,15 +96,6 @@ def combo(name: str) -> QComboBox:
     return box
 
 
-def refill(box: QComboBox, default: str, choices: dict[str, str], keep: bool) -> None:
-    chosen = box.currentData() if keep else None
-    box.clear()
-    box.addItem(default, None)
-    for name, text in choices.items():
-        box.addItem(text, name)
-    box.setCurrentIndex(max(0, box.findData(chosen)))
-
-
 def frame(name: str, layout: QLayout | None = None) -> QFrame:
     """A panel styled under `name` in theme.qss."""
     widget = QFrame()

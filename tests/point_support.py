@@ -43,5 +43,5 @@ def series_of(tests, excluded=(), events=()):
 
 def whole_result(series):
     result = analyse(series, default_prior(Kind.FIELDS))
-    task = refinement(series, result, None)
+    task = refinement(series, result)
     return run(task) if task else result

@@ -54,7 +54,7 @@ jobs:
       - run: pip install uv
       - run: uv pip install --system --constraints constraints.txt --group dev --editable .
       - run: python -m installer.bundle
-      - run: python -m pytest tests/bundle/check_commands.py tests/bundle/check_windows.py
+      - run: python -m pytest -n 0 tests/bundle/check_commands.py tests/bundle/check_windows.py
       - uses: actions/upload-artifact@v4
         with:
           name: windows

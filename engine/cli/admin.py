@@ -97,7 +97,8 @@ def compact(context: typer.Context) -> None:
 
     if not finish_erasures(open_clinic(context)):
         raise SightcastError(
-            "Not finished. It takes the database's owner, and no backup under way."
+            "Not finished. It takes the database's owner, no backup under way, and no erased "
+            "result open in another program."
         )
     say("No erasure is unfinished.")
 

@@ -3,6 +3,7 @@
 Commands import the engine inside their bodies, so that `--help` and the window start quickly.
 """
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -123,7 +124,7 @@ def signed_in(user: str | None, work: Callable[["Login"], T]) -> T:
     try:
         return work(Login(user))
     except SignInError as error:
-        if not sys.stdin.isatty():
+        if "PGPASSWORD" in os.environ or not sys.stdin.isatty():
             raise SightcastError(f"{error} Give --user, and the password in PGPASSWORD.") from None
     return work(Login(user or typer.prompt("User", err=True), getpass()))
 

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from engine.clinic.folder import Clinic
@@ -20,6 +19,7 @@ from engine.clinic.results import (
     write_result,
 )
 from engine.errors import DamagedFileError, FitError
+from engine.files import discard
 from engine.inference.priors import Prior
 from engine.measurements import Kind, Series
 from engine.records import charts, patients
@@ -81,7 +81,7 @@ def _analyse(clinic: Clinic, chart: ChartKey) -> Task[bool]:
             task = outcome_of(analyst.analyse(one, prior, clinic.scratch), one, prior)
             outcome = yield from part(task, index, len(series))
         outcomes.append(outcome)
-        if refinement := refinement_of(chart.kind, one, outcome, prior, clinic.scratch):
+        if refinement := refinement_of(chart.kind, one, outcome, prior):
             refinements[index] = refinement
 
     def publish(*, interim: bool) -> None:
@@ -120,9 +120,9 @@ def outcome_of(task: Task[Any], series: Series[Any], prior: Prior | None) -> Tas
 
 
 def refinement_of(
-    kind: Kind, series: Series[Any], outcome: Outcome[Any], prior: Prior | None, scratch: Path
+    kind: Kind, series: Series[Any], outcome: Outcome[Any], prior: Prior | None
 ) -> Task[Outcome[Any]] | None:
-    task = outcome.result and ANALYSTS[kind].refinement(series, outcome.result, scratch)
+    task = outcome.result and ANALYSTS[kind].refinement(series, outcome.result)
     return outcome_of(task, series, prior) if task else None
 
 
@@ -163,4 +163,4 @@ def _publish(clinic: Clinic, publication: Publication) -> None:
     if erased:
         shutil.rmtree(folder, ignore_errors=True)
     elif unused:
-        (folder / unused).unlink(missing_ok=True)
+        discard(folder / unused)

@@ -1,13 +1,11 @@
 """Tests and their provenance in words, for lists, read-outs and the report."""
 
-import datetime as dt
-
 from engine.clinic.views import Sheet
 from engine.contrast.selection import name_of
 from engine.contrast.wording import title_of
 from engine.measurements import ContrastTest, Entry, Event, FieldTest, Kind, Test, WavefrontTest
 from engine.records.tests import Change
-from engine.summary import count, day, moment, plain, signed
+from engine.summary import count, moment, plain, raised, signed, stamp
 from engine.wavefront import visits
 from engine.wavefront.modes import Wavefront
 
@@ -17,7 +15,7 @@ def time_of(test: Test) -> str:
         text = visits.name_of(test)
     else:
         text = name_of(test) if isinstance(test, ContrastTest) else moment(test.when)
-    return text[:1].upper() + text[1:]
+    return raised(text)
 
 
 def task_of(test: Test) -> str:
@@ -60,19 +58,18 @@ def status_of(entry: Entry[Test]) -> str:
 
 def event_in_words(event: Event) -> str:
     when = moment(event.when)
-    text = f"{when[:1].upper()}{when[1:]}: {event.kind}{', new baseline' * event.new_baseline}"
+    text = f"{raised(when)}: {event.kind}{', new baseline' * event.new_baseline}"
     return f"{text}. {event.note}" if event.note else text
 
 
 def change_in_words(change: Change) -> str:
-    at = change.at.replace(tzinfo=dt.UTC).astimezone()
     if version := change.version:
         test = version.test
         values = filter(None, [time_of(test), test.eye, value_of(test), details_of(test)])
         what = f"{version.origin}\n{' · '.join(values)}"
     else:
         what = f"Excluded: {change.exclusion}" if change.exclusion else "Put back in use"
-    return f"{day(at.date())} {at:%H:%M} – {what}"
+    return f"{stamp(change.at)} – {what}"
 
 
 def provenance_of(sheet: Sheet) -> list[str]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from engine.clinic.folder import Clinic
 from engine.clinic.importing import UNREAD, Held
 from engine.errors import SightcastError
+from engine.files import delete
 from engine.importers.files import read_tests
 from engine.importers.reading import Answers
 from engine.importers.table import parse_table
@@ -51,7 +52,7 @@ def erase_patient(clinic: Clinic, patient: Patient) -> None:
         for one in reversed(everyone):
             shutil.rmtree(clinic.results_folder(one.key), ignore_errors=True)
             for study in studies.holding(db, one.key):
-                (clinic.studies_folder / study.file).unlink(missing_ok=True)
+                delete(clinic.studies_folder / study.file)
                 studies.remove(db, study.key)
             patients.delete(db, one.key)
             audit.record(db, Action.DELETED, one.key, "the patient")
@@ -74,12 +75,15 @@ def finish_erasures(clinic: Clinic) -> bool:
     """Clears what deleted rows leave in the database's files. On a server only its owner may."""
     if not erasure_unfinished(clinic):
         return True
+    clinic.require_folder()
     folders = [path for path in (clinic.folder / "results").glob("*") if path.name.isdecimal()]
     with clinic.db.reading() as db:
         present = patients.keys(db)
-    for folder in folders:
-        if int(folder.name) not in present:
-            shutil.rmtree(folder, ignore_errors=True)
+    orphans = [folder for folder in folders if int(folder.name) not in present]
+    for folder in orphans:
+        shutil.rmtree(folder, ignore_errors=True)
+    if any(folder.exists() for folder in orphans):
+        return False
     if done := clinic.db.scrub():
         with clinic.db.writing() as db:
             settings.put(db, _UNFINISHED, b"")

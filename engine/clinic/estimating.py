@@ -13,6 +13,7 @@ from engine.contrast import analysis as contrast
 from engine.contrast.norms import protocol_of
 from engine.errors import SightcastError
 from engine.fields import analysis as fields
+from engine.importers.cells import PUPIL
 from engine.importers.reading import Reading
 from engine.inference.priors import Prior
 from engine.measurements import (
@@ -30,8 +31,6 @@ from engine.summary import moment
 from engine.tasks import Progress, Task, at_once, part
 from engine.wavefront import analysis as wavefront
 from engine.wavefront.verdict import verdict_on
-
-SMALLEST_PUPIL_MM = 1
 
 
 def series_of(reading: Reading) -> list[tuple[str, Series[Any]]]:
@@ -78,7 +77,7 @@ def estimate(
         outcome = yield from part(
             outcome_of(task, series, own), index, len(everything), "Analysing"
         )
-        if refinement := refinement_of(reading.kind, series, outcome, own, scratch):
+        if refinement := refinement_of(reading.kind, series, outcome, own):
             outcome = yield from part(refinement, index, len(everything), "Analysing")
         views.append((patient_id, EyeView(reading.kind, series, outcome, own)))
     return views
@@ -114,10 +113,8 @@ def _check_pupil(reading: Reading, pupil_mm: float) -> None:
     tests = [found.test for found in reading.tests if isinstance(found.test, WavefrontTest)]
     if not tests:
         raise SightcastError("A pupil size is for wavefronts, and the file holds none.")
-    if not pupil_mm >= SMALLEST_PUPIL_MM:
-        raise SightcastError(
-            f"The pupil must be at least {SMALLEST_PUPIL_MM} mm, not {pupil_mm:g}."
-        )
+    if not pupil_mm >= PUPIL.low:
+        raise SightcastError(f"The pupil must be at least {PUPIL.low} mm, not {pupil_mm:g}.")
     if (largest := max(test.pupil_mm for test in tests)) < pupil_mm:
         raise SightcastError(
             f"A wavefront is never extrapolated to a larger pupil. The largest in the file is "

@@ -10,10 +10,11 @@ from engine.clinic.folder import Clinic
 from engine.clinic.storing import Storing, Tally
 from engine.errors import AmbiguousError, Question, SightcastError, UnreachableError
 from engine.importers.files import find_files, read_tests
+from engine.importers.identity import uid_of
 from engine.importers.reading import Answers, Reading
 from engine.importers.table import read_bytes
 from engine.records import content as json
-from engine.records import inbox
+from engine.records import imports, inbox
 from engine.records.copying import copy_patients
 from engine.records.database import Database
 from engine.records.sqlite import SqliteDatabase
@@ -78,6 +79,7 @@ class Batch:
         self.clinic = clinic
         self.reports: list[FileReport] = []  # grows file by file, for a caller who cancels
         self.import_key: int | None = None
+        self._repeated: set[int] = set()  # tests met again before there was an import to note it in
 
     def take_paths(self, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
         if not (files := find_files(paths)):
@@ -130,7 +132,13 @@ class Batch:
             lasting = reading.answers.lasting
             if lasting and (text := json.dumps(lasting)) != inbox.recall(db, reading.layout):
                 inbox.remember(db, reading.layout, text, storing.begun())
+            if storing.import_key:
+                imports.note_repeats(db, storing.import_key, self._repeated | storing.repeated)
         self.import_key = storing.import_key
+        if self.import_key:
+            self._repeated.clear()
+        else:
+            self._repeated |= storing.repeated
         return tally
 
     def _hold(self, report: FileReport, content: bytes, answers: Answers) -> int | None:
@@ -155,7 +163,7 @@ class _Rehearsal(Batch):
         self._copied: set[int] = set()
 
     def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
-        uids = [uid for found in reading.tests if (uid := getattr(found.test, "uid", None))]
+        uids = [uid for found in reading.tests if (uid := uid_of(found.test))]
         with self.clinic.db.reading() as real, self._stage.writing() as stage:
             copy_patients(real, stage, reading.people, uids, self._copied)
         with self._stage.writing() as stage:

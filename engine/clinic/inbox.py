@@ -95,8 +95,9 @@ def undo_import(clinic: Clinic, key: int) -> str:
         audit.record(db, Action.UNDID, detail=f"import {key}")
     for patient_key in gone:
         shutil.rmtree(clinic.results_folder(patient_key), ignore_errors=True)
-    kept = f" Kept {count(removal.kept, 'test')} that had changed since." if removal.kept else ""
-    return f"Removed {count(removal.removed, 'test')} and {count(len(gone), 'patient')}.{kept}"
+    done = f"Removed {count(removal.removed, 'test')} and {count(len(gone), 'patient')}."
+    kept = f" Kept {count(removal.kept, 'test')} that changed since or that a later import holds."
+    return done + kept if removal.kept else done
 
 
 def _retry_others(batch: Batch) -> Task[None]:

@@ -53,7 +53,7 @@ class Analyst:
     # Each test's place on the worklist's small trend: a fall of 1 fills its height, and is bad.
     course: Callable[[Series[Any], Any], Iterable[tuple[Test, float]]]
     # Slower work that completes a result, which is shown meanwhile.
-    refinement: Callable[[Series[Any], Any, Path], Task[Any] | None] = lambda *_: None
+    refinement: Callable[[Series[Any], Any], Task[Any] | None] = lambda *_: None
 
 
 def _at_once(

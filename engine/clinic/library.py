@@ -12,6 +12,7 @@ from engine.clinic.kinds import ANALYSTS
 from engine.contrast.analysis import applies_to
 from engine.errors import DamagedFileError, SightcastError
 from engine.fields.models.registry import model_of
+from engine.files import discard
 from engine.inference.priors import (
     SHIPPED,
     Prior,
@@ -174,7 +175,7 @@ def remove(clinic: Clinic, item: Shelved) -> None:
         if item.shipped or item.prior.id in priors.chosen(db).values():
             raise SightcastError("A prior that ships with Sightcast, or is in use, stays.")
         priors.discard(db, item.prior.id)
-    (clinic.priors_folder / f"{item.prior.id}.h5").unlink(missing_ok=True)
+    discard(clinic.priors_folder / f"{item.prior.id}.h5")
 
 
 def activate(clinic: Clinic, prior: Prior) -> None:

@@ -13,8 +13,8 @@ from engine.clinic import trail
 from engine.clinic.folder import Clinic
 from engine.clinic.results import read_series
 from engine.files import new_folder, write_atomically
-from engine.importers.wavefront_table import HIGHEST_MODE
 from engine.measurements import ContrastTest, Entry, FieldTest, Kind, Series, Test, When
+from engine.measurements.zernike import MODES
 from engine.records import events, patients
 from engine.records.audit import Action
 from engine.tasks import Progress, Task
@@ -118,4 +118,4 @@ def _test_rows(entry: Entry[Test], codes: _Codes) -> Iterator[tuple[str, _Row]]:
     else:
         given = dict(test.coefficients)
         row = {"pupil_mm": test.pupil_mm, "refraction": test.refraction}
-        yield "wavefront", row | {f"z{mode}": given.get(mode) for mode in range(HIGHEST_MODE + 1)}
+        yield "wavefront", row | {f"z{mode}": given.get(mode) for mode in range(MODES)}

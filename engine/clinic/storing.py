@@ -56,6 +56,7 @@ class Storing:
         self._db, self._reading, self._answers, self._original = db, reading, answers, original
         self._name = path.name.encode(errors="replace").decode()
         self._problems: list[str] = []
+        self.repeated: set[int] = set()  # the keys of stored tests that the file holds too
 
     def store(self) -> Tally:
         by_patient: dict[str, list[Imported]] = defaultdict(list)
@@ -174,6 +175,7 @@ class Storing:
             self._revise(entry.key, replace(found, test=fuller))
         else:
             self.tally.known_tests += 1
+            self.repeated.update([entry.key] if stands else ())
 
     def _is_new(self, found: Imported, rivals: dict[Match, list[int]], taken: set[int]) -> bool:
         option = "changed_test" if rivals[Match.CONFLICT] else "same_day"

@@ -17,7 +17,7 @@ from engine.contrast.study.subjects import subjects
 from engine.contrast.wording import title_of
 from engine.errors import DamagedFileError, SightcastError
 from engine.exhibits import Exhibit
-from engine.files import private_folder, write_atomically
+from engine.files import delete, private_folder, write_atomically
 from engine.inference import store
 from engine.inference.priors import today
 from engine.measurements import Kind
@@ -104,7 +104,7 @@ def open_study(clinic: Clinic, saved: Saved) -> Task[Study]:
 
 
 def remove(clinic: Clinic, saved: Saved) -> None:
-    (clinic.studies_folder / saved.file).unlink(missing_ok=True)
+    delete(clinic.studies_folder / saved.file)
     with clinic.db.writing() as db:
         studies.remove(db, saved.key)
 

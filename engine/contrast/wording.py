@@ -24,6 +24,7 @@ from engine.summary import (
     chance,
     count,
     plain,
+    raised,
     roughly,
     signed,
     span,
@@ -36,7 +37,7 @@ _Parts = tuple[tuple[Figure, ...], tuple[_Row, ...], tuple[Remark, ...]]
 
 
 def title_of(protocol: str, condition: str) -> str:
-    title = protocol[:1].upper() + protocol[1:]
+    title = raised(protocol)
     title = title.replace("Csv-", "CSV-").replace("Qcsf", "qCSF")
     return f"{title}, {condition}" if condition else title
 

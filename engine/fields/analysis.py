@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from pathlib import Path
 
 import numpy as np
 
@@ -170,9 +169,7 @@ def analyse(
     )
 
 
-def refinement(
-    series: Series[FieldTest], result: FieldResult, scratch: Path
-) -> Task[FieldResult] | None:
+def refinement(series: Series[FieldTest], result: FieldResult) -> Task[FieldResult] | None:
     """The slower work that completes a result, if there is any. It must not start until driven."""
     return _with_points(series, result) if result.local_pending else None
 

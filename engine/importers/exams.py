@@ -11,6 +11,7 @@ from engine.importers.reading import Answers, Reading
 from engine.importers.rows import RowReader
 from engine.importers.table import table_of
 from engine.measurements import Point
+from engine.summary import raised
 
 SCREENING = "a screening test, which has no thresholds"
 _NEEDED = {"eye": "which eye was tested", "date": "the date of the test"}
@@ -35,7 +36,7 @@ def read_exams(exams: Sequence[Exam], answers: Answers) -> Reading:
         if any(sources.values()):
             return text
         text = text.replace("Line 1: ", "").replace("Line 1", "The file")
-        return text[:1].upper() + text[1:]
+        return raised(text)
 
     try:
         points = {exam.line: exam.points for exam in exams if exam.points}

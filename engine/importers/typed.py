@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from engine.errors import AmbiguousError, SightcastError
 from engine.importers import cells, dates
-from engine.importers.columns import LABELS as LABELS
+from engine.importers.columns import LABELS
 from engine.importers.contrast_table import read_contrast
 from engine.importers.field_table import read_fields
 from engine.importers.histograms import read_histograms
-from engine.importers.reading import Answers, refuse
+from engine.importers.reading import Answers, Reading, refuse
 from engine.importers.rows import RowReader
 from engine.importers.table import table_of
 from engine.importers.value_table import read_values
@@ -25,6 +25,7 @@ from engine.measurements import (
     Test,
     WavefrontTest,
 )
+from engine.summary import raised
 
 TRIAL_COLUMNS = ("frequency", "contrast", "correct")
 VALUE_COLUMNS = ("frequency", "log_cs", "sd")
@@ -93,35 +94,21 @@ def typed_histograms(name: str, bins: Sequence[Sequence[str]]) -> list[Histogram
 
 
 def typed_field_test(form: Form) -> Test:
-    reader = _reader([{**form, "patient": "-"}], filled=["eye", _time_column(form), "md"])
-    try:
-        return read_fields(reader).tests[0].test
-    finally:
-        _refuse_faults(reader)
+    return _one_test(read_fields, [form], ["eye", _time_column(form), "md"])
 
 
 def typed_contrast_test(form: Form, trials: Sequence[Sequence[str]]) -> Test:
-    rows = [
-        {**form, "patient": "-", **dict(zip(TRIAL_COLUMNS, trial, strict=True))} for trial in trials
-    ]
-    if not rows:
+    if not trials:
         raise SightcastError("Enter at least one response.")
-    reader = _reader(rows, filled=["eye", _time_column(form), "alternatives"])
-    try:
-        return read_contrast(reader).tests[0].test
-    finally:
-        _refuse_faults(reader)
+    rows = [{**form, **dict(zip(TRIAL_COLUMNS, trial, strict=True))} for trial in trials]
+    return _one_test(read_contrast, rows, ["eye", _time_column(form), "alternatives"])
 
 
 def typed_value_test(form: Form, columns: Sequence[str], values: Sequence[Sequence[str]]) -> Test:
-    rows = [{**form, "patient": "-", **dict(zip(columns, row, strict=True))} for row in values]
-    if not rows:
+    if not values:
         raise SightcastError("Enter at least one value.")
-    reader = _reader(rows, filled=["eye", _time_column(form)])
-    try:
-        return read_values(reader).tests[0].test
-    finally:
-        _refuse_faults(reader)
+    rows = [{**form, **dict(zip(columns, row, strict=True))} for row in values]
+    return _one_test(read_values, rows, ["eye", _time_column(form)])
 
 
 def typed_wavefront_test(form: Form, modes: Sequence[Sequence[str]]) -> Test:
@@ -129,11 +116,7 @@ def typed_wavefront_test(form: Form, modes: Sequence[Sequence[str]]) -> Test:
     values = {f"z{mode.strip().casefold().removeprefix('z')}": value for mode, value in modes}
     if not modes or len(values) < len(modes) or not all(n[1:].isdecimal() for n in values):
         raise SightcastError("Enter each mode once, by its OSA index.")
-    reader = _reader([{**form, "patient": "-", **values}], filled=["eye", "pupil"])
-    try:
-        return read_wavefronts(reader).tests[0].test
-    finally:
-        _refuse_faults(reader)
+    return _one_test(read_wavefronts, [{**form, **values}], ["eye", "pupil"])
 
 
 def form_of(test: Test) -> dict[str, str]:
@@ -164,6 +147,16 @@ def _text(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
+def _one_test(
+    read: Callable[[RowReader], Reading], rows: Sequence[Form], filled: list[str]
+) -> Test:
+    reader = _reader([{**row, "patient": "-"} for row in rows], filled)
+    try:
+        return read(reader).tests[0].test
+    finally:
+        _refuse_faults(reader)
+
+
 def _time_column(form: Form) -> str:
     return next(name for name in ("date", "years", "test", "age") if name in form)
 
@@ -185,5 +178,5 @@ def _refuse_faults(reader: RowReader) -> None:
     for fault in reader.problems + dropped:
         line, _, text = fault.removeprefix("Line ").partition(": ")
         of_trial = text.startswith(tuple(LABELS[name] for name in (*TRIAL_COLUMNS, *VALUE_COLUMNS)))
-        faults.append(f"Row {line}: {text}" if of_trial else text[:1].upper() + text[1:])
+        faults.append(f"Row {line}: {text}" if of_trial else raised(text))
     refuse(list(dict.fromkeys(faults)))

@@ -12,11 +12,15 @@ from engine.importers.reading import Reading
 from engine.importers.rows import RowReader, answered
 from engine.importers.table import Row, Table
 from engine.measurements import Coefficient, Kind, WavefrontTest, fold
-from engine.measurements.zernike import orders_of, osa_from_noll, osa_index
+from engine.measurements.zernike import (
+    FIRST_HIGHER_ORDER,
+    MODES,
+    orders_of,
+    osa_from_noll,
+    osa_index,
+)
 
-HIGHEST_MODE = 65
 _FEWEST_MODES = 3
-_FIRST_HIGHER_ORDER = 6
 _INDEX = re.compile(r"(\d+)(?:[\s,;_^(]*([-+m]|neg)[\s_]*(\d+)|[\s,;_^(]+(\d+))?")
 _UNIT = re.compile(r"(?<![a-z])(nm|mm|waves?|λ|d|diopt\w+)(?![a-z\d])")
 # Where a Noll list ends: with a whole order, or with the spherical mode after it.
@@ -31,7 +35,7 @@ def read_wavefronts(reader: RowReader) -> Reading:
     reader.require("patient", "eye")
     columns = _mode_columns(reader.table)
     modes = dict(zip(_modes(reader, columns), columns, strict=True))
-    if len(modes) < len(columns) or max(modes) > HIGHEST_MODE:
+    if len(modes) < len(columns) or max(modes) >= MODES:
         raise SightcastError("Each Zernike mode needs one column, and none may be above order 10.")
     parsers = {mode: partial(_microns, mode, _scale(column)) for mode, column in modes.items()}
     if not reader.has("pupil") and reader.answers.pupil_mm is None:
@@ -84,7 +88,7 @@ def _modes(reader: RowReader, columns: Sequence[Column]) -> list[int]:
         pairs = [(int(n), -int(m) if f == sine else int(m)) for n, m, f in map(tuple, numbers)]
     else:
         single = [*map(int, numbers)]
-        if max(single) > HIGHEST_MODE + 1:
+        if max(single) > MODES:
             raise SightcastError(f"Z{max(single)} is above order 10, or is not a Zernike index.")
         if not _is_noll(reader, single):
             return single
@@ -139,7 +143,7 @@ def _scale(column: Column) -> float:
 
 
 def _microns(mode: int, scale: float, cell: str) -> float:
-    limit = 10 if mode >= _FIRST_HIGHER_ORDER else 100
+    limit = 10 if mode >= FIRST_HIGHER_ORDER else 100
     value = round(cells.number(cell, "µm") * scale, 10)
     return cells.Quantity(-limit, limit, "µm").check(value)
 

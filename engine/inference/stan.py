@@ -24,6 +24,7 @@ from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.tasks import Progress, Task
 
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+_LOW_PRIORITY = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
 _ITERATION = re.compile(rb"Iteration:\s*(\d+) /")
 
 # A large fit reads scattered tables and frees big temporaries at every gradient. Left alone, glibc
@@ -143,7 +144,7 @@ def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
                 stdout=log,
                 stderr=subprocess.DEVNULL,
                 env={**os.environ, **MEMORY_SETTINGS, "SIGHTCAST_SUPERVISED": "1"},
-                creationflags=_NO_WINDOW,
+                creationflags=_NO_WINDOW | (_LOW_PRIORITY if sampling.in_background else 0),
             )
     except OSError as error:
         raise FitError(

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -15,12 +16,27 @@ from engine.records.schema import (
     imports,
     layouts,
     merges,
+    repeats,
     reports,
     reviews,
     study_members,
     test_versions,
 )
 from engine.records.schema import tests as test_rows
+
+_BY = sa.bindparam("by", type_=sa.Integer)
+_LATEST = (
+    sa.select(sa.func.max(test_versions.c.key).label("key"))
+    .where(test_versions.c.test_key == sa.bindparam("test"))
+    .subquery()
+)
+_REPEAT = repeats.insert().from_select(
+    ["import_key", "version_key"],
+    sa.select(_BY, _LATEST.c.key).where(
+        _LATEST.c.key.is_not(None),
+        ~sa.exists().where(repeats.c.import_key == _BY, repeats.c.version_key == _LATEST.c.key),
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +51,7 @@ class Past:
 @dataclass(frozen=True)
 class Removal:
     removed: int
-    kept: int  # since corrected, or added to by another import
+    kept: int  # since corrected, or held or added to by another import
     patient_keys: set[int]
 
 
@@ -72,6 +88,12 @@ def note_person(
     db.execute(import_changes.insert(), row | {"before": before and content.dumps(before)})
 
 
+def note_repeats(db: Connection, import_key: int, test_keys: Collection[int]) -> None:
+    """Of stored tests that this import's files held too."""
+    if test_keys:
+        db.execute(_REPEAT, [{"by": import_key, "test": key} for key in test_keys])
+
+
 def person_changes(db: Connection, key: int) -> list[tuple[int, Person | None, Person]]:
     """The last first: each patient's key, with their details before and after."""
     query = import_changes.select().filter_by(import_key=key).order_by(import_changes.c.key.desc())
@@ -86,23 +108,23 @@ def person_changes(db: Connection, key: int) -> list[tuple[int, Person | None, P
 
 
 def remove(db: Connection, key: int) -> Removal:
-    """Takes out the import's values, but hands on those that later values were built on."""
+    """Takes out the import's values, but hands on those that a later one held or built on."""
     later = test_versions.alias()
-    after = (
+    heirs = sa.select(later.c.import_key).where(
         later.c.test_key == test_versions.c.test_key,
         later.c.key > test_versions.c.key,
         later.c.import_key.is_distinct_from(key),
     )
-    heir = sa.select(later.c.import_key).where(*after).order_by(later.c.key).limit(1)
+    holders = sa.select(repeats.c.import_key).where(
+        repeats.c.version_key == test_versions.c.key, repeats.c.import_key != key
+    )
     tests.withdraw_decisions(db, f"import {key}")
     own = test_versions.c.import_key == key
     query = sa.select(test_rows.c.key, test_rows.c.patient_key).join(test_versions).where(own)
     touched = {row.key: row.patient_key for row in db.execute(query)}
-    db.execute(
-        test_versions.update()
-        .where(own, sa.exists().where(*after))
-        .values(import_key=heir.scalar_subquery())
-    )
+    for successors in (holders.order_by(repeats.c.import_key), heirs.order_by(later.c.key)):
+        first = successors.limit(1).scalar_subquery()
+        db.execute(test_versions.update().where(own, successors.exists()).values(import_key=first))
     losing = {row.key for row in db.execute(query)}
     db.execute(test_versions.delete().where(own))
     for test_key in losing:

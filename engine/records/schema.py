@@ -133,6 +133,19 @@ test_versions = _keyed(
     _stamp(),
 )
 
+# The later imports whose files held a version too. One inherits it if its own import is undone.
+repeats = sa.Table(
+    "repeats",
+    metadata,
+    sa.Column("import_key", sa.ForeignKey("imports.key", ondelete="CASCADE"), primary_key=True),
+    sa.Column(
+        "version_key",
+        sa.ForeignKey("test_versions.key", ondelete="CASCADE"),
+        primary_key=True,
+        index=True,
+    ),
+)
+
 # The device's file behind a version, compressed.
 originals = _keyed("originals", _owner("version_key", "test_versions"), _bytes("content"))
 

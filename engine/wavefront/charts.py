@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.exhibits import Chart, Colour, Layer
-from engine.summary import roughly
+from engine.summary import raised, roughly
 from engine.wavefront.modes import COMA, HIGHER_ORDERS, SPHERICAL
-from engine.wavefront.naming import raised
 from engine.wavefront.quality import FREQUENCIES_CPD, Quality
 from engine.wavefront.selection import Selected
 from engine.wavefront.visits import visits_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from engine.measurements.zernike import mode_name, orders_of
-from engine.summary import plain, signed
+from engine.summary import in_words, plain, signed
 
 UNITS = {"age": "years", "refraction": "D"}
 
@@ -20,30 +20,21 @@ def coefficient(microns: float) -> str:
     return "–" if microns != microns else signed(microns, 3)
 
 
-def listed(words: Iterable[str], last: str = "and") -> str:
-    *most, final = words
-    return f"{', '.join(most)} {last} {final}" if most else final
-
-
 def lowered(text: str) -> str:
     return text if text.startswith("Z(") else text[:1].lower() + text[1:]
 
 
-def raised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def modes_in_words(modes: Sequence[int], most: int = 15) -> str:
     names = [lowered(mode_name(mode)) for mode in modes]
-    return listed(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
+    return in_words(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
 
 
 def orders_in_words(modes: Iterable[int]) -> str:
     orders = sorted({orders_of(mode)[0] for mode in modes})
     if len(orders) > 2 and orders[-1] - orders[0] == len(orders) - 1:
         return f"orders {orders[0]} to {orders[-1]}"
-    return f"order{'s' * (len(orders) > 1)} {listed(map(str, orders))}"
+    return f"order{'s' * (len(orders) > 1)} {in_words(map(str, orders))}"
 
 
 def pupils_in_words(pupils_mm: Sequence[float]) -> str:
-    return f"{listed((f'{size:g}' for size in pupils_mm), 'or')} mm"
+    return f"{in_words((f'{size:g}' for size in pupils_mm), 'or')} mm"

@@ -5,7 +5,18 @@ from dataclasses import replace
 
 from engine.measurements import Series, WavefrontTest
 from engine.measurements.zernike import MODES, NAMED_MODES, mode_name
-from engine.summary import Concern, Figure, Headline, Remark, Summary, chance, count, signed
+from engine.summary import (
+    Concern,
+    Figure,
+    Headline,
+    Remark,
+    Summary,
+    chance,
+    count,
+    in_words,
+    raised,
+    signed,
+)
 from engine.wavefront import explanation
 from engine.wavefront.analysis import Comparison, WavefrontResult
 from engine.wavefront.modes import (
@@ -17,15 +28,7 @@ from engine.wavefront.modes import (
     of_order,
     refraction_of,
 )
-from engine.wavefront.naming import (
-    UNITS,
-    coefficient,
-    in_microns,
-    listed,
-    orders_in_words,
-    raised,
-    size_of,
-)
+from engine.wavefront.naming import UNITS, coefficient, in_microns, orders_in_words, size_of
 from engine.wavefront.selection import Selected
 from engine.wavefront.verdict import leading_test, verdict_on, without_tests
 from engine.wavefront.visits import name_of, visits_of
@@ -221,8 +224,8 @@ def _basis(chosen: Selected) -> Remark:
         text = f"age {int(used)}" if name == "age" else f"{signed(used, 2)} {UNITS[name]}"
         derived = name == "refraction" and chosen.test.refraction is None
         matched.append(text + (" (its limit)" if used != value else " (from defocus)" * derived))
-    parts = [f"for {listed(matched)}"] if matched else []
-    parts += [f"not matched to {listed(unmatched, 'or')}"] if unmatched else []
+    parts = [f"for {in_words(matched)}"] if matched else []
+    parts += [f"not matched to {in_words(unmatched, 'or')}"] if unmatched else []
     parts += [f"none for {orders_in_words(shown.unjudged)}"] if shown.unjudged else []
     return Remark("Ranges", raised(" · ".join(parts)))
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.clinic.describing import time_of
 from engine.measurements import Entry, FieldTest
 from gui.figures.printout import paint_thumbnail
+from gui.list_delegate import Index
 from gui.theme import Theme
 
 _ITEM = QSize(56, 72)
 _SCROLL_BAR_HEIGHT = 10
-
-_Index = QModelIndex | QPersistentModelIndex
 
 
 class VisitStrip(QListWidget):
@@ -48,10 +47,10 @@ class _Thumbnails(QStyledItemDelegate):
         super().__init__(strip)
         self._strip = strip
 
-    def sizeHint(self, _option: QStyleOptionViewItem, _index: _Index) -> QSize:
+    def sizeHint(self, _option: QStyleOptionViewItem, _index: Index) -> QSize:
         return _ITEM
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, box = self._strip.theme.colours, QRectF(option.rect)
         box.setHeight(_ITEM.height())
         painter.save()

@@ -79,8 +79,8 @@ class Intake(QObject):
             self.imported.emit(None)
 
         text = (
-            f"{described}\nIts tests are removed, even those that a later file held too, with the "
-            "patients whom it added. A test that has been corrected since stays."
+            f"{described}\nIts tests are removed, with the patients whom it added. A test stays "
+            "if it has been corrected since, or if a later import holds it too."
         )
         form = ConfirmForm(self._parent, "Undo this import?", text, lambda: None, action="Undo")
         form.accepted.connect(start)

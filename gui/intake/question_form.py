@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
 from engine.errors import Question, SightcastError
 from engine.importers.reading import Answers
 from engine.importers.typed import typed_answer
+from engine.summary import raised
 from gui.dialogs.form import FormDialog
 from gui.intake.columns_form import ColumnsForm
 from gui.widgets import caption, label, row
@@ -67,4 +68,4 @@ class QuestionForm(FormDialog):
 
 
 def _choice(meaning: str) -> QRadioButton:
-    return QRadioButton(caption(meaning[:1].upper() + meaning[1:]))
+    return QRadioButton(caption(raised(meaning)))

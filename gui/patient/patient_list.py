@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from engine.clinic.folder import Clinic
 from engine.clinic.views import Listing, count_patients, list_patients
-from engine.summary import UPDATING, count, day, display_name
+from engine.summary import UPDATING, count, display_name, id_and_birth
 from gui.list_delegate import ListDelegate, ListRow
 from gui.paged_model import PagedModel
 from gui.theme import Theme
@@ -25,12 +25,11 @@ from gui.widgets import column, label
 
 def _row(listing: Listing) -> ListRow:
     person, status = listing.patient.person, listing.status
-    born = f" · {day(person.birth_date)}" if person.birth_date else ""
     text = UPDATING.verdict if listing.charts else "No tests"
     if status:
         text = f"{status.eye}: {status.verdict}" if status.concern else status.verdict
     concern = status.concern if status else None
-    return ListRow(display_name(person), f"ID {person.patient_id}{born}", text, concern)
+    return ListRow(display_name(person), id_and_birth(person), text, concern)
 
 
 class PatientList(QWidget):

@@ -2,25 +2,29 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Signal
+from PySide6.QtWidgets import QStackedWidget
 
 from engine.clinic.describing import provenance_of
+from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import ChartView, Sheet
 from engine.measurements import Kind
 from gui.empty_state import empty_state
 from gui.patient.eye_card import EyeCard
-from gui.patient.kind_tab import KindTab
 from gui.theme import Theme
 from gui.widgets import STRETCH, OneLine, button, column, combo, holder, row
 
 
-class ResultsTab(KindTab):
+class ResultsTab(QStackedWidget):
+    edits_requested = Signal(int, QPoint)  # a test's key, and where on the screen
+    viewpoint_changed = Signal()
     card_type: type[EyeCard] = EyeCard
 
     def __init__(
         self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
     ) -> None:
-        super().__init__(kind, theme, type_in, load)
+        super().__init__()
+        self.kind, self.theme = kind, theme
         self.chart: ChartView | None = None
         self._chosen = False
         self.cards = tuple(self.card_type(kind, theme) for _ in range(2))
@@ -49,7 +53,15 @@ class ResultsTab(KindTab):
     def sheet(self) -> Sheet | None:
         return self.chart.sheets[self.chooser.currentIndex()] if self.chart else None
 
+    def prepare(self, chart: ChartView | None, *, same_patient: bool) -> None:
+        """Called before `adjust`, for choices that depend on the patient's tests."""
+
+    def adjust(self, viewpoint: Viewpoint) -> Viewpoint:
+        """Adds this tab's choices."""
+        return viewpoint
+
     def show_charts(self, charts: Mapping[Kind, ChartView]) -> None:
+        """Receives all of the patient's charts, which may lack this kind."""
         chart = charts.get(self.kind)
         same_patient = chart and self.chart and chart.patient.key == self.chart.patient.key
         # Until the results are in, the order of the sheets is provisional.

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from pathlib import Path
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPagedPaintDevice
@@ -12,7 +11,6 @@ from engine.clinic.describing import provenance_of
 from engine.clinic.kinds import Viewpoint
 from engine.clinic.reporting import Letterhead
 from engine.clinic.views import ChartView, Sheet
-from engine.files import write_atomically
 from engine.summary import day, display_name, identifiers
 from gui.report.kinds import PAGES
 from gui.report.paper import Paper
@@ -25,11 +23,7 @@ _LOGO_HEIGHT = 28
 def report_pdf(
     charts: Sequence[ChartView], paper: Paper | None = None, letterhead: Letterhead | None = None
 ) -> bytes:
-    return as_pdf("Sightcast report", paper, lambda pdf: paint_report(pdf, charts, letterhead))
-
-
-def write_report(charts: Sequence[ChartView], path: Path, paper: Paper | None = None) -> None:
-    write_atomically(path, report_pdf(charts, paper))
+    return as_pdf(paper, lambda pdf: paint_report(pdf, charts, letterhead))
 
 
 def paint_report(

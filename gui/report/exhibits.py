@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QFontMetricsF
+from PySide6.QtGui import QFontMetricsF, QPdfWriter
 
 from engine.exhibits import Exhibit, Table
+from engine.files import write_atomically
 from gui.figures.chart_figure import ChartFigure
 from gui.report.document import footer
 from gui.report.paper import Paper
-from gui.report.sheet import Column, pdf_pages
+from gui.report.sheet import Column, as_pdf, pages_on
 from gui.theme import PRINT, font
 
 _CHART_HEIGHT = 190
@@ -19,10 +20,13 @@ _CHART_HEIGHT = 190
 def write_exhibits(
     title: str, subject: str, exhibits: Sequence[Exhibit], path: Path, paper: Paper | None = None
 ) -> None:
-    with pdf_pages(path, "Sightcast report", paper) as new_page:
-        flow = _Flow(new_page, title, subject)
-        for exhibit in exhibits:
-            _exhibit(flow, exhibit)
+    def paint(pdf: QPdfWriter) -> None:
+        with pages_on(pdf) as new_page:
+            flow = _Flow(new_page, title, subject)
+            for exhibit in exhibits:
+                _exhibit(flow, exhibit)
+
+    write_atomically(path, as_pdf(paper, paint))
 
 
 class _Flow:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import pyqtgraph as pg
 from PySide6.QtCore import (
@@ -19,7 +18,6 @@ from PySide6.QtGui import QColor, QPagedPaintDevice, QPainter, QPdfWriter, QPen
 
 from engine import __version__
 from engine.errors import SightcastError
-from engine.files import write_atomically
 from gui.figures.base import Figure
 from gui.report.paper import Paper, page_size
 from gui.theme import PRINT, font
@@ -132,28 +130,14 @@ def pages_on(device: QPagedPaintDevice) -> Iterator[Callable[[], Column]]:
         yield new_page
 
 
-def as_pdf(title: str, paper: Paper | None, paint: Callable[[QPdfWriter], object]) -> bytes:
+def as_pdf(paper: Paper | None, paint: Callable[[QPdfWriter], object]) -> bytes:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    paint(_writer(buffer, title, paper))
-    return bytes(buffer.data().data())
-
-
-@contextmanager
-def pdf_pages(path: Path, title: str, paper: Paper | None) -> Iterator[Callable[[], Column]]:
-    """The file appears only once it is whole."""
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    with pages_on(_writer(buffer, title, paper)) as new_page:
-        yield new_page
-    write_atomically(path, bytes(buffer.data().data()))
-
-
-def _writer(buffer: QBuffer, title: str, paper: Paper | None) -> QPdfWriter:
     writer = QPdfWriter(buffer)
     writer.setPageSize(page_size(paper))
     writer.setPageMargins(QMarginsF())
     writer.setResolution(RESOLUTION)
-    writer.setTitle(title)
+    writer.setTitle("Sightcast report")
     writer.setCreator(f"Sightcast {__version__}")
-    return writer
+    paint(writer)
+    return bytes(buffer.data().data())

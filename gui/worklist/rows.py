@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from engine.clinic.reviewing import EyeLine, WorkItem
-from engine.summary import Concern, count, day, display_name
+from engine.summary import Concern, count, day, display_name, id_and_birth
 from gui.figures.marks import paint_mark
 from gui.list_delegate import Index, write_line
 from gui.theme import Colours, Theme, tint
@@ -60,9 +60,8 @@ class WorkDelegate(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         who, right, left, news = _cells(box)
         person = item.listing.patient.person
-        born = f" · {day(person.birth_date)}" if person.birth_date else ""
         write_line(painter, display_name(person), who, 23, colours.text, bold=True)
-        write_line(painter, f"ID {person.patient_id}{born}", who, 41, colours.muted)
+        write_line(painter, id_and_birth(person), who, 41, colours.muted)
         for cell, line in zip((right, left), item.eyes, strict=True):
             _paint_eye(painter, cell, line, colours)
         write_line(painter, count(item.new_tests, "test"), news, 23, colours.text)

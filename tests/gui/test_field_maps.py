@@ -15,7 +15,7 @@ from engine.records import patients, tests
 from engine.records.tests import Version
 from gui.fields.card import View
 from gui.figures.field_map import FieldMap, layout_of
-from gui.report.document import write_report
+from gui.report.document import report_pdf
 from gui.theme import LIGHT
 from tests.point_support import field, fields
 from tests.support import analyse, chart_of, words
@@ -95,7 +95,7 @@ def test_the_wrong_side_is_announced_in_every_view_and_on_every_page(user, clini
     for view in View:
         tab.show_view(view)
         assert warning in user.text_of(tab)
-    write_report([chart_of(clinic)], tmp_path / "report.pdf")
+    (tmp_path / "report.pdf").write_bytes(report_pdf([chart_of(clinic)]))
     pages = [words(page) for page in PdfReader(tmp_path / "report.pdf").pages]
     assert [warning in page for page in pages] == [True] * 3
 
@@ -107,7 +107,7 @@ def test_the_report_shows_fields_of_every_pattern_and_rates_only_where_they_appl
     single = replace(field(), protocol="Octopus LVP", points=octopus)
     add_patient(clinic, [*fields(3.0 * np.arange(6)), field(pattern="10-2"), single])
     analyse(clinic)
-    write_report([chart_of(clinic)], tmp_path / "report.pdf")
+    (tmp_path / "report.pdf").write_bytes(report_pdf([chart_of(clinic)]))
     pages = [words(page) for page in PdfReader(tmp_path / "report.pdf").pages]
     assert sum("Pattern deviation" in page for page in pages) == 3
     assert sum("PoPLR" in page for page in pages) == 1

@@ -9,7 +9,7 @@ from engine.clinic.views import find_patient, report_views
 from engine.errors import SightcastError
 from engine.measurements import Kind
 from engine.tasks import run
-from gui.report.document import write_report
+from gui.report.issuing import save_report
 from tests.support import FIELDS, chart_of, exclude, letter_table, store, words
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("qapp")
 
 def report(clinic, path, paper="a4"):
     views = run(report_views(clinic, find_patient(clinic, "A1").key, list(Kind)))
-    write_report(views, path, paper)
+    save_report(clinic, views, path, paper)
     return PdfReader(path)
 
 

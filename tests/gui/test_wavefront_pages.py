@@ -8,7 +8,7 @@ from engine.measurements import Eye, Kind
 from engine.tasks import run
 from gui.intake.question_form import QuestionForm
 from gui.population.forms import SwitchForm
-from gui.report.document import write_report
+from gui.report.document import report_pdf
 from tests.support import words
 from tests.wavefronts import CONE, HEALTHY, simulated_table, wavefront_table, wavefront_test
 
@@ -102,7 +102,7 @@ def test_the_demos_reports(theme, tmp_path):
         texts = []
         for listing in (list_patients(clinic, case.lesson, 1)[0] for case in CASES):
             charts = run(report_views(clinic, listing.patient.key, list(Kind)))
-            write_report(charts, tmp_path / "report.pdf", "letter")
+            (tmp_path / "report.pdf").write_bytes(report_pdf(charts, "letter"))
             texts.append([words(page) for page in PdfReader(tmp_path / "report.pdf").pages])
     (cone, change), (*_, optics) = texts
     assert cone.index("Outside normal") < cone.index("Left eye") < cone.index("Within normal")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
-from engine.summary import count
+from engine.summary import count, in_words, raised
 from engine.tasks import Task, part
-from engine.wavefront.naming import listed, modes_in_words, raised
+from engine.wavefront.naming import modes_in_words
 from engine.wavefront.population import clustering
 from engine.wavefront.population.clustering import Clustering, Shuffled
 from engine.wavefront.population.cohort import BOOTSTRAPS, Sample
@@ -20,7 +20,7 @@ _BINS = 8
 def clusters(sample: Sample) -> Task[Exhibit]:
     found = yield from part(clustering.cluster(sample), 0, 1.5)
     shuffled = yield from part(clustering.shuffle(sample, found), 2, 3)
-    covariates, number = listed(sample.covariates), count(len(found.sd), "cluster")
+    covariates, number = in_words(sample.covariates), count(len(found.sd), "cluster")
     text = [
         f"The modes form {number}. {_meaning(found, shuffled, covariates)}",
         f"Permutation check: with {covariates} shuffled between patients, the very same clusters "

@@ -7,8 +7,8 @@ import numpy as np
 from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
 from engine.measurements.zernike import VERTICAL_COMA, mode_name
-from engine.summary import count
-from engine.wavefront.naming import UNITS, listed, modes_in_words, orders_in_words, raised
+from engine.summary import count, in_words, raised
+from engine.wavefront.naming import UNITS, modes_in_words, orders_in_words
 from engine.wavefront.population.cohort import Sample
 from engine.wavefront.population.lines import least_squares
 
@@ -124,7 +124,7 @@ def regressions(sample: Sample, mode: int | None = None) -> Exhibit:
         "from a regression on pupil size.",
     ]
     if lacking := [name for name in UNITS if name not in sample.covariates]:
-        text[-1] += f" There is no regression on {listed(lacking)}, which these eyes lack."
+        text[-1] += f" There is no regression on {in_words(lacking)}, which these eyes lack."
     return Exhibit("Regressions", text, charts, [Table("regressions", rows, shown)])
 
 

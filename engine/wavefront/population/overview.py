@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.exhibits import Chart, Heading, Layer, Table
 from engine.inference.priors import Prior
-from engine.summary import plain
-from engine.wavefront.naming import listed, orders_in_words, pupils_in_words
+from engine.summary import in_words, plain
+from engine.wavefront.naming import orders_in_words, pupils_in_words
 from engine.wavefront.population.descriptives import NAMED, by_mode, named
 from engine.wavefront.reference import COVARIATES, Reference
 
@@ -24,7 +24,7 @@ def coverage_in_words(prior: Prior) -> str:
     return (
         f"Covers {orders_in_words(coverage.modes)} over a pupil of "
         f"{pupils_in_words(coverage.pupils_mm)}"
-        + (f", and allows for {listed(effects)}." if effects else ".")
+        + (f", and allows for {in_words(effects)}." if effects else ".")
         + " It has no age effect." * ("age" not in coverage.covariates)
     )
 

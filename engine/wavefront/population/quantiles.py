@@ -7,8 +7,9 @@ import numpy as np
 from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
 from engine.measurements.zernike import mode_name
+from engine.summary import raised
 from engine.tasks import Progress, Task
-from engine.wavefront.naming import modes_in_words, raised
+from engine.wavefront.naming import modes_in_words
 from engine.wavefront.population import descriptives
 from engine.wavefront.population.cohort import BOOTSTRAPS, Sample
 from engine.wavefront.population.descriptives import INTERVAL, P_VALUE, named

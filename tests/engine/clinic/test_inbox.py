@@ -138,6 +138,23 @@ def test_undo_spares_a_test_that_was_corrected_since(clinic, write):
         inbox.undo_import(clinic, key)
 
 
+@pytest.mark.parametrize("split", [False, True])
+def test_undo_spares_a_test_that_a_later_import_holds_too(clinic, write, split):
+    def table(*years):
+        rows = "".join(f"A1,OD,{year}-01-20,{2017 - year}\n" for year in years)
+        return write(f"patient,eye,date,md\n{rows}", f"{years}.csv")
+
+    store(clinic, table(2018, 2019))
+    store(clinic, *([table(2019), table(2020)] if split else [table(2019, 2020)]))
+    store(clinic, table(2019, 2021))
+    assert "Removed 1 test and 0 patients. Kept 1 test" in inbox.undo_import(clinic, 1)
+    assert [past.tests for past in inbox.past_imports(clinic)] == [1, 2]
+    inbox.undo_import(clinic, 2)
+    assert mds(clinic, "A1") == [-2, -4]
+    inbox.undo_import(clinic, 3)
+    assert dump(clinic)["tests"] == dump(clinic)["repeats"] == []
+
+
 def test_undoing_imports_in_any_order_leaves_nothing_behind(clinic, write):
     uid = {"SOPInstanceUID": "2.25.1"}
     store(clinic, write(saved(static_perimetry(**uid))))

@@ -74,6 +74,18 @@ def test_erasing_leaves_nothing_of_a_patient_but_that_it_happened(clinic, write,
     assert (last.action, trail.patient_of(last)) == ("deleted", f"(erased record {patient.key})")
 
 
+def test_an_erasure_is_unfinished_while_a_result_cannot_be_removed(clinic, write, monkeypatch):
+    store(clinic, write(FIELDS))
+    analyse(clinic)
+    with monkeypatch.context() as held_open:  # as on Windows
+        held_open.setattr("shutil.rmtree", lambda *_, **__: None)
+        erase_patient(clinic, find_patient(clinic, "A1"))
+        assert not finish_erasures(clinic)
+    assert erasure_unfinished(clinic)
+    assert finish_erasures(clinic)
+    assert not [*clinic.folder.glob("results/*")]
+
+
 def test_erasing_spares_other_patients_files_but_not_a_question_that_names_them(clinic, write):
     uid = {"SOPInstanceUID": "2.25.1"}
     store(clinic, write(saved(static_perimetry(PatientID="12345", **uid))))

@@ -60,7 +60,7 @@ def test_nothing_reassures_until_the_points_are_analysed():
     assert first.verdict is Verdict.PENDING
     final = whole_result(series)
     assert (final.verdict, final.trend) == (Verdict.NO_CLEAR, first.trend)
-    assert refinement(series, final, None) is None
+    assert refinement(series, final) is None
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_nothing_reassures_until_the_points_are_analysed():
 def test_no_local_analysis_where_it_does_not_apply(series):
     result = analyse(series, PRIOR)
     assert result.verdict is not Verdict.PENDING
-    assert refinement(series, result, None) is None
+    assert refinement(series, result) is None
 
 
 def test_a_result_repeats_and_survives_storage(falling, tmp_path):

@@ -69,6 +69,11 @@ def _add_import_tables() -> None:
         "originals", _owner("version_key", "test_versions"), _column("content", sa.LargeBinary)
     )
     op.create_table(
+        "repeats",
+        _owner("import_key", "imports", primary_key=True),
+        _owner("version_key", "test_versions", primary_key=True, index=True),
+    )
+    op.create_table(
         "layouts",
         _column("digest", primary_key=True),
         _column("answers"),

@@ -7,7 +7,7 @@ from engine.clinic.kinds import Viewpoint
 from engine.clinic.views import ChartView
 from engine.contrast.selection import name_of
 from engine.measurements import Kind
-from gui.patient.contrast_controls import ContrastControls
+from gui.contrast.controls import ContrastControls
 from gui.patient.results_tab import ResultsTab
 from gui.theme import Theme
 
