@@ -1,1 +1,1 @@
-"""Zernike aberrations. Sightcast does not read or analyse them yet."""
+"""Zernike aberrations: one eye against a reference, and what they do to its image."""
