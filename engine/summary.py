@@ -1,9 +1,10 @@
 """What a clinician reads about one eye. The screen, the PDF and the export share these words."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 from engine.measurements import DAYS_PER_YEAR, Person, When
 
@@ -15,6 +16,12 @@ class Concern(IntEnum):
     UNKNOWN = 1  # nothing can be said
     WATCH = 2
     ALERT = 3
+
+
+class Verdict(NamedTuple):
+    words: str
+    sentence: str
+    concern: Concern
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,8 @@ FAILED = "Analysis failed"
 UPDATING = Summary(
     "Not yet analysed", "The result will appear here when it is up to date.", Concern.UNKNOWN
 )
+ALL_EXCLUDED = Verdict("No tests in use", "Every test of this eye is excluded.", Concern.UNKNOWN)
+ONE_VISIT = Remark("Change", "It takes two visits, with dates or numbers, to show change.")
 
 
 def failed(reason: str) -> Summary:
@@ -130,6 +139,16 @@ def moment(when: When) -> str:
     if when.basis is None:
         return ""
     return f"{'year' if when.basis == 'years' else 'age'} {plain(when.position)}"
+
+
+def place_named(name: str | None, names: Sequence[str], times: Sequence[When]) -> int | None:
+    """The test of that name or, as the fellow eye is tested minutes later, the last of that day."""
+    if name is None or name in names:
+        return None if name is None else names.index(name)
+    dates = enumerate(when.date for when in times)
+    return max(
+        (place for place, date in dates if date and name.startswith(day(date))), default=None
+    )
 
 
 def roughly(when: When) -> str:

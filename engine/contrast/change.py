@@ -8,11 +8,10 @@ from engine.contrast.analysis import ContrastResult
 from engine.contrast.curves import Curve, Interval, area_of
 from engine.contrast.hierarchical import visits_of
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest, Series
+from engine.measurements import NEXT_VISIT_YEARS, ContrastTest, Series
 from engine.measurements.labels import labels_give_order
 
 LARGE_LOSS = 0.3  # log units, at two or more frequencies
-NEXT_VISIT_YEARS = 0.5
 FEWEST_VISITS_FOR_A_TREND = 3
 
 

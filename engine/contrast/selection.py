@@ -15,7 +15,7 @@ from engine.contrast.change import (
 )
 from engine.contrast.hierarchical import visits_of
 from engine.measurements import ContrastTest, Series
-from engine.summary import day, moment
+from engine.summary import moment, place_named
 
 View = Literal["curve", "change", "trend"]
 
@@ -51,20 +51,11 @@ def select(
     if not result.tests:
         return None
     last, visit = leading_test(series, result), visits_of(series)
-    index = None if selection.view == "trend" else _place_of(selection.test, series)
-    index, other = last if index is None else index, _place_of(selection.against, series)
+    names, times = [name_of(test) for test in series.used], [test.when for test in series.used]
+    index = None if selection.view == "trend" else place_named(selection.test, names, times)
+    index, other = last if index is None else index, place_named(selection.against, names, times)
     other = other if is_ordered(series) else None
     if other is None or visit[other] == visit[index]:
         other = visit_before(series, index)
     pair = None if other is None else (min(index, other), max(index, other))
     return Selected(selection, index, pair, pair and change(result, *pair), course(series, result))
-
-
-def _place_of(name: str | None, series: Series[ContrastTest]) -> int | None:
-    """The test of that name or, as the fellow eye is tested minutes later, of that day."""
-    if name is None:
-        return None
-    tests = list(enumerate(series.used))
-    exact = [index for index, test in tests if name_of(test) == name]
-    that_day = [i for i, test in tests if test.when.date and name.startswith(day(test.when.date))]
-    return next(iter(exact + that_day[::-1]), None)

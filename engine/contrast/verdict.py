@@ -1,26 +1,15 @@
 """The verdict on one contrast test."""
 
-from typing import NamedTuple
-
 from engine.contrast.analysis import ContrastResult
 from engine.contrast.change import change, visit_before
 from engine.contrast.selection import name_of
 from engine.measurements import ContrastTest, Series
-from engine.summary import Concern
+from engine.summary import Concern, Verdict
 
 # The first visit is a second look at the same question, so it has a stricter limit.
 P_LOSS_SINCE_LAST, P_LOSS_SINCE_FIRST = 0.95, 0.975
 
 _FEWEST_TRIALS = 20
-
-
-class Verdict(NamedTuple):
-    words: str
-    sentence: str
-    concern: Concern
-
-
-NO_TESTS = Verdict("No tests in use", "Every test of this eye is excluded.", Concern.UNKNOWN)
 
 
 def verdict_on(series: Series[ContrastTest], result: ContrastResult, index: int) -> Verdict:

@@ -6,7 +6,6 @@ from typing import TypeVar
 from engine.contrast.analysis import ContrastResult
 from engine.contrast.change import (
     LARGE_LOSS,
-    NEXT_VISIT_YEARS,
     Change,
     Difference,
     is_ordered,
@@ -14,9 +13,11 @@ from engine.contrast.change import (
 )
 from engine.contrast.curves import ACUITY_REACH, Curve, Interval, aulcsf_range
 from engine.contrast.selection import Selected, name_of
-from engine.contrast.verdict import NO_TESTS, verdict_on
-from engine.measurements import ContrastTest, Series, csv1000
+from engine.contrast.verdict import verdict_on
+from engine.measurements import NEXT_VISIT_YEARS, ContrastTest, Series, csv1000
 from engine.summary import (
+    ALL_EXCLUDED,
+    ONE_VISIT,
     Figure,
     Headline,
     Remark,
@@ -44,7 +45,7 @@ def title_of(protocol: str, condition: str) -> str:
 
 def headline(series: Series[ContrastTest], result: ContrastResult) -> Headline:
     if not result.tests:
-        return Headline(series.key.eye, NO_TESTS.words, NO_TESTS.concern)
+        return Headline(series.key.eye, ALL_EXCLUDED.words, ALL_EXCLUDED.concern)
     index = leading_test(series, result)
     verdict, area = verdict_on(series, result, index), result.curve(index).aulcsf
     return Headline(series.key.eye, verdict.words, verdict.concern, area.point if area else None)
@@ -54,7 +55,7 @@ def summarise(
     series: Series[ContrastTest], result: ContrastResult, chosen: Selected | None
 ) -> Summary:
     if chosen is None:
-        return Summary(*NO_TESTS)
+        return Summary(*ALL_EXCLUDED)
     words, sentence, concern = verdict_on(series, result, chosen.index)
     name = name_of(series.used[chosen.index])
     place = "Latest" if chosen.index == len(series.used) - 1 else "Earlier"
@@ -108,11 +109,7 @@ def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
 
 def _change(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
     if not (change := chosen.change) or not chosen.pair:
-        return (
-            (),
-            (),
-            (Remark("Change", "It takes two visits, with dates or numbers, to show change."),),
-        )
+        return (), (), (ONE_VISIT,)
     first, second = (name_of(series.used[index]) for index in chosen.pair)
     large = Figure(
         f"Loss of {LARGE_LOSS} or more",

@@ -15,7 +15,7 @@ from engine.fields.maps import other_eye_tests
 from engine.fields.models.interface import EyePosterior, Observed
 from engine.fields.models.registry import posterior_of
 from engine.inference.priors import Prior
-from engine.measurements import FieldTest, Series, When
+from engine.measurements import NEXT_VISIT_YEARS, FieldTest, Series, When
 from engine.tasks import Task
 
 MODEL_VERSION = 6
@@ -23,7 +23,6 @@ MODEL_VERSION = 6
 FEWEST_TESTS = 3
 SHORTEST_FOLLOW_UP_YEARS = 0.45
 FLOOR_DB = -25.0
-NEXT_VISIT_YEARS = 0.5
 SURE = 0.95
 RATE_BAND_EDGES = (-0.5, -1.0, -2.0)
 

@@ -5,14 +5,14 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from engine.fields.analysis import NEXT_VISIT_YEARS, FieldResult, Verdict
+from engine.fields.analysis import FieldResult, Verdict
 from engine.fields.baselines import periods
 from engine.fields.forecasts import Forecast
 from engine.fields.models.interface import EyePosterior, Observed
 from engine.fields.models.registry import posterior_of
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.measurements import FieldTest, Series, When
+from engine.measurements import NEXT_VISIT_YEARS, FieldTest, Series, When
 
 STAGES_DB = (-12.0, -20.0)
 LONGEST_YEARS = 20

@@ -1,6 +1,15 @@
 """The plain objects that every part shares: patients, tests, events and series of tests."""
 
-from engine.measurements.basics import DAYS_PER_YEAR, Eye, Kind, Person, When, fold, natural_order
+from engine.measurements.basics import (
+    DAYS_PER_YEAR,
+    NEXT_VISIT_YEARS,
+    Eye,
+    Kind,
+    Person,
+    When,
+    fold,
+    natural_order,
+)
 from engine.measurements.histogram import RATE_LIMIT_DB_PER_YEAR, Histogram
 from engine.measurements.series import Entry, Event, EventKind, Series, SeriesKey, group_series
 from engine.measurements.tests import (
@@ -28,6 +37,7 @@ __all__ = [
     "HIGHEST_PLAUSIBLE_MD",
     "LETTERS",
     "LETTER_ALTERNATIVES",
+    "NEXT_VISIT_YEARS",
     "NOT_SEEN",
     "QCSF_VALUES",
     "RATE_LIMIT_DB_PER_YEAR",

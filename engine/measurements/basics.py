@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Literal
 
 DAYS_PER_YEAR = 365.25
+NEXT_VISIT_YEARS = 0.5
 
 Basis = Literal["date", "years", "age"]
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from engine.inference.priors import Prior
 from engine.measurements import Series, WavefrontTest
-from engine.summary import day
+from engine.summary import place_named
 from engine.wavefront.analysis import Comparison, WavefrontResult, compare, norm_for
 from engine.wavefront.change import Change, on_common_ground
 from engine.wavefront.modes import Wavefront
@@ -110,11 +110,7 @@ class Selected:
         return self.result.tests[place].wavefront
 
     def _place_of(self, name: str | None) -> int | None:
-        """The test of that name or, as the fellow eye is tested minutes later, of that day."""
-        if name is None or name in self.names:
-            return None if name is None else self.names.index(name)
-        dates = enumerate(test.when.date for test in self.tests)
-        return max((i for i, date in dates if date and name.startswith(day(date))), default=None)
+        return place_named(name, self.names, [test.when for test in self.tests])
 
 
 def select(

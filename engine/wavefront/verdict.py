@@ -1,10 +1,9 @@
 """The verdict on one wavefront."""
 
 import math
-from typing import NamedTuple
 
 from engine.measurements import Eye, Series, WavefrontTest
-from engine.summary import Concern
+from engine.summary import ALL_EXCLUDED, Concern, Verdict
 from engine.wavefront.analysis import Comparison, WavefrontResult
 from engine.wavefront.change import Change
 from engine.wavefront.naming import in_microns, modes_in_words, orders_in_words, pupils_in_words
@@ -13,17 +12,11 @@ from engine.wavefront.visits import names_of, sound_tests, visit_before, visits_
 P_BORDERLINE, P_OUTSIDE = 0.05, 0.01
 
 
-class Verdict(NamedTuple):
-    words: str
-    sentence: str
-    concern: Concern
-
-
 def without_tests(series: Series[WavefrontTest]) -> Verdict:
     if reason := series.entries[-1].test.default_exclusion:
         sentence = f"A {reason} is not analysed. Measure again."
         return Verdict("Failed measurement", sentence, Concern.UNKNOWN)
-    return Verdict("No tests in use", "Every test of this eye is excluded.", Concern.UNKNOWN)
+    return ALL_EXCLUDED
 
 
 def leading_test(series: Series[WavefrontTest], result: WavefrontResult) -> int:

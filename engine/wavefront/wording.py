@@ -6,6 +6,7 @@ from dataclasses import replace
 from engine.measurements import Series, WavefrontTest
 from engine.measurements.zernike import MODES, NAMED_MODES, mode_name
 from engine.summary import (
+    ONE_VISIT,
     Concern,
     Figure,
     Headline,
@@ -47,7 +48,6 @@ _TABLE_NOTES = (
 )
 
 _Row = tuple[str, ...]
-_NO_CHANGE = Remark("Change", "It takes two visits, with dates or numbers, to show change.")
 
 
 def headline(series: Series[WavefrontTest], result: WavefrontResult) -> Headline:
@@ -147,7 +147,7 @@ def _numbers(summary: Summary, chosen: Selected) -> Summary:
 
 def _change(summary: Summary, chosen: Selected) -> Summary:
     if not (change := chosen.change) or not chosen.pair:
-        return replace(summary, remarks=(_NO_CHANGE,))
+        return replace(summary, remarks=(ONE_VISIT,))
     size = Figure(
         "Size of the change",
         in_microns(change.size),
@@ -174,7 +174,7 @@ def _change(summary: Summary, chosen: Selected) -> Summary:
 def _trend(summary: Summary, chosen: Selected) -> Summary:
     course = chosen.course
     if len(course) < 2 or not visits_of(chosen.tests):
-        return replace(summary, remarks=(_NO_CHANGE,))
+        return replace(summary, remarks=(ONE_VISIT,))
     text = (
         f"{count(len(course), 'test')}, all at {course[0].pupil_mm:g} mm, over their shared modes."
     )

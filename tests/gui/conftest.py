@@ -1,9 +1,24 @@
+import gc
+import sys
+
 import pytest
 from PySide6.QtCore import QSettings
 
+from gui.application import share_the_interpreter
 from gui.theme import Theme
 from gui.window import MainWindow
 from tests.gui.driver import Driver
+
+
+@pytest.fixture(autouse=True)
+def interpreter_as_in_the_product(qapp):
+    """Otherwise Python may collect a Qt object on the engine thread, or while it is in use."""
+    interval, collector = sys.getswitchinterval(), share_the_interpreter()
+    yield
+    collector.stop()
+    gc.collect()
+    gc.enable()
+    sys.setswitchinterval(interval)
 
 
 @pytest.fixture(scope="session")
