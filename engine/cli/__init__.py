@@ -1,1 +1,1 @@
-"""The commands that need no Qt. `main.py` adds those that do."""
+"""The commands that need no Qt. `gui/commands.py` adds those that do."""

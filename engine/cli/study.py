@@ -1,4 +1,4 @@
-"""The `study` command, but for its PDF, which `main.py` passes in."""
+"""The `study` command, but for its PDF, which `gui/commands.py` passes in."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -161,6 +161,7 @@ def main(root):
     import os
 
     os.environ.update(QT_QPA_PLATFORM="offscreen", XDG_CONFIG_HOME=str(root))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # both windows start from compiled modules
     folders, me = [root / str(size) for size in SIZES], [sys.executable, "-m", __spec__.name]
     for folder in (folder for folder in folders if not folder.exists()):
         subprocess.run([*me, "--build", folder], check=True)

@@ -145,4 +145,5 @@ def test_the_window_starts_without_the_heavy_libraries():
     script = "import sys, main, gui.application; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
     heavy = {"pyqtgraph", "scipy.special", "scipy.stats", "cmdstanpy", "pydicom", "statsmodels"}
+    heavy.add("typer")
     assert not heavy.intersection(loaded)
