@@ -1,13 +1,14 @@
 """Importing 1,000 and 10,000 DICOM fields: python -m tests.benchmarks.imports"""
 
 import datetime as dt
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from itertools import pairwise
 from pathlib import Path
+
+import psutil
 
 from engine.clinic.folder import Clinic
 from engine.clinic.importing import Batch, Status, preview
@@ -36,21 +37,27 @@ def write_files(folder, count):
 
 def measure(folder, step):
     """Prints the seconds, the growth in peak memory, and the longest wait for the progress bar."""
+    process, ticks, megabytes = psutil.Process(), [], []
+
+    def note(_=None):
+        ticks.append(time.perf_counter())
+        megabytes.append(process.memory_info().rss / 2**20)
+
     with Clinic(folder.with_name(f"{folder.name}-clinic"), create=True) as clinic:
         run(preview(clinic, [min(folder.iterdir())], Answers()))
-        before, ticks = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, [time.perf_counter()]
+        note()
         task = (
             preview(clinic, [folder], Answers())
             if step == "preview"
             else Batch(clinic).take_paths([folder], Answers())
         )
-        reports = run(task, lambda _: ticks.append(time.perf_counter()))
+        reports = run(task, note)
     assert {report.status for report in reports} == {Status.NEW}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    note()
     print(
         ticks[-1] - ticks[0],
-        peak / 1024,
-        (peak - before) / 1024,
+        max(megabytes),
+        max(megabytes) - megabytes[0],
         max(b - a for a, b in pairwise(ticks)),
     )
 
