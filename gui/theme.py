@@ -5,10 +5,11 @@ alone: each verdict also has its words and a shape.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QPalette
+from PySide6.QtGui import QColor, QFont, QFontInfo, QPalette
 from PySide6.QtWidgets import QApplication
 
 import resources
@@ -66,10 +67,18 @@ DARK = Colours(
 PRINT = replace(LIGHT, text="#000000", muted="#474f59", border="#b4bbc4", grid="#e0e3e8")
 
 
+@cache
+def _is_wide() -> bool:
+    """The last resort runs a tenth wider than the others, for which the tables are laid out."""
+    return QFontInfo(QFont(_FAMILIES)).family() == _FAMILIES[-1]
+
+
 def font(pixels: int, *, bold: bool = False) -> QFont:
     result = QFont(_FAMILIES)
     result.setPixelSize(pixels)
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    if _is_wide():
+        result.setStretch(90)
     # Alternate glyphs have no Unicode value in a PDF, so a copied minus sign would be lost.
     for feature in ("calt", "case", "liga", "clig"):
         result.setFeature(QFont.Tag(feature), 0)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from engine.clinic.views import Sheet
@@ -26,6 +26,8 @@ from gui.widgets import (
     row,
     tooltip,
 )
+
+_NARROWEST_TEXT = 340  # a card that is narrower has not been laid out yet
 
 
 class VerdictChip(QLabel):
@@ -59,6 +61,8 @@ class SharesBar(QWidget):
 
 
 class EyeCard(QFrame):
+    resized = Signal()
+
     def __init__(self, kind: Kind, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -69,8 +73,6 @@ class EyeCard(QFrame):
         self.chip = VerdictChip(theme)
         self.sentence = label(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        # Always two lines, so that the two eyes' plots stay level.
-        self.sentence.setFixedHeight(2 * self.sentence.fontMetrics().lineSpacing() + 2)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.figure = FIGURES[kind]()
         self.plot = FigureView(self.figure)
@@ -93,6 +95,17 @@ class EyeCard(QFrame):
         self.body.setStretchFactor(self._absent, 1)
         self.setLayout(self.body)
 
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self.resized.emit()
+
+    def sentence_height(self) -> int:
+        """At least two lines, so that the plots seldom move from one patient to the next."""
+        metrics = self.sentence.fontMetrics()
+        width = self.contentsRect().marginsRemoved(self.body.contentsMargins()).width()
+        room = QRect(0, 0, max(width, _NARROWEST_TEXT), 0)
+        needed = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.sentence.text())
+        return max(needed.height(), 2 * metrics.lineSpacing()) + 2
+
     def say(self, why_empty: str) -> None:
         self._absent.setText(why_empty)
         self._absent.setVisible(bool(why_empty))
@@ -108,7 +121,6 @@ class EyeCard(QFrame):
         summary = view.summary if view else Summary("", "", Concern.NONE)
         self.chip.show_verdict(summary.verdict, summary.concern)
         self.sentence.setText(summary.sentence)
-        self.sentence.setToolTip(tooltip(summary.sentence) if len(summary.sentence) > 130 else "")
         if self.shows_plots:
             self.details.put(self._details(summary))
         if view and self.shows_plots:

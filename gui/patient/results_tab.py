@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPoint, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from engine.clinic.describing import provenance_of
@@ -47,6 +48,7 @@ class ResultsTab(QStackedWidget):
         self.addWidget(self._empty)
         for card in self.cards:
             card.plot.test_clicked.connect(self.open_test)
+            card.resized.connect(self._level_sentences)
         theme.changed.connect(self.draw)
 
     @property
@@ -92,5 +94,16 @@ class ResultsTab(QStackedWidget):
         height = max(card.details.sizeHint().height() for card in self.cards[: len(sheet.eyes)])
         for card in self.cards:
             card.details.setMinimumHeight(height)
+        self._level_sentences()
         named = [] if self.chooser.count() > 1 else [sheet.title]
         self._provenance.show_text(" · ".join([*named, *provenance_of(sheet)]))
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self._level_sentences()
+
+    def _level_sentences(self) -> None:
+        """Shows both in full, and keeps the two eyes' plots level."""
+        shown = [card for card in self.cards if card.isVisible()]
+        height = max((card.sentence_height() for card in shown), default=0)
+        for card in shown:
+            card.sentence.setFixedHeight(height)

@@ -51,6 +51,15 @@ def test_every_view_of_one_sound_eye_and_one_failed(user, write):
     assert "No reference at 6 mm" in user.cards()[0]
 
 
+def test_a_long_sentence_is_shown_whole_in_a_narrow_window(user, write):
+    user.load(write(wavefront_table([("A1", test) for test in TESTS])))
+    user.window.resize(user.window.minimumWidth(), 700)
+    right, left = (card.sentence for card in user.page.tabs.currentWidget().cards)
+    user.wait(lambda: right.height() > 2.5 * right.fontMetrics().lineSpacing())
+    assert right.heightForWidth(right.width()) <= right.height() == left.height()
+    assert right.height() < 5 * right.fontMetrics().lineSpacing()
+
+
 def test_a_wavefront_is_typed_in_and_corrected(user):
     user.menu("New patient")
     user.fill(patient="A1")
