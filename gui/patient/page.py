@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from engine.clinic.folder import Clinic
@@ -122,6 +122,9 @@ class PatientPage(QWidget):
             kind = max(self.charts, key=self._concern, default=Kind.FIELDS)
             self.tabs.setCurrentWidget(self.results[kind])
 
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._leave_room_for_tabs()
+
     def _look_again(self) -> None:
         self.charts = {kind: view.seen_from(self.viewpoint) for kind, view in self.charts.items()}
         self._shown = None
@@ -143,6 +146,10 @@ class PatientPage(QWidget):
                     paint_mark(painter, QPointF(8, 8), concern, self._theme.colours)
                 icon = QIcon(picture)
             self.tabs.setTabIcon(index, icon)
+        self._leave_room_for_tabs()
+
+    def _leave_room_for_tabs(self) -> None:
+        self.review.fit_into(self.width() - self.tabs.tabBar().sizeHint().width() - 16)
 
     def _offer_edits(self, test_key: int, position: QPoint) -> None:
         entry = next(entry for entry in self.record.entries if entry.key == test_key)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from engine.clinic.describing import provenance_of
 from engine.clinic.kinds import Viewpoint
@@ -30,6 +30,7 @@ class ResultsTab(QStackedWidget):
         self._chosen = False
         self.cards = tuple(self.card_type(kind, theme) for _ in range(2))
         self.chooser = combo("Series")
+        self.chooser.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.chooser.activated.connect(self.draw)
         self._provenance = OneLine(12, role="muted")
         self.footer = row(self.chooser, self._provenance, STRETCH)

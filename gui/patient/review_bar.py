@@ -13,6 +13,8 @@ from engine.records.audit import Action
 from engine.summary import count, stamp
 from gui.widgets import button, row, tooltip
 
+_COMMENT_WIDTH = 210
+
 
 class ReviewBar(QWidget):
     changed = Signal()
@@ -28,13 +30,17 @@ class ReviewBar(QWidget):
         self.comment = QLineEdit(maxLength=reviewing.LONGEST_COMMENT)
         self.comment.setAccessibleName("Comment")
         self.comment.setProperty("role", "small")
-        self.comment.setFixedWidth(210)
+        self.comment.setFixedWidth(_COMMENT_WIDTH)
         self.comment.returnPressed.connect(self._add_comment)
         self.copy_button = button("Copy summary", self.copy_summary, "small")
         self.copy_button.setToolTip("A sentence for the notes (Ctrl+Shift+C)")
         self.mark_button = button("", self._toggle, "small")
         self.mark_button.setFixedWidth(124)
         self.setLayout(row(self.comment, self.copy_button, self.mark_button, margins=(0, 3, 14, 2)))
+
+    def fit_into(self, width: int) -> None:
+        rest = self.sizeHint().width() - self.comment.width()
+        self.comment.setFixedWidth(max(50, min(_COMMENT_WIDTH, width - rest)))
 
     def show_standing(
         self, key: int | None, charts: Collection[ChartView], standing: Standing
