@@ -6,7 +6,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLabel, QLineEdit, QPlainTextEdit
 
-from gui.dialogs.messages import Message
+from gui.dialogs.messages import Message, ProgressDialog
 from gui.intake.preview import PreviewForm
 
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
@@ -21,7 +21,8 @@ class Driver:
 
     def dialog(self, kind=QDialog):
         def visible():
-            return [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()]
+            shown = [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()]
+            return [dialog for dialog in shown if not isinstance(dialog, ProgressDialog)]
 
         self.wait(visible)
         return visible()[-1]
