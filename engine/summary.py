@@ -143,8 +143,10 @@ def moment(when: When) -> str:
 
 def place_named(name: str | None, names: Sequence[str], times: Sequence[When]) -> int | None:
     """The test of that name or, as the fellow eye is tested minutes later, the last of that day."""
-    if name is None or name in names:
-        return None if name is None else names.index(name)
+    if name is None:
+        return None
+    if name in names:
+        return names.index(name)
     dates = enumerate(when.date for when in times)
     return max(
         (place for place, date in dates if date and name.startswith(day(date))), default=None

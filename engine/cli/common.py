@@ -1,6 +1,6 @@
 """What every command shares: options, the clinic, progress, and where output goes.
 
-Commands import the engine inside their bodies, so that `--help` and the window start quickly.
+Commands import the engine inside their bodies, so that `--help` starts quickly.
 """
 
 import os

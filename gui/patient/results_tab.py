@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPoint, Signal
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from engine.clinic.describing import provenance_of
@@ -99,12 +98,9 @@ class ResultsTab(QStackedWidget):
         named = [] if self.chooser.count() > 1 else [sheet.title]
         self._provenance.show_text(" · ".join([*named, *provenance_of(sheet)]))
 
-    def showEvent(self, _event: QShowEvent) -> None:
-        self._level_sentences()
-
     def _level_sentences(self) -> None:
         """Shows both in full, and keeps the two eyes' plots level."""
-        shown = [card for card in self.cards if card.isVisible()]
+        shown = self.cards[: len(self.sheet.eyes)] if self.sheet else ()
         height = max((card.sentence_height() for card in shown), default=0)
         for card in shown:
             card.sentence.setFixedHeight(height)
