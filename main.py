@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import SightcastError
-from gui.launching import open_own_clinic
+from gui.app.launching import open_own_clinic
 
 
 def main() -> None:
@@ -34,9 +34,9 @@ def _start() -> None:
         options, command = parser.parse_known_args()
         if not command:
             return open_own_clinic(options.clinic, options.user, from_menu=options.from_menu)
-    from gui.commands import app
+    from gui.app.commands import command_line
 
-    return app(prog_name="sightcast")
+    return command_line()(prog_name="sightcast")
 
 
 if __name__ == "__main__":

@@ -37,14 +37,14 @@ class Question:
     """Something about a file that only the user knows."""
 
     text: str
-    option: str = ""  # the field of `Answers` that `choices` are for
+    option: str = ""  # the option that `choices` are for
     choices: dict[str, str] = field(default_factory=dict)  # value to meaning
     blank: Blank | None = None
     line: int | None = None  # where the question is about one patient or test
 
 
 def flag_of(option: str) -> str:
-    renamed = {"pupil_mm": "measured-pupil", "columns": "column", "eye": "tested-eye"}
+    renamed = {"columns": "column", "eye": "tested-eye"}
     return "--" + renamed.get(option, option.replace("_", "-"))
 
 

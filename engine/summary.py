@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from engine.measurements import DAYS_PER_YEAR, Person, When
@@ -18,8 +18,16 @@ class Concern(IntEnum):
     ALERT = 3
 
 
-class Verdict(NamedTuple):
-    words: str
+class SharedVerdict(StrEnum):
+    """The verdicts that any kind of test can have. Each kind has an enum of its own as well."""
+
+    UPDATING = "Not yet analysed"
+    FAILED = "Analysis failed"
+    ALL_EXCLUDED = "No tests in use"
+
+
+class Judgement(NamedTuple):
+    verdict: StrEnum
     sentence: str
     concern: Concern
 
@@ -40,12 +48,21 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class Shares:
+    """Named probabilities that sum to one, from the least worrying to the most."""
+
+    title: str
+    parts: tuple[tuple[str, float], ...]
+    meaning: str  # all of them, in a longer wording
+
+
+@dataclass(frozen=True)
 class Summary:
     verdict: str
     sentence: str
     concern: Concern
     figures: tuple[Figure, ...] = ()
-    shares: tuple[tuple[str, float], ...] = ()  # named probabilities that sum to one
+    shares: Shares | None = None
     remarks: tuple[Remark, ...] = ()
     table: tuple[tuple[str, ...], ...] = ()  # rows of cells; the first row and column are headings
 
@@ -55,22 +72,24 @@ class Headline:
     """What lists show of one series, without opening its result file."""
 
     eye: str
-    verdict: str
+    verdict: StrEnum
     concern: Concern
-    value: float | None = None  # the rate in dB/y, or AULCSF
+    value: float | None = None  # the kind's main figure
     course: tuple[tuple[float, float], ...] = ()  # each test's time and height, for a small plot
+    severity: float = 0.0  # from 0 to under 1; it orders series of equal concern
 
 
-FAILED = "Analysis failed"
 UPDATING = Summary(
-    "Not yet analysed", "The result will appear here when it is up to date.", Concern.UNKNOWN
+    SharedVerdict.UPDATING, "The result will appear here when it is up to date.", Concern.UNKNOWN
 )
-ALL_EXCLUDED = Verdict("No tests in use", "Every test of this eye is excluded.", Concern.UNKNOWN)
+ALL_EXCLUDED = Judgement(
+    SharedVerdict.ALL_EXCLUDED, "Every test of this eye is excluded.", Concern.UNKNOWN
+)
 ONE_VISIT = Remark("Change", "It takes two visits, with dates or numbers, to show change.")
 
 
 def failed(reason: str) -> Summary:
-    return Summary(FAILED, f"{reason} No estimate is shown.", Concern.WATCH)
+    return Summary(SharedVerdict.FAILED, f"{reason} No estimate is shown.", Concern.WATCH)
 
 
 def signed(value: float, decimals: int = 1) -> str:

@@ -1,6 +1,6 @@
-"""Findings about many patients, as text, tables and charts that know nothing of how they are shown.
+"""Findings about many patients, as text, tables and plots that know nothing of how they are shown.
 
-The window, the PDF and the command line each present the same exhibits.
+The window, the PDF and the command line each present the same writeups.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Chart:
+class Plot:
     """Ranges that are not given are taken from the layers."""
 
     title: str
@@ -81,9 +81,9 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class Writeup:
     title: str
     text: Sequence[str]  # paragraphs; the first gives the finding
-    charts: Sequence[Chart] = ()
+    plots: Sequence[Plot] = ()
     tables: Sequence[Table] = ()  # the first is what the command line prints
-    charts_across: int | None = None  # by default, as suits their number
+    plots_across: int | None = None  # by default, as suits their number

@@ -5,7 +5,7 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
 from tests.server import OWNER, environment_of, running_server
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

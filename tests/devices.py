@@ -10,7 +10,7 @@ from pydicom.uid import (
     ImplicitVRLittleEndian,
 )
 
-from engine.measurements.grids import GRIDS
+from engine.kinds.fields.grids import GRIDS
 
 SCOTOMA = (-9, 9)  # superior and nasal, for a right eye
 

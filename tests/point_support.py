@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from engine.fields.analysis import analyse, refinement
-from engine.fields.local.layout import PLACES
-from engine.inference.priors import default_prior
-from engine.measurements import Entry, Eye, FieldTest, Kind, Point, When, group_series
-from engine.measurements.grids import GRIDS, in_order, mirrored
-from engine.measurements.normals import indices, norms_for
+from engine.kinds.fields.analysis import analyse, refinement
+from engine.kinds.fields.grids import GRIDS, Point, in_order, mirrored
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.local.layout import PLACES
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.normals import indices, norms_for
+from engine.measurements import Entry, Eye, When, group_series
 from engine.tasks import run
 
 NASAL_PATCH = ((-21, -3), (-15, -3), (-15, -9))
@@ -42,6 +43,6 @@ def series_of(tests, excluded=(), events=()):
 
 
 def whole_result(series):
-    result = analyse(series, default_prior(Kind.FIELDS))
+    result = analyse(series, FIELDS.shipped[0])
     task = refinement(series, result)
     return run(task) if task else result

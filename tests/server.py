@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psycopg
 
-from engine.clinic import backups
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
+from engine.clinic.storage import backups
 from engine.records.postgres import STAFF_ROLE, Login
 from engine.tasks import run
 

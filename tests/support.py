@@ -12,18 +12,21 @@ import numpy as np
 import psutil
 import pytest
 
-from engine.clinic import editing
-from engine.clinic.analysis import analyse_charts, stale_charts
-from engine.clinic.demo import simulated_cohort
-from engine.clinic.estimating import series_of
-from engine.clinic.importing import Batch
-from engine.clinic.views import find_patient, view_chart
-from engine.contrast.simulator import TYPICAL_LOG_CS, take_letter_test
-from engine.contrast.study.design import Group
-from engine.contrast.study.simulation import simulate_study
-from engine.importers.files import read_file, read_tests
-from engine.importers.reading import Answers
-from engine.measurements import ContrastTest, Entry, Eye, FieldTest, Kind, When, group_series
+from engine.clinic.intake.importing import Batch
+from engine.clinic.patients import editing
+from engine.clinic.results.analysis import analyse_charts, stale_charts
+from engine.clinic.results.views import find_patient, view_chart
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.simulator import TYPICAL_LOG_CS, take_letter_test
+from engine.kinds.contrast.study.design import Group
+from engine.kinds.contrast.study.simulation import simulate_study
+from engine.kinds.fields.demo.cohort import simulated_cohort
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.registry import KINDS, readers
+from engine.measurements import Entry, Eye, When, group_series
+from engine.reading.answers import Answers
+from engine.reading.reading import series_of
 from engine.records import schema
 from engine.records.charts import ChartKey
 from engine.tasks import run
@@ -32,11 +35,12 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("SIGHTCAST_DATA", ROOT.parent / "shared" / "data"))
 UWHVF = DATA / "fields" / "uwhvf_series.csv"
 GRATINGS = DATA / "contrast" / "grating_trials.csv"
+SHIPPED = [prior for kind in KINDS for prior in kind.shipped]
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public test data is not in {DATA}")
 
 
-FIELDS = "patient,name,birth_date,eye,date,md\n" + "".join(
+FIELD_TABLE = "patient,name,birth_date,eye,date,md\n" + "".join(
     f"A1,Simulated Åsa,1950-02-13,{eye},{2018 + i // 2}-{3 + 6 * (i % 2):02}-15,{md:.2f}\n"
     for i in range(10)
     for eye, md in (("OD", -3 - i + 0.3 * (-1) ** i), ("OS", -2 + 0.3 * (-1) ** i))
@@ -44,11 +48,11 @@ FIELDS = "patient,name,birth_date,eye,date,md\n" + "".join(
 
 
 def read(text, **answers):
-    return read_tests(text.encode() if isinstance(text, str) else text, Answers(**answers))
+    return readers().read(text.encode() if isinstance(text, str) else text, Answers(**answers))
 
 
 def cohort(path):
-    return series_of(read_file(path, Answers()))
+    return series_of(readers().read_file(path, Answers()))
 
 
 def store(clinic, *paths, **answers):
@@ -59,8 +63,8 @@ def analyse(clinic):
     return run(analyse_charts(clinic, stale_charts(clinic)))
 
 
-def chart_of(clinic, patient_id="A1", kind=Kind.FIELDS):
-    return view_chart(clinic, ChartKey(find_patient(clinic, patient_id).key, kind))
+def chart_of(clinic, patient_id="A1", kind=FIELDS):
+    return view_chart(clinic, ChartKey(find_patient(clinic, patient_id).key, kind.name))
 
 
 def dump(clinic, *leaving_out):

@@ -4,12 +4,13 @@ import datetime as dt
 
 import numpy as np
 
-from engine.measurements import Coefficient, Entry, Eye, WavefrontTest, When, group_series
-from engine.measurements.zernike import MODES
-from engine.wavefront.modes import mode_at
-from engine.wavefront.population import mixture
-from engine.wavefront.population.cohort import Eyes, Sample
-from engine.wavefront.simulation import Group, simulate_cohort
+from engine.kinds.wavefront.measurement import Coefficient, WavefrontTest
+from engine.kinds.wavefront.modes import mode_at
+from engine.kinds.wavefront.population import mixture
+from engine.kinds.wavefront.population.cohort import Cohort, Sample
+from engine.kinds.wavefront.simulation import Group, simulate_cohort
+from engine.kinds.wavefront.zernike import MODES
+from engine.measurements import Entry, Eye, When, group_series
 from tests.support import DATA
 
 JAEKEN = DATA / "wavefront" / "jaeken_4mm.csv"
@@ -57,7 +58,7 @@ def simulated_table(patients):
 def papers_sample(groups, seed=0, **options):
     """As many people as Tong and colleagues had, with one eye each."""
     cohort = simulate_cohort(1509, groups, eyes=(Eye.OD,), seed=seed, **options)
-    return Sample.of(Eyes.of(cohort, "Simulated"))
+    return Sample.of(Cohort.of(cohort, "Simulated"))
 
 
 def true_labels(groups, modes):

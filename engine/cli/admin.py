@@ -14,8 +14,8 @@ _ADDRESS = "Such as postgresql://user@host/database. The database must be empty.
 
 def backup(context: typer.Context, file: Path) -> None:
     """Write the whole clinic to one file, and check it."""
-    from engine.clinic.archive import is_backup
-    from engine.clinic.backups import back_up
+    from engine.clinic.backup_file import is_backup
+    from engine.clinic.storage.backups import back_up
 
     if not file.parent.is_dir() or (file.exists() and not is_backup(file)):
         raise SightcastError(f"Cannot write {file}: give a new file name in a folder that exists.")
@@ -32,7 +32,7 @@ def restore(
     server: Annotated[str | None, typer.Option(metavar="ADDRESS", help=_ADDRESS)] = None,
 ) -> None:
     """Make the clinic's folder from a backup."""
-    from engine.clinic import backups
+    from engine.clinic.storage import backups
     from engine.records.postgres import parse_address
 
     target: Target = context.obj
@@ -54,7 +54,7 @@ def share(
     ] = None,
 ) -> None:
     """Move the clinic from SQLite to a PostgreSQL server, for several workstations."""
-    from engine.clinic import backups
+    from engine.clinic.storage import backups
     from engine.records.postgres import parse_address
 
     target: Target = context.obj
@@ -71,7 +71,7 @@ def share(
 
 def join(folder: Annotated[Path, typer.Argument(help="The shared clinic's folder.")]) -> None:
     """Make a shared clinic the one that this workstation opens."""
-    from engine.clinic import backups
+    from engine.clinic.storage import backups
 
     backups.join(folder)
     say("Sightcast now opens the shared clinic here.")
@@ -82,18 +82,23 @@ def audit(
     patient: Annotated[str | None, typer.Option(metavar="ID", help="Only this patient's.")] = None,
 ) -> None:
     """Print the audit trail, the newest first."""
-    from engine.clinic import trail
-    from engine.clinic.exporting import as_csv
-    from engine.clinic.views import find_patient
+    from engine.clinic import audit_trail
+    from engine.clinic.outbound.exporting import as_csv
+    from engine.clinic.results.views import find_patient
 
     clinic = open_clinic(context)
     key = find_patient(clinic, patient).key if patient else None
-    print_csv(as_csv(trail.COLUMNS, map(trail.row_of, trail.lines(clinic, None, patient_key=key))))
+    print_csv(
+        as_csv(
+            audit_trail.COLUMNS,
+            map(audit_trail.row_of, audit_trail.lines(clinic, None, patient_key=key)),
+        )
+    )
 
 
 def compact(context: typer.Context) -> None:
     """Finish erasures, by rewriting the database's files."""
-    from engine.clinic.erasing import finish_erasures
+    from engine.clinic.patients.erasing import finish_erasures
 
     if not finish_erasures(open_clinic(context)):
         raise SightcastError(
@@ -106,19 +111,19 @@ def compact(context: typer.Context) -> None:
 def doctor_command(check_qt: Callable[[], str]) -> Callable[..., None]:
     def doctor(context: typer.Context) -> None:
         """Check the installation and the clinic, and print a report free of patient data."""
-        from engine.clinic.doctor import Finding, examine_clinic, examine_installation
+        from engine.clinic.storage.doctor import Check, examine_clinic, examine_installation
 
         target: Target = context.obj
         found = list(examine_installation())
 
-        def add(subject: str, examine: Callable[[], list[Finding]]) -> None:
+        def add(subject: str, examine: Callable[[], list[Check]]) -> None:
             try:
                 found.extend(examine())
             except SightcastError as error:
                 say(str(error))  # it may name a folder, so it stays out of the report
-                found.append(Finding(subject, f"failed ({type(error).__name__})", sound=False))
+                found.append(Check(subject, f"failed ({type(error).__name__})", sound=False))
 
-        add("Drawing", lambda: [Finding("Drawing", check_qt())])
+        add("Drawing", lambda: [Check("Drawing", check_qt())])
         if target.given or target.folder.exists():
             add("Clinic", lambda: with_progress(examine_clinic(open_clinic(context))))
         print("\n".join(map(str, found)))

@@ -1,22 +1,32 @@
 """The command line, assembled."""
 
+import typer
+
 from engine.cli import admin, estimate, importing, population, priors, records
 from engine.cli.common import new_app
+from engine.cli.options import add
+from engine.kinds.registry import KINDS
+from engine.summary import in_words
 
-app = new_app(
-    "Sightcast: visual fields, contrast sensitivity and wavefronts. Alone, it opens the window."
-)
-app.command("import")(importing.import_files)
-app.add_typer(importing.inbox_app, name="inbox")
-app.command()(importing.imports)
-app.command()(importing.undo)
-app.command()(importing.watch)
-app.command()(records.analyse)
-app.command()(records.export)
-for command in (records.research_export, records.worklist, records.merge, records.erase):
-    app.command()(command)
-for task in (admin.backup, admin.restore, admin.share, admin.join, admin.audit, admin.compact):
-    app.command()(task)
-app.command()(estimate.estimate)
-app.add_typer(priors.app, name="prior")
-app.add_typer(population.app, name="population")
+
+def command_groups() -> dict[str, typer.Typer]:
+    """The commands that need no Qt, by the name of their group. The top level's name is empty."""
+    kinds = in_words(kind.label.lower() for kind in KINDS)
+    app = new_app(f"Sightcast analyses {kinds} tests. Alone, it opens the window.")
+    groups = {
+        "inbox": importing.inbox_commands(),
+        "prior": priors.prior_commands(),
+        "population": population.population_commands(),
+    }
+    add(app, importing.import_files, "import")
+    for command in (
+        *(importing.imports, importing.undo, importing.watch),
+        *(records.analyse, records.export, records.research_export, records.worklist),
+        *(records.merge, records.erase),
+        *(admin.backup, admin.restore, admin.share, admin.join, admin.audit, admin.compact),
+        estimate.estimate,
+    ):
+        add(app, command)
+    for name, group in groups.items():
+        app.add_typer(group, name=name)
+    return {"": app, **groups}

@@ -1,66 +1,51 @@
 """The command that analyses a file without a clinic."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from engine.cli import common
 from engine.cli.common import print_csv, say, with_progress
 from engine.errors import SightcastError
-from engine.importers.reading import Answers
-from engine.measurements import LETTER_ALTERNATIVES, Kind
+from engine.inference.priors import load_prior
+from engine.kinds.registry import kind_named, kind_with_table
+from engine.reading.answers import Answers
+from engine.reading.reading import listed
 
 
-@common.answering
 def estimate(
-    file: Annotated[Path, typer.Argument(help="A table of fields, contrast trials or wavefronts.")],
+    file: Annotated[Path, typer.Argument(help="A table of tests, or a device's export.")],
     prior: Annotated[
         Path | None, typer.Option(help="A prior, in place of the shipped one.")
     ] = None,
-    visits: Annotated[Path | None, typer.Option(help="A table of each eye's next visit.")] = None,
-    method: Annotated[
-        Literal["hierarchical", "independent", "parametric"],
-        typer.Option(help="For contrast trials."),
-    ] = "hierarchical",
-    pupil: Annotated[
-        float | None,
-        typer.Option(
-            metavar="MM",
-            help="For wavefronts: the pupil to rescale to; by default, the reference's.",
-        ),
-    ] = None,
     *,
+    estimate_options: Answers,
+    table_options: Answers,
     answers: Answers,
 ) -> None:
     """Analyse a file and print the results as CSV. Nothing is stored."""
-    from engine.clinic import estimating
-    from engine.clinic.exporting import as_csv, result_columns, result_rows
-    from engine.clinic.places import scratch_without_clinic
-    from engine.contrast.norms import protocol_of
-    from engine.importers.files import naming, read_file, read_visits
-    from engine.importers.reading import listed
-    from engine.inference.priors import load_prior
+    from engine.clinic.locations import scratch_without_clinic
+    from engine.clinic.outbound.exporting import as_csv, result_columns
+    from engine.clinic.results import estimating
 
-    answers = replace(answers, pupil_mm=answers.pupil_mm or pupil)
     named = load_prior(prior) if prior else None
-    alternatives = LETTER_ALTERNATIVES
-    if named and named.kind is Kind.CONTRAST:
-        alternatives = protocol_of(named).alternatives or alternatives
-    with naming(file):
-        reading = read_file(file, answers, alternatives)
-    next_visits = None
-    if visits:
-        with naming(visits):
-            next_visits = read_visits(visits, answers)
+    reading = estimating.read_for_estimate(file, named, estimate_options, answers)
+    kind, table = kind_named(reading.kind), next(iter(table_options.given), reading.kind)
+    if table not in kind.tables:
+        raise SightcastError(f"--{table} is for {kind_with_table(table).noun}, not {kind.noun}.")
     if reading.notes:
         say(listed(reading.notes))
-    task = estimating.estimate(reading, scratch_without_clinic(), named, next_visits, method, pupil)
-    views = with_progress(task)
-    if reading.kind is Kind.WAVEFRONT and (notes := estimating.wavefront_notes(views, pupil)):
+    views = with_progress(
+        estimating.estimate(reading, scratch_without_clinic(), named, estimate_options)
+    )
+    notes = [
+        f"Patient {patient_id}, {view.series.key.eye}: {note}"
+        for patient_id, view in views
+        for note in view.notes()
+    ]
+    if notes:
         say(listed(notes))
-    rows = [row for patient_id, view in views for row in result_rows(patient_id, view)]
-    print_csv(as_csv(result_columns(reading.kind), rows))
+    rows = [row for patient_id, view in views for row in view.rows(patient_id, table)]
+    print_csv(as_csv(result_columns(table), rows))
     if failures := [view.summary.sentence for _, view in views if view.result is None]:
         raise SightcastError(f"{len(failures):,} of {len(views):,} series failed. {failures[0]}")

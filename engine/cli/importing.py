@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.cli.common import answering, new_app, open_clinic, print_csv, say, with_progress
+from engine.cli.common import new_app, open_clinic, print_csv, say, with_progress
+from engine.cli.options import add
 from engine.errors import AmbiguousError, SightcastError, UnreachableError
-from engine.importers.reading import Answers, listed
+from engine.reading.answers import Answers
+from engine.reading.reading import listed
 from engine.summary import count
 
 if TYPE_CHECKING:
-    from engine.clinic.importing import FileReport
+    from engine.clinic.intake.importing import FileReport
 
-inbox_app = new_app("Files that wait for an answer. Alone, it lists them.")
 Number = Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="Its number in the list.")]
 _MOST_NAMED = 20
 
 
-@answering
 def import_files(
     context: typer.Context,
     paths: Annotated[list[Path], typer.Argument(help="Tables, perimeter exports, or folders.")],
@@ -29,7 +29,7 @@ def import_files(
     answers: Answers,
 ) -> None:
     """Store the tests in files or folders, creating the clinic if need be."""
-    from engine.clinic.importing import Batch, preview
+    from engine.clinic.intake.importing import Batch, preview
 
     clinic = open_clinic(context, create=True)
     batch = Batch(clinic)
@@ -45,10 +45,17 @@ def import_files(
     _tell(reports, batch.import_key)
 
 
-@inbox_app.callback(invoke_without_command=True)
+def inbox_commands() -> typer.Typer:
+    app = new_app("Files that wait for an answer. Alone, it lists them.")
+    app.callback(invoke_without_command=True)(list_inbox)
+    for command in (answer, discard, forget):
+        add(app, command)
+    return app
+
+
 def list_inbox(context: typer.Context) -> None:
-    from engine.clinic.exporting import as_csv
-    from engine.clinic.inbox import waiting
+    from engine.clinic.intake.inbox import waiting
+    from engine.clinic.outbound.exporting import as_csv
 
     if context.invoked_subcommand is None:
         rows = [
@@ -63,35 +70,31 @@ def list_inbox(context: typer.Context) -> None:
         print_csv(as_csv(("number", "file", "question"), rows))
 
 
-@inbox_app.command()
-@answering
 def answer(context: typer.Context, number: Number, *, answers: Answers) -> None:
     """Import a waiting file with these answers, and those given before."""
-    from engine.clinic import inbox
+    from engine.clinic.intake import inbox
 
     _tell([with_progress(inbox.answer(open_clinic(context), number, answers))])
 
 
-@inbox_app.command()
 def discard(context: typer.Context, number: Number) -> None:
     """Take a file out of the inbox without importing it."""
-    from engine.clinic import inbox
+    from engine.clinic.intake import inbox
 
     inbox.discard(open_clinic(context), number)
 
 
-@inbox_app.command()
 def forget(context: typer.Context) -> None:
     """Forget the columns and units that are remembered for unfamiliar tables."""
-    from engine.clinic import inbox
+    from engine.clinic.intake import inbox
 
     say(f"Forgot {count(inbox.forget_layouts(open_clinic(context)), 'layout')}.")
 
 
 def imports(context: typer.Context) -> None:
     """Print the latest imports."""
-    from engine.clinic.exporting import as_csv
-    from engine.clinic.inbox import past_imports
+    from engine.clinic.intake.inbox import past_imports
+    from engine.clinic.outbound.exporting import as_csv
 
     names = ("number", "time_utc", "user", "tests", "first_file")
     past = past_imports(open_clinic(context))
@@ -100,16 +103,16 @@ def imports(context: typer.Context) -> None:
 
 def undo(context: typer.Context, number: Number) -> None:
     """Take an import's tests and patients out again."""
-    from engine.clinic.inbox import undo_import
+    from engine.clinic.intake.inbox import undo_import
 
     say(undo_import(open_clinic(context), number))
 
 
 def watch(context: typer.Context, folder: Path) -> None:
     """Import and analyse whatever appears in a folder, until stopped. Questions go to the inbox."""
-    from engine.clinic.analysis import analyse_charts, stale_charts
-    from engine.clinic.importing import overview
-    from engine.clinic.watching import Watcher
+    from engine.clinic.intake.importing import overview
+    from engine.clinic.intake.watching import Watcher
+    from engine.clinic.results.analysis import analyse_charts, stale_charts
     from engine.tasks import run
 
     if not folder.is_dir():
@@ -130,7 +133,7 @@ def watch(context: typer.Context, folder: Path) -> None:
 
 
 def _tell(reports: Sequence["FileReport"], import_key: int | None = None) -> None:
-    from engine.clinic.importing import overview
+    from engine.clinic.intake.importing import overview
 
     for report in reports:
         if not report.refusal and (report.tally.notes or len(reports) <= _MOST_NAMED):

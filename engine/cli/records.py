@@ -7,14 +7,16 @@ import typer
 
 from engine.cli.common import open_clinic, print_csv, say, with_progress
 from engine.errors import SightcastError
-from engine.measurements import Kind
+from engine.kinds.registry import KINDS
 from engine.summary import UPDATING, count, display_name, in_words
+
+_TABLES = f"One of: {', '.join(name for kind in KINDS for name in kind.tables)}."
 
 
 def analyse(context: typer.Context) -> None:
     """Bring every stale result up to date, and try failed fits again."""
-    from engine.clinic.analysis import analyse_charts, retry_failed, stale_charts
-    from engine.clinic.views import withdraw_damaged
+    from engine.clinic.results.analysis import analyse_charts, retry_failed, stale_charts
+    from engine.clinic.results.views import withdraw_damaged
 
     clinic = open_clinic(context)
     retry_failed(clinic)
@@ -27,23 +29,23 @@ def analyse(context: typer.Context) -> None:
     say(f"Brought {count(len(stale), 'result')} up to date." if stale else "All is up to date.")
 
 
-def export(context: typer.Context, kind: Annotated[Kind, typer.Argument()]) -> None:
+def export(context: typer.Context, table: Annotated[str, typer.Argument(help=_TABLES)]) -> None:
     """Print every result of one kind as CSV, analysing first whatever is stale."""
-    from engine.clinic import trail
-    from engine.clinic.exporting import export_results
+    from engine.clinic import audit_trail
+    from engine.clinic.outbound.exporting import export_results
     from engine.records.audit import Action
 
     clinic = open_clinic(context)
-    table = with_progress(export_results(clinic, kind))
-    trail.note(clinic, Action.EXPORTED, detail=f"all {kind} results")
-    print_csv(table)
+    text = with_progress(export_results(clinic, table))
+    audit_trail.note(clinic, Action.EXPORTED, detail=f"all {table} results")
+    print_csv(text)
 
 
 def research_export(
     context: typer.Context, folder: Annotated[Path, typer.Argument(help="A new folder.")]
 ) -> None:
     """Write every test under new IDs, with time from baseline and no free text."""
-    from engine.clinic.research import export_for_research
+    from engine.clinic.outbound.research import export_for_research
 
     exported = with_progress(export_for_research(open_clinic(context), folder))
     say(f"Wrote the tests of {count(exported, 'patient')} in {folder}.")
@@ -51,8 +53,9 @@ def research_export(
 
 def worklist(context: typer.Context) -> None:
     """Print the patients who have unreviewed tests, the most worrying first."""
-    from engine.clinic import reviewing, trail
-    from engine.clinic.exporting import as_csv
+    from engine.clinic import audit_trail
+    from engine.clinic.outbound.exporting import as_csv
+    from engine.clinic.patients import reviewing
     from engine.records.audit import Action
     from engine.records.worklist import Filter
 
@@ -66,7 +69,7 @@ def worklist(context: typer.Context) -> None:
                 | {"last_tested": item.last_tested, "eye": worst.eye if worst else None}
                 | {"verdict": worst.verdict if worst else UPDATING.verdict}
             )
-    trail.note(clinic, Action.EXPORTED, detail="the worklist")
+    audit_trail.note(clinic, Action.EXPORTED, detail="the worklist")
     print_csv(as_csv(("patient", "new_tests", "last_tested", "eye", "verdict"), rows))
 
 
@@ -80,8 +83,8 @@ def merge(
     ] = False,
 ) -> None:
     """Move a duplicate's tests to the patient who is kept."""
-    from engine.clinic import merging
-    from engine.clinic.views import find_patient
+    from engine.clinic.patients import merging
+    from engine.clinic.results.views import find_patient
 
     clinic = open_clinic(context)
     keeper = find_patient(clinic, kept)
@@ -105,8 +108,8 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Confirm; it cannot be undone.")] = False,
 ) -> None:
     """Remove a patient from the database, results, originals and issued reports."""
-    from engine.clinic import erasing
-    from engine.clinic.views import find_patient
+    from engine.clinic.patients import erasing
+    from engine.clinic.results.views import find_patient
 
     clinic = open_clinic(context)
     found = find_patient(clinic, patient)

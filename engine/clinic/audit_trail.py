@@ -1,6 +1,6 @@
 """The audit trail: noting what leaves no other mark, and reading it back."""
 
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
 from engine.records import audit
 from engine.records.audit import Action, Line
 

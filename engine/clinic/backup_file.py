@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from engine import __version__
-from engine.clinic.places import DATABASE
+from engine.clinic.locations import DATABASE
 from engine.errors import SightcastError, UnreachableError
 from engine.files import scratch_folder, sync_folder
 from engine.records import charts

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from engine.clinic import archive, places
+from engine.clinic import backup_file, locations
 from engine.errors import SightcastError
 from engine.files import private_folder, subfolder, sweep_scratch
 from engine.records import schema
@@ -20,10 +20,12 @@ class Clinic:
 
     def __init__(self, folder: Path, *, create: bool = False, login: Login | None = None) -> None:
         try:
-            self.folder = places.follow(folder)
-            self.server = places.server_of(self.folder)
+            self.folder = locations.follow(folder)
+            self.server = locations.server_of(self.folder)
             # A fit's working files stay on this workstation.
-            self.scratch = places.scratch_without_clinic() if self.server else self.folder / "work"
+            self.scratch = (
+                locations.scratch_without_clinic() if self.server else self.folder / "work"
+            )
             self.priors_folder = self.folder / "priors"
             self.studies_folder = self.folder / "studies"
             if self.server:
@@ -44,9 +46,9 @@ class Clinic:
     def require_folder(self) -> None:
         """So that a lost share is not taken for damaged results."""
         try:
-            (self.folder / (places.SERVER if self.server else places.DATABASE)).stat()
+            (self.folder / (locations.SERVER if self.server else locations.DATABASE)).stat()
         except OSError as error:
-            raise places.out_of_reach(self.folder) from error
+            raise locations.out_of_reach(self.folder) from error
 
     def close(self) -> None:
         self.db.close()
@@ -60,13 +62,13 @@ class Clinic:
         self.close()
 
     def _database_file(self, create: bool) -> Path:
-        file = self.folder / places.DATABASE
+        file = self.folder / locations.DATABASE
         if not file.is_file():
             if not create:
                 raise SightcastError(
                     f"There is no clinic in {self.folder}. Importing a file creates one."
                 )
-            places.make_private(self.folder)
+            locations.make_private(self.folder)
             file.touch(mode=0o600)
         return file
 
@@ -74,15 +76,15 @@ class Clinic:
         revision = self.db.revision()  # refuses a newer clinic before anything is touched
         if self.server and revision is None:
             raise SightcastError("The server's database is empty. Restore a backup into it.")
-        for name in archive.FOLDERS:
+        for name in backup_file.FOLDERS:
             subfolder(self.folder / name)
         sweep_scratch(private_folder(self.scratch))
         if revision != schema.REVISION:
             if revision:
                 name = f"before-upgrade-{revision}-{dt.datetime.now():%Y%m%d-%H%M%S}.zip"
-                target = subfolder(self.folder / places.BACKUPS) / name
-                run(archive.write(self.db, self.folder, self.scratch, target))
+                target = subfolder(self.folder / locations.BACKUPS) / name
+                run(backup_file.write(self.db, self.folder, self.scratch, target))
             self.db.upgrade()
         if isinstance(self.db, PostgresDatabase):
             self.db.admit_staff()
-            places.note_shared(self.folder)
+            locations.note_shared(self.folder)

@@ -1,4 +1,4 @@
-"""A prior's parameters, convergence and traces, as an exhibit."""
+"""A prior's parameters, convergence and traces, as a write-up."""
 
 import math
 from collections.abc import Mapping
@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 import numpy as np
 
-from engine.exhibits import SERIES_COLOURS, Chart, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.writeups import SERIES_COLOURS, Heading, Layer, Plot, Table, Writeup
 
 _MOST_TRACES = 12
 _POINTS_IN_A_TRACE = 200
@@ -35,7 +35,7 @@ def convergence(
     scalars: Mapping[str, Array],
     meaning: str,
     finding: str = "Nothing was sampled for this prior.",
-) -> Exhibit:
+) -> Writeup:
     """`scalars` holds the draws to trace, and `meaning` explains the parameters. `finding` stands
     where there is no convergence to report."""
     if diagnostics := prior.diagnostics:
@@ -45,26 +45,26 @@ def convergence(
     if prior.assumptions:
         text.append(f"Assumed: {'. '.join(prior.assumptions)}.")
     if diagnostics is None and not prior.parameters:
-        return Exhibit("Fit", text)
-    charts = [_trace(name, draws) for name, draws in list(scalars.items())[:_MOST_TRACES]]
-    charts[:0] = [_histogram(name, scalars[name]) for name in ("rho", "nu") if name in scalars]
+        return Writeup("Fit", text)
+    plots = [_trace(name, draws) for name, draws in list(scalars.items())[:_MOST_TRACES]]
+    plots[:0] = [_histogram(name, scalars[name]) for name in ("rho", "nu") if name in scalars]
     table = parameter_table(prior)
     if diagnostics and not diagnostics.converged:  # its means are not estimates
         rows = [{**row, "mean": None, "sd": None} for row in table.rows]
         table = Table(table.name, rows, table.shown)
-    return Exhibit("Fit", [*text, meaning], charts, [table])
+    return Writeup("Fit", [*text, meaning], plots, [table])
 
 
-def _trace(name: str, draws: Array) -> Chart:
+def _trace(name: str, draws: Array) -> Plot:
     steps = np.arange(0, draws.shape[1], -(-draws.shape[1] // _POINTS_IN_A_TRACE))
     layers = [
         Layer("trace", steps, chain[steps], colour=SERIES_COLOURS[index % 4])
         for index, chain in enumerate(draws)
     ]
-    return Chart(f"Chains: {name}", "Draw", "", layers)
+    return Plot(f"Chains: {name}", "Draw", "", layers)
 
 
-def _histogram(name: str, draws: Array) -> Chart:
+def _histogram(name: str, draws: Array) -> Plot:
     counts, edges = np.histogram(draws, 30)
     symbol = {"rho": "ρ", "nu": "ν"}[name]
-    return Chart(f"Posterior of {symbol}", name, "Draws", [Layer("bars", edges, counts)])
+    return Plot(f"Posterior of {symbol}", name, "Draws", [Layer("bars", edges, counts)])

@@ -11,7 +11,6 @@ from engine.errors import SightcastError
 from engine.inference import store
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics, Parameter
-from engine.measurements import Kind
 from engine.summary import count
 
 
@@ -49,7 +48,7 @@ class PriorLabel:
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    kind: Kind
+    kind: str
     model: str
     protocol: str
     name: str
@@ -89,27 +88,6 @@ def load_prior(path: Path) -> Prior:
     return store.load(path, "prior", Prior).content
 
 
-SHIPPED = (
-    "fields_mixture",
-    "fields_gaussian",
-    "contrast_letters",
-    "contrast_qcsf",
-    "contrast_csv1000",
-    "wavefront_4mm",
-)
-
-
 @cache
 def shipped(name: str) -> Prior:
     return load_prior(resources.PRIORS / f"{name}.h5")
-
-
-def shipped_for(kind: Kind, protocol: str) -> Prior | None:
-    """The first that ships for the protocol."""
-    return next(
-        (p for p in map(shipped, SHIPPED) if (p.kind, p.protocol) == (kind, protocol)), None
-    )
-
-
-def default_prior(kind: Kind) -> Prior:
-    return next(prior for prior in map(shipped, SHIPPED) if prior.kind is kind)

@@ -3,25 +3,18 @@
 import datetime as dt
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 DAYS_PER_YEAR = 365.25
 NEXT_VISIT_YEARS = 0.5
 
 Basis = Literal["date", "years", "age"]
-
-
-class Kind(StrEnum):
-    FIELDS = "fields"
-    CONTRAST = "contrast"
-    WAVEFRONT = "wavefront"
-
-    @property
-    def label(self) -> str:
-        labels = {"fields": "Visual fields", "contrast": "Contrast sensitivity"}
-        return labels.get(self, "Wavefront")
+D = TypeVar("D", bound="DataclassInstance")
 
 
 class Eye(StrEnum):
@@ -76,6 +69,18 @@ class When:
         if self.years is not None:
             return When(years=self.years + years)
         return When(age=self.position + years)
+
+
+def completed(known: D, new: D) -> D:
+    """Returns `known`, with whatever it lacks taken from `new`."""
+    changes: dict[str, Any] = {}
+    for field in fields(known):
+        value, offered = getattr(known, field.name), getattr(new, field.name)
+        if isinstance(value, When):
+            changes[field.name] = completed(value, offered)
+        elif value in (None, "", ()):
+            changes[field.name] = offered
+    return replace(known, **changes)
 
 
 def fold(text: str) -> str:

@@ -1,18 +1,19 @@
 """An eye's comparable tests in time order: the unit that is analysed."""
 
 import datetime as dt
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar, cast
 
+from engine.digest import digest_of
 from engine.measurements.basics import DAYS_PER_YEAR, Eye, When
-from engine.measurements.tests import Test
+from engine.measurements.measurement import Measurement
 
-T = TypeVar("T", bound=Test, covariant=True)
+T = TypeVar("T", bound=Measurement, covariant=True)
+M = TypeVar("M", bound=Measurement)
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,13 @@ class SeriesKey(NamedTuple):
     condition: str
 
     @classmethod
-    def of(cls, test: Test) -> "SeriesKey":
-        return cls(test.eye, test.protocol, test.condition)
+    def of(cls, test: Measurement) -> "SeriesKey":
+        return cls(test.eye, test.series_protocol, test.condition)
+
+    @property
+    def pairing(self) -> tuple[bool, str, str]:
+        """Equal for a right and a left eye's series that are shown side by side."""
+        return self.eye is Eye.OU, self.protocol, self.condition
 
 
 @dataclass(frozen=True)
@@ -83,8 +89,19 @@ class Series(Generic[T]):
     def fingerprint(self) -> str:
         """A hash of all that an analysis may depend on. Row keys and free text stay out."""
         tests = [(entry.test, entry.used, self.age_at(entry.test.when)) for entry in self.entries]
-        baselines = [event.when for event in self.events if event.new_baseline]
-        return hashlib.sha256(repr((tests, baselines)).encode()).hexdigest()
+        events = [(event.kind, event.when, event.new_baseline) for event in self.events]
+        return digest_of((tests, events))
+
+
+# The series of many patients, each with its patient's ID.
+Everyone: TypeAlias = Sequence[tuple[str, Series[Measurement]]]
+
+
+def series_of_type(everyone: Everyone, test_type: type[M]) -> list[tuple[str, Series[M]]]:
+    """Checks that every series is of one kind, and says so to the type checker."""
+    if not all(isinstance(series.entries[0].test, test_type) for _, series in everyone):
+        raise TypeError(f"Not every series is of {test_type.kind} tests.")
+    return cast(list[tuple[str, Series[M]]], list(everyone))
 
 
 def age_at(when: When, birth_date: dt.date | None) -> float | None:

@@ -1,1 +1,1 @@
-"""Reads files into plain tests. All validation of outside input happens here, once."""
+"""Turns files and forms into tests, for any kind. All outside input is checked here, once."""

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal
 
 from engine.measurements import Eye, fold
 
@@ -51,20 +50,10 @@ class Quantity:
         return value
 
 
-MD = Quantity(-40, 20, "dB")
-PSD = Quantity(0, 30, "dB")
-IOP = Quantity(1, 90, "mmHg")
 AGE = Quantity(0, 125, "years")
 YEARS = Quantity(-125, 125, "years")
 PERCENT = Quantity(0, 100, "%")
-FREQUENCY = Quantity(0.05, 100, "cpd")
-CONTRAST = Quantity(0, 1)
-ALTERNATIVES = Quantity(2, 100)
-SENSITIVITY = Quantity(-50, 60, "dB")
-DEVIATION = Quantity(-60, 50, "dB")
 VISIT_MONTHS = Quantity(0.01, 120, "months")
-PUPIL = Quantity(1, 10, "mm")
-REFRACTION = Quantity(-35, 30, "D")
 
 
 def is_missing(cell: str) -> bool:
@@ -101,14 +90,7 @@ def number(cell: str, unit: str = "") -> float:
     return float(bare) + 0.0  # no negative zero
 
 
-def alternatives(cell: str) -> int:
-    value = ALTERNATIVES(cell)
-    if not value.is_integer():
-        raise BadValueError("is not a whole number")
-    return int(value)
-
-
-def eye(cell: str, zero_is: Literal["0-right", "0-left"] | None = None) -> Eye:
+def eye(cell: str, zero_is: str | None = None) -> Eye:
     if zero_is and cell in ("0", "1"):
         return Eye.OD if (cell == "0") == (zero_is == "0-right") else Eye.OS
     words = re.findall(r"\w+", fold(cell))
@@ -133,16 +115,3 @@ def truth(cell: str) -> bool:
     if (found := _TRUTHS.get(cell.casefold())) is None:
         raise BadValueError("is not 1 or 0")
     return found
-
-
-def rate(cell: str, in_percent: bool) -> float:
-    """A reliability index as a fraction, from 15%, 3/20, or a bare number in the column's unit."""
-    cell = re.sub(r"(?i)\s*(xx|\*+)$", "", cell)  # a perimeter's mark of low reliability
-    if catches := re.fullmatch(r"(\d{1,3})\s*/\s*(\d{1,3})", cell):
-        failed, shown = int(catches[1]), int(catches[2])
-        if not shown:
-            raise BadValueError("has no catch trials")
-        percent = 100 * failed / shown
-    else:
-        percent = number(cell, "%") * (1 if in_percent or cell.endswith("%") else 100)
-    return round(PERCENT.check(percent) / 100, 6)

@@ -5,10 +5,10 @@ import datetime as dt
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from engine.errors import AmbiguousError, Question, SightcastError
-from engine.importers.cells import BadValueError
+from engine.reading.cells import BadValueError
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -20,10 +20,10 @@ _TIME = r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*([ap])?\.?m?\.?\s*(?:z|utc|
 _TRAILING_TIME = re.compile(rf"(?:t|[,\s]+){_TIME}$")
 
 
-def settle_order(cells: Iterable[tuple[int, str]], answer: DateOrder | None) -> DateOrder:
+def settle_order(cells: Iterable[tuple[int, str]], answer: str | None) -> DateOrder:
     """The one order under which all of a file's dates can be read."""
     if answer:
-        return answer
+        return cast(DateOrder, answer)
     possible = set(get_args(DateOrder))
     decided_at: tuple[int, str] | None = None
     seen = []

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine.errors import AmbiguousError, Blank, Question
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.identity import completed
-from engine.importers.reading import Answers
-from engine.measurements import Person, fold
+from engine.measurements import Person, completed, fold
+from engine.reading import cells
+from engine.reading.answers import Answers
+from engine.reading.cells import BadValueError
 from engine.summary import day
 
 _SKIP = {"skip": "leave these tests out"}

@@ -10,13 +10,14 @@ from functools import partial
 from typing import TypeVar
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
-from engine.importers import cells, dates
-from engine.importers.cells import BadValueError
-from engine.importers.identity import Match, ask_about_change, completed, match, occasion
-from engine.importers.people import LeftOutError, identify
-from engine.importers.reading import Answers, Imported, Reading, refuse
-from engine.importers.table import Row, Table, ask_for_columns
-from engine.measurements import DAYS_PER_YEAR, Eye, Kind, Person, Test, When
+from engine.measurements import DAYS_PER_YEAR, Eye, Measurement, Person, When
+from engine.reading import cells, dates
+from engine.reading.answers import Answers
+from engine.reading.cells import BadValueError
+from engine.reading.identity import Match, ask_about_change, match, occasion
+from engine.reading.people import LeftOutError, identify
+from engine.reading.reading import Imported, Reading, refuse
+from engine.reading.table import Row, Table, ask_for_columns
 from engine.summary import day, in_words
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class RowReader:
         self._ids: dict[str, str] = {}  # another ID given on its first line holds for the rest
         self._date_order = dates.settle_order(
             ((row.line, row[name]) for row in table.rows for name in ("date", "birth_date")),
-            answers.date_order,
+            answers["date_order"],
         )
         self._ask_about_eye_codes()
         self._check_stated_eye()
@@ -60,11 +61,22 @@ class RowReader:
     def has(self, column: str) -> bool:
         return column in self._filled
 
+    def answered(self, option: str, quantity: cells.Quantity) -> float | None:
+        if (value := self.answers.number(option)) is None:
+            return None
+        try:
+            return quantity.check(value)
+        except BadValueError as error:
+            raise SightcastError(f"The answer {value:g} {error}.") from error
+
     def require(self, *columns: str | tuple[str, ...]) -> None:
         """Each argument is a column, or a choice of columns."""
         choices = [(column,) if isinstance(column, str) else column for column in columns]
         no_ids = "patient" in self.table.columns or "patient" in self.answers.columns
-        stated = {"eye": self.answers.eye, "patient": no_ids}  # missing IDs are asked for by name
+        stated = {
+            "eye": self.answers["eye"],
+            "patient": no_ids,
+        }  # missing IDs are asked for by name
         missing = [
             " or ".join(names)
             for names in choices
@@ -83,14 +95,14 @@ class RowReader:
             return
         if not all(row["test"].isdecimal() for row in self.table.rows):
             return
-        if self.answers.visit_months is None:
+        if (months := self.answered("visit_months", cells.VISIT_MONTHS)) is None:
             text = f"The tests are numbered under “{self._heading('test')}”, but have no dates."
             blank = Blank("visit_months", "N", "the months between visits")
             raise AmbiguousError(Question(text, blank=blank))
-        self._visit_years = answered(self.answers.visit_months, cells.VISIT_MONTHS) / 12
+        self._visit_years = months / 12
         self._filled.add("years")
 
-    def each_test(self, kind: Kind, read: Callable[[Row], Test]) -> Reading:
+    def each_test(self, kind: str, read: Callable[[Row], Measurement]) -> Reading:
         """For tables with a row for each test. A row that repeats another is read once."""
         occasions: dict[tuple[object, ...], list[Imported]] = defaultdict(list)
         repeats = 0
@@ -135,9 +147,9 @@ class RowReader:
             return None
 
     def eye(self, row: Row) -> Eye:
-        if self.answers.eye and not self.has("eye"):
-            return Eye(self.answers.eye)
-        return self.required(row, "eye", partial(cells.eye, zero_is=self.answers.eye_codes))
+        if (stated := self.answers["eye"]) and not self.has("eye"):
+            return Eye(stated)
+        return self.required(row, "eye", partial(cells.eye, zero_is=self.answers["eye_codes"]))
 
     def patient(self, row: Row) -> str:
         """The row's patient ID. Their other details gather in `people`."""
@@ -187,7 +199,7 @@ class RowReader:
     def _time_unit(self) -> str:
         column = self.table.columns["years"]
         stated = None if column.unfamiliar and not column.unit else _UNITS.get(column.unit)
-        if unit := stated or self.answers.time_unit or ("years" if self.has("date") else None):
+        if unit := stated or self.answers["time_unit"] or ("years" if self.has("date") else None):
             return unit
         text = f"The column “{column.heading}” does not say what it counts."
         raise AmbiguousError(Question(text, "time_unit", {unit: unit for unit in _PER_YEAR}))
@@ -197,7 +209,7 @@ class RowReader:
         matches = [match(other.test, found.test, one_file=True) for other in others]
         if Match.SAME in matches:
             other = others[index := matches.index(Match.SAME)]
-            others[index] = replace(other, test=completed(other.test, found.test))
+            others[index] = replace(other, test=other.test.completed_by(found.test))
             return True
         if Match.CONFLICT in matches:
             other = others[matches.index(Match.CONFLICT)]
@@ -238,15 +250,15 @@ class RowReader:
 
     def _check_stated_eye(self) -> None:
         """A table may have a column for each eye, such as "MD (OD)"."""
-        if self.has("eye") or not self.answers.eye:
+        if self.has("eye") or not (stated := self.answers["eye"]):
             return
         for column in self.table.columns.values():
-            if cells.eyes_in(column.heading) - {self.answers.eye}:
-                raise ask_for_columns(f"“{column.heading}” is not a column for {self.answers.eye}.")
+            if cells.eyes_in(column.heading) - {stated}:
+                raise ask_for_columns(f"“{column.heading}” is not a column for {stated}.")
 
     def _ask_about_eye_codes(self) -> None:
         codes = {row["eye"] for row in self.table.rows}
-        if codes & {"0", "1"} and not codes & {"2", "3"} and not self.answers.eye_codes:
+        if codes & {"0", "1"} and not codes & {"2", "3"} and not self.answers["eye_codes"]:
             raise AmbiguousError(
                 Question(
                     "The eye is coded as 0 or 1, and perimeters use these codes both ways round.",
@@ -254,13 +266,6 @@ class RowReader:
                     {"0-right": "0 is the right eye", "0-left": "0 is the left eye"},
                 )
             )
-
-
-def answered(value: float, quantity: cells.Quantity) -> float:
-    try:
-        return quantity.check(value)
-    except BadValueError as error:
-        raise SightcastError(f"The answer {value:g} {error}.") from error
 
 
 def check_born(when: When, birth_date: dt.date | None) -> None:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from engine.errors import SightcastError
-from engine.importers.columns import recognise
-from engine.importers.workbook import limit_rows, read_workbook
 from engine.measurements import fold
+from engine.reading.columns import Vocabulary
+from engine.reading.workbook import limit_rows, read_workbook
 
 _TITLE_ROWS = 50
 _FEWEST_COLUMNS = 3
@@ -28,8 +28,23 @@ class Sheet:
 
     @property
     def layout(self) -> str:
-        """The same for every table with these headings."""
-        return hashlib.sha256(repr(sorted(map(fold, self.headings))).encode()).hexdigest()
+        """A hash that is the same for every table with these headings.
+
+        Clinics keep remembered answers under it, so its serialisation must never change: the
+        folded headings, sorted and quoted, between commas and square brackets.
+        """
+        listed = ", ".join(map(_quoted, sorted(map(fold, self.headings))))
+        return hashlib.sha256(f"[{listed}]".encode()).hexdigest()
+
+
+def _quoted(text: str) -> str:
+    """In single quotes unless only double ones avoid an escape. Unprintable marks are escaped."""
+    quote = '"' if "'" in text and '"' not in text else "'"
+    marks = (
+        mark if mark.isprintable() and mark != "\\" else mark.encode("unicode_escape").decode()
+        for mark in text
+    )
+    return quote + "".join(marks).replace(quote, f"\\{quote}") + quote
 
 
 def is_workbook(content: bytes) -> bool:
@@ -48,15 +63,21 @@ def decode(content: bytes) -> str:
     return text
 
 
-def text_sheet(text: str) -> Sheet:
+def text_sheet(text: str, vocabulary: Vocabulary) -> Sheet:
     opening = text[:100_000].splitlines()[:_TITLE_ROWS]
-    delimiter = max(",;\t|", key=lambda mark: max(_likeness(line.split(mark)) for line in opening))
-    return _sheet(_text_lines(text, delimiter))
+    delimiter = max(
+        ",;\t|", key=lambda mark: max(_likeness(line.split(mark), vocabulary) for line in opening)
+    )
+    return _sheet(_text_lines(text, delimiter), vocabulary)
 
 
-def workbook_sheet(content: bytes) -> Sheet:
+def workbook_sheet(content: bytes, vocabulary: Vocabulary) -> Sheet:
     sheets = read_workbook(content)
-    best = {name: max(map(_likeness, rows[:_TITLE_ROWS])) for name, rows in sheets.items() if rows}
+    best = {
+        name: max(_likeness(row, vocabulary) for row in rows[:_TITLE_ROWS])
+        for name, rows in sheets.items()
+        if rows
+    }
     tables = [name for name, (known, _) in best.items() if known >= _FEWEST_COLUMNS] or [
         name for name, (known, words) in best.items() if known or words >= _FEWEST_COLUMNS
     ]
@@ -64,7 +85,9 @@ def workbook_sheet(content: bytes) -> Sheet:
         raise SightcastError(
             f"Several sheets hold tables ({', '.join(tables)}). Save each as a file of its own."
         )
-    return replace(_sheet(enumerate(sheets[tables[0]] if tables else [], 1)), from_workbook=True)
+    return replace(
+        _sheet(enumerate(sheets[tables[0]] if tables else [], 1), vocabulary), from_workbook=True
+    )
 
 
 def _text_lines(text: str, delimiter: str) -> Iterator[tuple[int, Sequence[str]]]:
@@ -86,25 +109,25 @@ def _text_lines(text: str, delimiter: str) -> Iterator[tuple[int, Sequence[str]]
         raise SightcastError(f"Line {line} opens a quotation mark that does not close.") from error
 
 
-def _likeness(cells: Sequence[str]) -> tuple[int, int]:
+def _likeness(cells: Sequence[str], vocabulary: Vocabulary) -> tuple[int, int]:
     """To a row of headings: by those that we know or, failing that, by its words."""
-    known = len({column.name for column in recognise(cells)})
+    known = len({column.name for column in vocabulary.recognise(cells)})
     words = sum(bool(re.match(r"\W*[^\W\d]", cell[:20])) for cell in cells)
     return (known if known > 1 else 0), words
 
 
-def _sheet(lines: _Lines) -> Sheet:
+def _sheet(lines: _Lines, vocabulary: Vocabulary) -> Sheet:
     remaining = ((line, [cell.strip() for cell in cells]) for line, cells in lines)
     opening = list(itertools.islice(remaining, _TITLE_ROWS))
-    scores = [_likeness(cells) for _, cells in opening]
+    scores = [_likeness(cells, vocabulary) for _, cells in opening]
     if max(scores, default=(0, 0)) < (0, _FEWEST_COLUMNS):
         raise SightcastError(
-            "No row of column headings was found. Visual fields need patient, eye, md and date; "
-            "contrast trials need patient, eye, frequency, contrast, correct and date."
+            "No row of column headings was found. A table needs headings for the patient, the eye, "
+            "the date and the test's values."
         )
     header = scores.index(max(scores))
     for line, cells in opening[: max(0, header - 1)]:
-        if {"patient", "eye"} <= {column.name for column in recognise(cells)}:
+        if {"patient", "eye"} <= {column.name for column in vocabulary.recognise(cells)}:
             raise SightcastError(
                 f"Lines {line} and {opening[header][0]} are different rows of headings. "
                 "Save each table as a file of its own."

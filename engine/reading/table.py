@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
-from engine.importers.columns import LABELS, MAPPABLE, Column, recognise
-from engine.importers.sheets import Sheet, decode, is_workbook, text_sheet, workbook_sheet
 from engine.measurements import fold
+from engine.reading.columns import SHARED_LABELS, Column, Vocabulary
+from engine.reading.sheets import Sheet, decode, is_workbook, text_sheet, workbook_sheet
 
 LARGEST_BYTES = 50 * 2**20
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -51,24 +51,35 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def sheet_of(content: bytes) -> Sheet:
-    return workbook_sheet(content) if is_workbook(content) else text_sheet(decode(content))
+def sheet_of(content: bytes, vocabulary: Vocabulary) -> Sheet:
+    if is_workbook(content):
+        return workbook_sheet(content, vocabulary)
+    return text_sheet(decode(content), vocabulary)
 
 
-def parse_table(content: bytes) -> Table:
-    return tabulate(sheet_of(content), {})
+def parse_table(content: bytes, vocabulary: Vocabulary) -> Table:
+    return tabulate(sheet_of(content, vocabulary), {}, vocabulary)
 
 
-def tabulate(sheet: Sheet, mapping: Mapping[str, str]) -> Table:
+def tabulate(sheet: Sheet, mapping: Mapping[str, str], vocabulary: Vocabulary) -> Table:
     """`mapping` gives the heading for some of our names, or "" where the table has none."""
-    if unknown := mapping.keys() - set(MAPPABLE):
-        raise SightcastError(f"A column can hold {', '.join(MAPPABLE)}; not {min(unknown)}.")
-    chosen = [_mapped(sheet, name, heading) for name, heading in mapping.items() if heading]
+    if unknown := mapping.keys() - vocabulary.labels.keys():
+        allowed = ", ".join(vocabulary.labels)
+        raise SightcastError(f"A column can hold {allowed}; not {min(unknown)}.")
+    chosen = [
+        _mapped(sheet, name, heading, vocabulary) for name, heading in mapping.items() if heading
+    ]
     taken = {column.index for column in chosen}
     if len(taken) < len(chosen):
         raise ask_for_columns("One column is chosen for two things.")
-    rest = [c for c in recognise(sheet.headings) if c.name not in mapping and c.index not in taken]
-    columns = _one_of_each([*chosen, *_tell_name_from_id(rest, [row for _, row in sheet.rows])])
+    rest = [
+        c
+        for c in vocabulary.recognise(sheet.headings)
+        if c.name not in mapping and c.index not in taken
+    ]
+    columns = _one_of_each(
+        [*chosen, *_tell_name_from_id(rest, [row for _, row in sheet.rows])], vocabulary
+    )
     rows = [
         Row(
             line,
@@ -81,10 +92,14 @@ def tabulate(sheet: Sheet, mapping: Mapping[str, str]) -> Table:
     return Table(sheet.headings, columns, rows, sheet.from_workbook, sheet.title)
 
 
-def table_of(records: Sequence[Mapping[str, str]], lines: Sequence[int] = ()) -> Table:
+def table_of(
+    records: Sequence[Mapping[str, str]],
+    lines: Sequence[int] = (),
+    labels: Mapping[str, str] = SHARED_LABELS,
+) -> Table:
     """For values that come from a form or a device, under our names already."""
     names = list(records[0])
-    columns = {name: Column(name, i, LABELS.get(name, name), 0) for i, name in enumerate(names)}
+    columns = {name: Column(name, i, labels.get(name, name), 0) for i, name in enumerate(names)}
     rows = [
         Row(line, {name: text.strip() for name, text in record.items()}, list(record.values()))
         for line, record in zip(lines or range(1, len(records) + 1), records, strict=True)
@@ -97,7 +112,7 @@ def ask_for_columns(text: str) -> AmbiguousError:
     return AmbiguousError(Question(text, blank=blank))
 
 
-def _mapped(sheet: Sheet, name: str, heading: str) -> Column:
+def _mapped(sheet: Sheet, name: str, heading: str, vocabulary: Vocabulary) -> Column:
     """By its heading or, as #3, by its place."""
     places = [
         index
@@ -108,7 +123,7 @@ def _mapped(sheet: Sheet, name: str, heading: str) -> Column:
         how_many = "more than one column" if places else "no column"
         raise ask_for_columns(f"The table has {how_many} “{heading[:40]}”. Give a place as #3.")
     found = sheet.headings[places[0]]
-    familiar = any(column.name == name for column in recognise([found]))
+    familiar = any(column.name == name for column in vocabulary.recognise([found]))
     return Column(name, places[0], found, 0, unfamiliar=not familiar)
 
 
@@ -135,7 +150,7 @@ def _tell_name_from_id(found: list[Column], rows: list[list[str]]) -> list[Colum
     )
 
 
-def _one_of_each(found: list[Column]) -> dict[str, Column]:
+def _one_of_each(found: list[Column], vocabulary: Vocabulary) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for column in sorted(found, key=lambda column: column.vague):
         first = columns.setdefault(column.name, column)
@@ -144,7 +159,7 @@ def _one_of_each(found: list[Column]) -> dict[str, Column]:
                 f"Columns {first.index + 1} (“{first.heading}”) and {column.index + 1} "
                 f"(“{column.heading}”) both hold {column.name.replace('_', ' ')}."
             )
-            if column.name in MAPPABLE:
+            if column.name in vocabulary.labels:
                 raise ask_for_columns(text)
             raise SightcastError(f"{text} Rename or remove one.")
     return columns

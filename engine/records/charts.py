@@ -11,18 +11,16 @@ from typing import NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
-from engine.measurements import Kind
-from engine.records import content, counters, worklist
+from engine.records import counters, worklist
 from engine.records.database import Connection
 from engine.records.schema import charts, patients, tests
-from engine.summary import Headline
 
-Methods: TypeAlias = Mapping[Kind, str]
+Methods: TypeAlias = Mapping[str, str]
 
 
 class ChartKey(NamedTuple):
     patient_key: int
-    kind: Kind
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,9 @@ class Publication:
     input_hash: str
     file: str
     failed: bool
-    headlines: tuple[Headline, ...]
+    headlines: str  # as JSON
+    concern: int  # the highest among them
+    urgency: float
     interim: bool = False
 
 
@@ -50,13 +50,19 @@ _SELECT = charts.select().where(*_ONE)
 _UPDATE = charts.update().where(*_ONE)
 
 
-def touch_existing(db: Connection, patient_key: int, kind: Kind) -> bool:
+def touch_existing(db: Connection, patient_key: int, kind: str) -> bool:
     """Makes a chart's result stale. Returns whether there is such a chart."""
     values = {"patient": patient_key, "of_kind": kind, "revision": counters.bump(db, "inputs")}
     return bool(db.execute(_UPDATE, values).rowcount)
 
 
-def touch(db: Connection, patient_key: int, kind: Kind) -> None:
+def touch_all(db: Connection, patient_key: int) -> None:
+    """Makes all of a patient's results stale."""
+    own = charts.update().filter_by(patient_key=patient_key)
+    db.execute(own.values(revision=counters.bump(db, "inputs")))
+
+
+def touch(db: Connection, patient_key: int, kind: str) -> None:
     if not touch_existing(db, patient_key, kind):
         row = {"patient_key": patient_key, "kind": kind, "revision": counters.bump(db, "inputs")}
         db.execute(charts.insert(), row)
@@ -69,7 +75,7 @@ def follow_tests(db: Connection, patient_key: int) -> None:
         charts.delete().filter_by(patient_key=patient_key).where(charts.c.kind.not_in(kinds))
     )
     for kind in sorted(kinds):
-        touch(db, patient_key, Kind(kind))
+        touch(db, patient_key, kind)
     counters.bump(db, "inputs")
     worklist.recount(db, patient_key)
 
@@ -99,9 +105,9 @@ def publish(db: Connection, result: Publication) -> str | None:
         "file": result.file,
         "failed": result.failed,
         "interim": result.interim,
-        "urgency": max(_urgency(result.chart.kind, headline) for headline in result.headlines),
-        "concern": max(headline.concern for headline in result.headlines),
-        "headlines": content.dumps(result.headlines, tuple[Headline, ...]),
+        "urgency": result.urgency,
+        "concern": result.concern,
+        "headlines": result.headlines,
     }
     db.execute(_UPDATE, values)
     worklist.rank(db, result.chart.patient_key)
@@ -124,15 +130,16 @@ def withdraw_failed(db: Connection) -> None:
 
 
 def stale(db: Connection, methods: Methods, patient_key: int | None = None) -> list[ChartKey]:
-    """Fields first, since they take no time."""
+    """Kind by kind, in the order of `methods`."""
     query = sa.select(charts.c.patient_key, charts.c.kind).where(~_is_current(methods))
     if patient_key is not None:
         query = query.where(charts.c.patient_key == patient_key)
-    rows = db.execute(query.order_by(charts.c.kind != Kind.FIELDS, charts.c.patient_key))
-    return [ChartKey(row.patient_key, Kind(row.kind)) for row in rows]
+    place = sa.case({kind: index for index, kind in enumerate(methods)}, value=charts.c.kind)
+    rows = db.execute(query.order_by(place, charts.c.patient_key))
+    return [ChartKey(row.patient_key, row.kind) for row in rows]
 
 
-def of_kind(db: Connection, kind: Kind) -> list[ChartKey]:
+def of_kind(db: Connection, kind: str) -> list[ChartKey]:
     """In the order of the patient list."""
     query = sa.select(patients.c.key).join(charts).where(charts.c.kind == kind)
     return [ChartKey(key, kind) for key in db.scalars(query.order_by(patients.c.sort_text, "key"))]
@@ -140,29 +147,22 @@ def of_kind(db: Connection, kind: Kind) -> list[ChartKey]:
 
 def headlines(
     db: Connection, patient_keys: Sequence[int], methods: Methods
-) -> dict[int, dict[Kind, tuple[Headline, ...] | None]]:
+) -> dict[int, dict[str, str | None]]:
     """Each patient's charts, with None for a stale one."""
     query = sa.select(charts, _is_current(methods).label("current"))
-    found: dict[int, dict[Kind, tuple[Headline, ...] | None]] = defaultdict(dict)
+    found: dict[int, dict[str, str | None]] = defaultdict(dict)
     for row in db.execute(query.where(charts.c.patient_key.in_(patient_keys))):
-        found[row.patient_key][Kind(row.kind)] = (
-            content.loads(row.headlines, tuple[Headline, ...]) if row.current else None
-        )
+        found[row.patient_key][row.kind] = row.headlines if row.current else None
     return found
 
 
 def files(db: Connection) -> dict[ChartKey, str]:
     query = sa.select(charts.c.patient_key, charts.c.kind, charts.c.file)
-    return {ChartKey(key, Kind(kind)): file for key, kind, file in db.execute(query) if file}
-
-
-def _urgency(kind: Kind, headline: Headline) -> float:
-    loss = -(headline.value or 0) if kind is Kind.FIELDS else 0
-    return headline.concern + min(max(loss, 0), 9) / 10
+    return {ChartKey(key, kind): file for key, kind, file in db.execute(query) if file}
 
 
 def _is_current(methods: Methods) -> sa.ColumnElement[bool]:
-    method = sa.case({str(kind): name for kind, name in methods.items()}, value=charts.c.kind)
+    method = sa.case(dict(methods), value=charts.c.kind)
     return sa.and_(
         charts.c.analysed_revision.is_not_distinct_from(charts.c.revision),
         charts.c.method.is_not_distinct_from(method),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
-from engine.records import patients, schema, tests
+from engine.records import patients, schema, stored_tests
 from engine.records.database import Connection, migrate, revision_in
 from engine.tasks import Progress, Task
 
@@ -53,7 +53,7 @@ def copy_patients(
         copied.add(0)
     found = [patients.holder_and_owner(source, patient_id) for patient_id in patient_ids]
     keys = [one.key for pair in found for one in reversed(pair) if one]
-    keys += [key for uid in uids for key in tests.with_uid(source, uid).values()]
+    keys += [key for uid in uids for key in stored_tests.with_uid(source, uid).values()]
     for key in keys:
         if key in copied:
             continue

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from engine.measurements import Event, Kind
+from engine.measurements import Event
 from engine.records import charts, content
 from engine.records.database import Connection
 from engine.records.schema import events
@@ -20,9 +20,9 @@ def of_patient(db: Connection, patient_key: int) -> list[Event]:
 def add(db: Connection, patient_key: int, event: Event) -> None:
     row = {"patient_key": patient_key, "content": content.dumps(replace(event, key=0))}
     db.execute(events.insert(), row)
-    charts.touch_existing(db, patient_key, Kind.FIELDS)
+    charts.touch_all(db, patient_key)
 
 
 def remove(db: Connection, patient_key: int, event_key: int) -> None:
     db.execute(events.delete().filter_by(key=event_key, patient_key=patient_key))
-    charts.touch_existing(db, patient_key, Kind.FIELDS)
+    charts.touch_all(db, patient_key)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from engine.measurements import Person
-from engine.records import content, tests
+from engine.records import content, stored_tests
 from engine.records.database import Connection, actor_of
 from engine.records.schema import (
     events,
@@ -118,7 +118,7 @@ def remove(db: Connection, key: int) -> Removal:
     holders = sa.select(repeats.c.import_key).where(
         repeats.c.version_key == test_versions.c.key, repeats.c.import_key != key
     )
-    tests.withdraw_decisions(db, f"import {key}")
+    stored_tests.withdraw_decisions(db, f"import {key}")
     own = test_versions.c.import_key == key
     query = sa.select(test_rows.c.key, test_rows.c.patient_key).join(test_versions).where(own)
     touched = {row.key: row.patient_key for row in db.execute(query)}
@@ -130,7 +130,7 @@ def remove(db: Connection, key: int) -> Removal:
     for test_key in losing:
         empty = ~sa.exists().where(test_versions.c.test_key == test_key)
         if not db.execute(test_rows.delete().where(test_rows.c.key == test_key, empty)).rowcount:
-            tests.restate(db, test_key)
+            stored_tests.restate(db, test_key)
     db.execute(layouts.delete().filter_by(import_key=key))
     db.execute(imports.delete().filter_by(key=key))
     return Removal(len(losing), len(touched) - len(losing), {touched[key] for key in losing})

@@ -8,7 +8,7 @@ from engine.records import charts
 from engine.records.database import Connection
 from engine.records.patients import Patient, from_row
 from engine.records.schema import events, merges, patients, reports, reviews, tests
-from engine.records.tests import decide, withdraw_decisions
+from engine.records.stored_tests import decide, withdraw_decisions
 
 _MOVED = (tests, events, reviews, reports)
 

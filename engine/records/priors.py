@@ -1,6 +1,5 @@
 """Which priors a clinic keeps, and which it has chosen in place of the shipped ones."""
 
-from engine.measurements import Kind
 from engine.records import audit, counters
 from engine.records.audit import Action
 from engine.records.database import Connection
@@ -28,11 +27,11 @@ def discard(db: Connection, prior_id: str) -> None:
     counters.bump(db, "other")
 
 
-def chosen(db: Connection) -> dict[tuple[Kind, str], str]:
-    return {(Kind(row.kind), row.protocol): row.prior_id for row in db.execute(_CHOSEN)}
+def chosen(db: Connection) -> dict[tuple[str, str], str]:
+    return {(row.kind, row.protocol): row.prior_id for row in db.execute(_CHOSEN)}
 
 
-def choose(db: Connection, kind: Kind, protocol: str, prior_id: str | None) -> None:
+def choose(db: Connection, kind: str, protocol: str, prior_id: str | None) -> None:
     """With None, the protocol goes back to what Sightcast ships."""
     counters.bump(db, "other")
     db.execute(chosen_priors.delete().filter_by(kind=kind, protocol=protocol))

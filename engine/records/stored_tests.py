@@ -4,22 +4,19 @@ import datetime as dt
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
-from engine.measurements import Entry, Kind, Test
+from engine.measurements import Entry, Measurement, When
 from engine.records import charts, content, worklist
 from engine.records.database import Connection
 from engine.records.schema import exclusions, originals, test_versions, tests
 
-_TYPES: dict[Kind, type[Test]] = {test_type.kind: test_type for test_type in get_args(Test)}
-
 
 @dataclass(frozen=True)
 class Version:
-    test: Test
+    test: Measurement
     origin: str
     source: str = ""
     import_key: int | None = None
@@ -28,12 +25,20 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Change:
+class HistoryStep:
     """One step in a test's history: new values, an exclusion, or a return to use."""
 
     at: dt.datetime  # UTC
     version: Version | None = None
     exclusion: str | None = None
+
+
+@dataclass(frozen=True)
+class _Marked:
+    """The part of a stored test of any kind that it is looked up by."""
+
+    when: When
+    uid: str | None = None
 
 
 def add(
@@ -60,9 +65,10 @@ def revise(db: Connection, test_key: int, version: Version) -> None:
 
 def restate(db: Connection, test_key: int) -> None:
     """After a version has been removed."""
-    kind = Kind(db.execute(sa.select(tests.c.kind).filter_by(key=test_key)).scalar_one())
-    versions = [change.version for change in history(db, test_key, kind) if change.version]
-    db.execute(tests.update().filter_by(key=test_key).values(_marks(versions[-1].test)))
+    versions = sa.select(test_versions.c.content).filter_by(test_key=test_key)
+    latest = db.scalars(versions.order_by(test_versions.c.key.desc()).limit(1)).one()
+    marks = _marks(content.loads(latest, _Marked))
+    db.execute(tests.update().filter_by(key=test_key).values(marks))
 
 
 def decide(db: Connection, test_key: int, exclusion: str | None, cause: str | None = None) -> None:
@@ -107,19 +113,23 @@ _DECISIONS = (
 )
 
 
-def every_version(db: Connection, patient_key: int, kind: Kind) -> list[Entry[Test]]:
+def every_version(
+    db: Connection, patient_key: int, test_type: type[Measurement]
+) -> list[Entry[Measurement]]:
     """Oldest first, so a test's key appears once for each version of it."""
-    rows = db.execute(_VERSIONS, {"patient": patient_key, "kind": kind})
+    rows = db.execute(_VERSIONS, {"patient": patient_key, "kind": test_type.kind})
     return [
-        Entry(content.loads(row.content, _TYPES[kind]), key=row.key, corrected=row.is_correction)
+        Entry(content.loads(row.content, test_type), key=row.key, corrected=row.is_correction)
         for row in rows
     ]
 
 
-def entries(db: Connection, patient_key: int, kind: Kind) -> list[Entry[Test]]:
+def entries(
+    db: Connection, patient_key: int, test_type: type[Measurement]
+) -> list[Entry[Measurement]]:
     """Each test as it stands now."""
-    latest = {entry.key: entry for entry in every_version(db, patient_key, kind)}
-    rows = db.execute(_DECISIONS, {"patient": patient_key, "kind": kind})
+    latest = {entry.key: entry for entry in every_version(db, patient_key, test_type)}
+    rows = db.execute(_DECISIONS, {"patient": patient_key, "kind": test_type.kind})
     decisions = {row.key: row.reason for row in rows}
     return [
         Entry(entry.test, decisions.get(key, entry.test.default_exclusion), key, entry.corrected)
@@ -127,14 +137,14 @@ def entries(db: Connection, patient_key: int, kind: Kind) -> list[Entry[Test]]:
     ]
 
 
-def history(db: Connection, test_key: int, kind: Kind) -> list[Change]:
+def history(db: Connection, test_key: int, test_type: type[Measurement]) -> list[HistoryStep]:
     changes = []
     for row in db.execute(test_versions.select().filter_by(test_key=test_key).order_by("key")):
-        test = content.loads(row.content, _TYPES[kind])
+        test = content.loads(row.content, test_type)
         version = Version(test, row.origin, row.source, row.import_key, row.is_correction)
-        changes.append(Change(row.recorded_at, version))
+        changes.append(HistoryStep(row.recorded_at, version))
     for row in db.execute(exclusions.select().filter_by(test_key=test_key).order_by("key")):
-        changes.append(Change(row.recorded_at, exclusion=row.reason))
+        changes.append(HistoryStep(row.recorded_at, exclusion=row.reason))
     return sorted(changes, key=lambda change: change.at)
 
 
@@ -159,14 +169,14 @@ def _append_versions(db: Connection, keys: Sequence[int], versions: Sequence[Ver
         db.execute(originals.insert(), {"version_key": key, "content": packed})
 
 
-def _marks(test: Test) -> dict[str, object]:
+def _marks(test: Measurement | _Marked) -> dict[str, object]:
     """What a test is looked up by."""
-    return {"uid": getattr(test, "uid", None), "tested_on": test.when.date}
+    return {"uid": test.uid, "tested_on": test.when.date}
 
 
 def _touch_owner(db: Connection, test_key: int) -> int:
     row = db.execute(tests.select().where(tests.c.key == test_key)).first()
     if row is None:
         raise SightcastError("This test is no longer in the clinic.")
-    charts.touch(db, row.patient_key, Kind(row.kind))
+    charts.touch(db, row.patient_key, row.kind)
     return row.patient_key

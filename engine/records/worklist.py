@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from engine.measurements import Kind
 from engine.records import counters
 from engine.records.database import Connection
 from engine.records.patients import Patient, from_row
@@ -17,7 +16,7 @@ from engine.summary import Concern
 @dataclass(frozen=True)
 class Filter:
     least_concern: Concern = Concern.NONE
-    kind: Kind | None = None  # of an unreviewed test
+    kind: str | None = None  # of an unreviewed test
     tested_since: dt.date | None = None
 
 

@@ -9,14 +9,14 @@ from contextlib import suppress
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError, SignInError
 from engine.records.postgres import Login
-from gui.dialogs.clinic_forms import SignInForm
-from gui.dialogs.messages import Message
-from gui.empty_state import app_icon
-from gui.theme import Theme
-from gui.window import MainWindow
+from gui.app.clinic_forms import SignInForm
+from gui.app.window import MainWindow
+from gui.widgets.empty_state import app_icon
+from gui.widgets.messages import Message
+from gui.widgets.theme import Theme
 
 
 def share_the_interpreter() -> QTimer:

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic import trail
-from engine.clinic.folder import Clinic
+from engine.clinic import audit_trail
+from engine.clinic.clinic import Clinic
 from engine.records.audit import Action, Line
 from engine.records.patients import Patient
 from engine.summary import display_name, stamp
-from gui.dialogs.messages import Message
-from gui.widgets import STRETCH, ListTable, button, combo, row
+from gui.widgets.basics import STRETCH, ListTable, button, combo, row
+from gui.widgets.messages import Message
 
 _PAGE = 200
 
@@ -41,7 +41,7 @@ class AuditViewer(Message):
     def _read(self) -> None:
         shown, action = len(self._lines), [None, *Action][self.what.currentIndex()]
         before = self._lines[-1].key if shown else None
-        more = trail.lines(self._clinic, _PAGE, before, self.whose.currentData(), action)
+        more = audit_trail.lines(self._clinic, _PAGE, before, self.whose.currentData(), action)
         self._lines += more
         self.older.setEnabled(len(more) == _PAGE)
         self.table.set_rows(
@@ -50,7 +50,7 @@ class AuditViewer(Message):
                     stamp(line.at),
                     line.actor,
                     line.action.capitalize(),
-                    trail.patient_of(line),
+                    audit_trail.patient_of(line),
                     line.detail,
                 ]
                 for line in self._lines

@@ -10,21 +10,21 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from engine.clinic import trail
-from engine.clinic.erasing import finish_erasures
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import FileReport, overview
-from engine.clinic.watching import Watcher
+from engine.clinic import audit_trail
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.importing import FileReport, overview
+from engine.clinic.intake.watching import Watcher
+from engine.clinic.patients.erasing import finish_erasures
 from engine.errors import SightcastError
 from engine.records.audit import Action
 from engine.tasks import Task, at_once
-from gui.dialogs.messages import explain
-from gui.engine_thread import EngineThread, Job
+from gui.widgets.messages import explain
+from gui.work.engine_thread import EngineThread, Job
 
 _EVERY_MS = 3000
 
 
-class Chores(QObject):
+class BackgroundJobs(QObject):
     said = Signal(str)
 
     def __init__(self, clinic: Clinic, engine: EngineThread, settings: QSettings) -> None:
@@ -67,7 +67,7 @@ class Chores(QObject):
 
     def _record_views(self) -> None:
         while self._viewed:
-            trail.note(self._clinic, Action.VIEWED, self._viewed[0])
+            audit_trail.note(self._clinic, Action.VIEWED, self._viewed[0])
             self._viewed.popleft()
 
     def _start(

@@ -7,15 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
-from engine.clinic import reporting
-from engine.clinic.folder import Clinic
-from engine.clinic.reporting import Letterhead
+from engine.clinic.clinic import Clinic
+from engine.clinic.outbound import reporting
+from engine.clinic.outbound.reporting import Letterhead
 from engine.records.postgres import Login
-from gui.chores import Chores
-from gui.dialogs.form import FormDialog
+from gui.app.background_jobs import BackgroundJobs
 from gui.report.logo import read_logo
-from gui.transfers import Transfers
-from gui.widgets import STRETCH, OneLine, button, label, row
+from gui.widgets.basics import STRETCH, OneLine, button, label, row
+from gui.widgets.form import FormDialog
+from gui.work.transfers import Transfers
 
 
 class SignInForm(FormDialog):
@@ -40,12 +40,12 @@ class SignInForm(FormDialog):
 
 class SettingsForm(FormDialog):
     def __init__(
-        self, parent: QWidget, clinic: Clinic, chores: Chores, transfers: Transfers
+        self, parent: QWidget, clinic: Clinic, background_jobs: BackgroundJobs, transfers: Transfers
     ) -> None:
         super().__init__(parent, "Clinic settings", width=600)
-        self._clinic, self._chores = clinic, chores
+        self._clinic, self._background_jobs = clinic, background_jobs
         self._before = reporting.letterhead_of(clinic)
-        self._folder = chores.watcher.folder if chores.watcher else None
+        self._folder = background_jobs.watcher.folder if background_jobs.watcher else None
         self.add_text("clinic", self._before.name, "Printed on every report", title="Clinic name")
         self._picture, self._watched = QLabel(), OneLine()
         self._picture.setFixedHeight(28)
@@ -84,6 +84,6 @@ class SettingsForm(FormDialog):
         self._watched.show_text(str(folder or "None"))
 
     def save(self) -> None:
-        self._chores.watch(self._folder)
+        self._background_jobs.watch(self._folder)
         if (letterhead := Letterhead(self.values()["clinic"], self._logo)) != self._before:
             reporting.set_letterhead(self._clinic, letterhead, self._before)

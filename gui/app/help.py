@@ -4,7 +4,7 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QLineEdit, QTextBrowser, QWidget
 
 import resources
-from gui.dialogs.messages import Message
+from gui.widgets.messages import Message
 
 
 class HelpDialog(Message):

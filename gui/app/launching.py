@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.errors import SightcastError
-from gui import desktop
+from gui.widgets import desktop
 
 if TYPE_CHECKING:
-    from engine.clinic.folder import Clinic
+    from engine.clinic.clinic import Clinic
     from engine.records.postgres import Login
 
 
@@ -20,8 +20,8 @@ def open_own_clinic(folder: Path | None, user: str | None, *, from_menu: bool) -
             "need none, or try `sightcast demo`."
         )
     gc.disable()  # loading makes little garbage, and the window then collects its own
-    from engine.clinic.folder import Clinic
-    from engine.clinic.places import default_folder
+    from engine.clinic.clinic import Clinic
+    from engine.clinic.locations import default_folder
 
     chosen = folder or default_folder()
     open_window(lambda login: Clinic(chosen, create=True, login=login), user, from_menu=from_menu)
@@ -31,7 +31,7 @@ def open_window(
     open_as: Callable[["Login"], "Clinic"], user: str | None, *, from_menu: bool
 ) -> None:
     desktop.start_qt(windows=True)
-    from gui.application import run_window, show_refusal
+    from gui.app.application import run_window, show_refusal
 
     try:
         run_window(open_as, user)

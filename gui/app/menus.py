@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from engine.clinic import backups
-from engine.clinic.inbox import forget_layouts
-from engine.measurements import Kind
+from engine.clinic.intake.inbox import forget_layouts
+from engine.clinic.storage import backups
+from engine.kinds.registry import KINDS
 from engine.summary import count
-from gui.dialogs.audit_viewer import AuditViewer
-from gui.dialogs.clinic_forms import SettingsForm
-from gui.dialogs.help import HelpDialog
-from gui.dialogs.messages import Message, show_about
-from gui.dialogs.test_forms import ChartForm, ContrastForm, FieldForm, ValuesForm, WavefrontForm
-from gui.report.paper import usual_paper
+from gui.app.audit_viewer import AuditViewer
+from gui.app.clinic_forms import SettingsForm
+from gui.app.help import HelpDialog
+from gui.kinds.registry import KIND_UIS
+from gui.paper.sizes import usual_paper
+from gui.widgets.messages import Message, show_about
 
 if TYPE_CHECKING:
-    from gui.window import MainWindow
+    from gui.app.window import MainWindow
 
 
 def build_menus(window: "MainWindow") -> list[QAction]:
@@ -37,8 +37,10 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         _action(file, "Save &report…", section.save_report, "Ctrl+R"),
     ]
     export = file.addMenu("&Export all results")
-    for kind in Kind:
-        _action(export, f"{kind.label}…", partial(transfers.save_export, kind))
+    for kind in KINDS:
+        for table in kind.tables:
+            title = kind.label if table == kind.name else f"{kind.label}: {table}"
+            _action(export, f"{title}…", partial(transfers.save_export, table))
     _action(file, "Export for re&search…", transfers.export_for_research)
     paper = str(window.settings.value("paper", usual_paper()))
     papers = {"a4": "A4", "letter": "US Letter"}
@@ -70,15 +72,13 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         _action(patient, "Erase patient…", editor.erase_patient),
     ]
     patient.addSeparator()
-    patient.aboutToShow.connect(lambda: unmerge.setVisible(bool(section.page.standing.merged)))
+    patient.aboutToShow.connect(lambda: unmerge.setVisible(bool(section.page.review_state.merged)))
     additions = [
-        _action(patient, "New field &test…", partial(editor.add_test, FieldForm), "Ctrl+T"),
-        _action(
-            patient, "New CSV-1000 &scores…", partial(editor.add_test, ChartForm), "Ctrl+Shift+T"
+        *(
+            _action(patient, form.menu_text, partial(editor.add_test, ui.kind, form), form.shortcut)
+            for ui in KIND_UIS
+            for form in ui.forms()
         ),
-        _action(patient, "New contrast va&lues…", partial(editor.add_test, ValuesForm)),
-        _action(patient, "New &contrast trials…", partial(editor.add_test, ContrastForm)),
-        _action(patient, "New wavefront…", partial(editor.add_test, WavefrontForm)),
         _action(patient, "New e&vent…", editor.add_event, "Ctrl+Shift+E"),
     ]
     section.additions += additions
@@ -86,7 +86,7 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     _action(patient, "Try failed fits &again", window.engine.resume, "F5")
 
     view = bar.addMenu("&View")
-    titles = [*(kind.label for kind in Kind), "Record"]
+    titles = [*(kind.label for kind in KINDS), "Record"]
 
     def show_tab(index: int) -> None:
         section.page.tabs.setCurrentIndex(index)
@@ -124,7 +124,9 @@ def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
         window.status.say(f"Forgot {count(forget_layouts(clinic), 'layout')}")
 
     _action(
-        menu, "&Settings…", lambda: SettingsForm(window, clinic, window.chores, transfers).open()
+        menu,
+        "&Settings…",
+        lambda: SettingsForm(window, clinic, window.background_jobs, transfers).open(),
     )
     _action(
         menu, "&Audit trail…", lambda: AuditViewer(window, clinic, window.patients.patient).open()

@@ -4,9 +4,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
 from engine.summary import count
-from gui.dialogs.messages import explain, progress_bar
-from gui.engine_thread import Backlog, EngineThread
-from gui.widgets import OneLine, button
+from gui.widgets.basics import OneLine, button
+from gui.widgets.messages import explain, progress_bar
+from gui.work.engine_thread import Backlog, EngineThread
 
 
 class StatusBar(QStatusBar):

@@ -1,4 +1,4 @@
-"""The main window: its three sections, and what they share."""
+"""The main window: its sections, and what they share."""
 
 from functools import cached_property
 from pathlib import Path
@@ -8,24 +8,24 @@ from PySide6.QtCore import QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar
 
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
 from engine.inference.priors import Prior
-from gui.chores import Chores
-from gui.dialogs.messages import show_error
-from gui.empty_state import app_icon
-from gui.engine_thread import EngineThread
-from gui.menus import build_menus
-from gui.patients_section import PatientsSection
-from gui.status_bar import StatusBar
-from gui.theme import Mode, Theme
-from gui.transfers import Transfers
-from gui.widgets import column, frame, holder, label, row
+from gui.app.background_jobs import BackgroundJobs
+from gui.app.menus import build_menus
+from gui.app.status_bar import StatusBar
+from gui.kinds.registry import KIND_UIS
+from gui.kinds.shared.section import Section
+from gui.patients.section import PatientsSection
+from gui.widgets.basics import column, frame, holder, label, row
+from gui.widgets.empty_state import app_icon
+from gui.widgets.messages import show_error
+from gui.widgets.theme import Mode, Theme
+from gui.work.engine_thread import EngineThread
+from gui.work.transfers import Transfers
 
 if TYPE_CHECKING:
     from gui.population.page import PopulationPage
-    from gui.study.page import StudyPage
 
-_SECTIONS = {"Patients": "patients", "Population": "population", "Studies": "studies"}
 _FIRST_PAINT_MS = 150
 
 
@@ -35,16 +35,18 @@ class MainWindow(QMainWindow):
         self.clinic, self.theme, self.settings = clinic, theme, settings
         self.engine = EngineThread(clinic)
         self.transfers = Transfers(clinic, self.engine, settings, self)
-        self.chores = Chores(clinic, self.engine, settings)
+        self.background_jobs = BackgroundJobs(clinic, self.engine, settings)
         self.patients = PatientsSection(clinic, theme, self.engine, self.transfers)
         self.status = StatusBar(self.engine)
+        self._makers = {title: make for ui in KIND_UIS for title, make in ui.sections().items()}
+        self._made: dict[str, Section] = {}
         self._lay_out()
         self._patient_actions = build_menus(self)
         self.patients.wanted.connect(lambda: self.sections.setCurrentIndex(0))
-        self.patients.viewed.connect(self.chores.note_view)
+        self.patients.viewed.connect(self.background_jobs.note_view)
         self.patients.patient_changed.connect(self._offer_actions)
         self.transfers.finished.connect(self.status.say)
-        self.chores.said.connect(self.status.say)
+        self.background_jobs.said.connect(self.status.say)
         self.engine.records_changed.connect(self._records_changed)
         self.engine.trouble_changed.connect(self._show_trouble)
         self.engine.job_error.connect(self.show_error)
@@ -54,7 +56,8 @@ class MainWindow(QMainWindow):
         self._later.timeout.connect(self._finish_starting)
         self._later.start()
 
-    # These two load heavy statistics, so each is built when it is first wanted.
+    # Population and the kinds' own sections load heavy statistics, so each is built when it is
+    # first wanted.
     @cached_property
     def population(self) -> "PopulationPage":
         from gui.population.page import PopulationPage
@@ -64,13 +67,14 @@ class MainWindow(QMainWindow):
         page.prior_switched.connect(self.engine.resume)
         return page
 
-    @cached_property
-    def studies(self) -> "StudyPage":
-        from gui.study.page import StudyPage
-
-        page = StudyPage(self.clinic, self.theme, self.engine, self.transfers)
-        page.prior_added.connect(self._show_prior)
-        return page
+    def section(self, title: str) -> "PatientsSection | PopulationPage | Section":
+        if title not in self._makers:
+            return self.patients if title == "Patients" else self.population
+        if title not in self._made:
+            made = self._makers[title](self.clinic, self.theme, self.engine, self.transfers)
+            made.prior_added.connect(self._show_prior)
+            self._made[title] = made
+        return self._made[title]
 
     def set_appearance(self, mode: Mode) -> None:
         self.settings.setValue("appearance", mode)
@@ -92,7 +96,7 @@ class MainWindow(QMainWindow):
         self._later.stop()
         self.patients.list_refresh.stop()
         self.engine.stop()
-        self.chores.finish()
+        self.background_jobs.finish()
         super().closeEvent(event)
 
     def _lay_out(self) -> None:
@@ -103,7 +107,7 @@ class MainWindow(QMainWindow):
         self.trouble = label(role="trouble", wrap=True)
         self.trouble.hide()
         self.sections = QTabBar(drawBase=False, usesScrollButtons=False)
-        for title in _SECTIONS:
+        for title in ("Patients", "Population", *self._makers):
             self.sections.addTab(title)
         self.sections.currentChanged.connect(self._show_section)
         self._sides, self._pages = QStackedWidget(), QStackedWidget()
@@ -123,7 +127,7 @@ class MainWindow(QMainWindow):
         self.engine.start()
 
     def _show_section(self, index: int) -> None:
-        section = getattr(self, _SECTIONS[self.sections.tabText(index)])
+        section = self.section(self.sections.tabText(index))
         for stack, widget in ((self._sides, section.sidebar), (self._pages, section)):
             if stack.indexOf(widget) < 0:
                 stack.addWidget(widget)
@@ -147,4 +151,4 @@ class MainWindow(QMainWindow):
         if self.engine.isRunning():
             self.patients.reload()
             if index := self.sections.currentIndex():
-                getattr(self, _SECTIONS[self.sections.tabText(index)]).reload()
+                self.section(self.sections.tabText(index)).reload()

@@ -12,7 +12,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
-from gui.theme import Colours, font
+from gui.widgets.theme import Colours, font
 
 pg.setConfigOptions(antialias=True)
 
@@ -25,7 +25,7 @@ _REACH_PIXELS = 12
 
 @dataclass(frozen=True)
 class Readout:
-    plot: "Plot"
+    plot: "Axes"
     x: float
     y: float
     text: str
@@ -43,7 +43,7 @@ class KeyEntry:
     text: str
 
 
-class Plot(pg.PlotItem):
+class Axes(pg.PlotItem):
     """Fixed axes with explicit ticks: no panning, zooming, SI prefixes or log mode."""
 
     def __init__(self) -> None:
@@ -194,8 +194,8 @@ class Figure(pg.GraphicsLayout):
         self.plot = self.add_plot(1)
         self.readouts: list[Readout] = []
 
-    def add_plot(self, place: int) -> Plot:
-        plot = Plot()
+    def add_plot(self, place: int) -> Axes:
+        plot = Axes()
         plot.text_size = self.text_size
         self.addItem(plot, place, 0)
         return plot

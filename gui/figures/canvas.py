@@ -1,17 +1,25 @@
 """A painted figure on screen, with a read-out under the pointer."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from gui.figures.field_map import Spot
-from gui.widgets import tooltip
-
-Painting = Callable[[QPainter, QRectF], Sequence[Spot] | None]
+from gui.widgets.basics import tooltip
 
 _REACH_PIXELS = 16
+
+
+class Spot(NamedTuple):
+    """What to say when the pointer is near."""
+
+    position: QPointF
+    text: str
+
+
+Painting = Callable[[QPainter, QRectF], Sequence[Spot] | None]
 
 
 class Canvas(QWidget):

@@ -1,12 +1,12 @@
-"""Draws any chart of an exhibit."""
+"""Draws any plot of a write-up."""
 
 import numpy as np
 import pyqtgraph as pg
 
-from engine.exhibits import Chart, Layer
 from engine.inference.arrays import Array
+from engine.writeups import Layer, Plot
 from gui.figures.base import Figure, KeyEntry, KeyShape, Readout, round_ticks
-from gui.theme import Colours, tint
+from gui.widgets.theme import Colours, tint
 
 _KEY_SHAPES: dict[str, KeyShape] = {
     "cloud": "dot",
@@ -19,23 +19,23 @@ _KEY_SHAPES: dict[str, KeyShape] = {
 _STRENGTHS = {"cloud": 0.3, "trace": 0.65, "band": 0.25, "bars": 0.3}
 
 
-class ChartFigure(Figure):
-    def draw_chart(self, chart: Chart, colours: Colours) -> None:
-        x_range = chart.x_range or _extent([np.asarray(layer.x, float) for layer in chart.layers])
-        heights = [np.asarray(y, float) for one in chart.layers for y in (one.y, one.y_high)]
-        y_range = chart.y_range or _extent(heights)
-        if not chart.y_range and any(layer.shape == "bars" for layer in chart.layers):
+class PlotFigure(Figure):
+    def draw_plot(self, plot: Plot, colours: Colours) -> None:
+        x_range = plot.x_range or _extent([np.asarray(layer.x, float) for layer in plot.layers])
+        heights = [np.asarray(y, float) for one in plot.layers for y in (one.y, one.y_high)]
+        y_range = plot.y_range or _extent(heights)
+        if not plot.y_range and any(layer.shape == "bars" for layer in plot.layers):
             y_range = (0, y_range[1])
         self.plot.set_axes(
             colours,
-            (x_range, chart.x_ticks or round_ticks(*x_range, 6), chart.x_title),
-            (y_range, round_ticks(*y_range, 6), chart.y_title),
+            (x_range, plot.x_ticks or round_ticks(*x_range, 6), plot.x_title),
+            (y_range, round_ticks(*y_range, 6), plot.y_title),
         )
         self.readouts = []
-        key = [self._draw_layer(layer, chart, colours) for layer in chart.layers]
+        key = [self._draw_layer(layer, plot, colours) for layer in plot.layers]
         self.key.set_entries([entry for entry in key if entry.text], colours, self.text_size)
 
-    def _draw_layer(self, layer: Layer, chart: Chart, colours: Colours) -> KeyEntry:
+    def _draw_layer(self, layer: Layer, plot: Plot, colours: Colours) -> KeyEntry:
         x, y, high = (np.asarray(values, float) for values in (layer.x, layer.y, layer.y_high))
         colour = tint(getattr(colours, layer.colour), _STRENGTHS.get(layer.shape, 1))
         if layer.shape == "bars":
@@ -51,7 +51,7 @@ class ChartFigure(Figure):
                 self.plot.points(x, y, colour, hollow=layer.shape == "rings", size=6)
                 self.readouts += [
                     Readout(
-                        self.plot, at, value, f"{layer.name}\n{chart.y_title}: {value:.3g}".strip()
+                        self.plot, at, value, f"{layer.name}\n{plot.y_title}: {value:.3g}".strip()
                     )
                     for at, value in zip(x, y, strict=True)
                 ]

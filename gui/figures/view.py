@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip
 
 from gui.figures.base import Figure, Readout
-from gui.widgets import tooltip
+from gui.widgets.basics import tooltip
 
 
 class FigureView(pg.GraphicsView):

@@ -1,22 +1,19 @@
 """Asks which column of an unfamiliar table holds what."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QWidget
 
 from engine.errors import SightcastError
-from engine.importers.columns import LABELS, MAPPABLE, recognise
-from engine.importers.reading import Answers
-from engine.importers.table import sheet_of
+from engine.kinds.registry import readers
 from engine.measurements import Eye
-from gui.dialogs.form import FormDialog
-from gui.widgets import ListTable, combo, label, row
+from engine.reading.answers import Answers
+from engine.reading.table import sheet_of
+from gui.widgets.basics import ListTable, combo, label, row
+from gui.widgets.form import FormDialog
 
 _MOST_COLUMNS = 300
 _ADVICE = (
-    "Visual fields need the patient ID, eye, MD and a date, years or age. Contrast trials need "
-    "frequency, contrast and correct in place of MD. Sightcast asks about units next, and "
-    "remembers all this for tables with the same headings."
+    "A table needs the patient ID, the eye, the test's values, and a date, years or age. Sightcast "
+    "asks about units next, and remembers all this for tables with the same headings."
 )
 
 
@@ -24,9 +21,11 @@ class ColumnsForm(FormDialog):
     def __init__(self, parent: QWidget, name: str, content: bytes, given: Answers) -> None:
         super().__init__(parent, "What does each column hold?", name, "Continue", 720)
         self.answers = given
-        sheet = sheet_of(content)
+        vocabulary = readers().vocabulary
+        sheet = sheet_of(content, vocabulary)
+        self._labels = vocabulary.labels
         self._headings = sheet.headings[:_MOST_COLUMNS]
-        self._known = {column.index: column.name for column in recognise(self._headings)}
+        self._known = {column.index: column.name for column in vocabulary.recognise(self._headings)}
         self.table = ListTable(["Column", "Holds", "First values"])
         self.table.set_rows(
             [
@@ -36,13 +35,13 @@ class ColumnsForm(FormDialog):
         )
         self.boxes = {}
         for index, heading in enumerate(self._headings):
-            if self._known.get(index, "patient") not in MAPPABLE:
+            if self._known.get(index, "patient") not in self._labels:
                 self.table.hideRow(index)  # a point, a mode, or another that needs no help
                 continue
             box = self.boxes[index] = combo(heading)
             box.addItem("Nothing to import", "")
-            for meaning in MAPPABLE:
-                box.addItem(LABELS[meaning], meaning)
+            for meaning in self._labels:
+                box.addItem(self._labels[meaning], meaning)
             earlier = [n for n, h in given.columns.items() if h == self._reference(index)]
             box.setCurrentIndex(max(0, box.findData([*earlier, self._known.get(index)][0])))
             self.table.setCellWidget(index, 1, box)
@@ -63,8 +62,10 @@ class ColumnsForm(FormDialog):
             raise SightcastError("Two columns are set to hold the same thing.")
         if "eye" not in columns and not self.eye.currentData():
             raise SightcastError("Say which column holds the eye, or which eye every row is.")
-        self.answers = replace(
-            self.answers, columns=dict.fromkeys(MAPPABLE, "") | columns, eye=self.eye.currentData()
+        self.answers = Answers(
+            {**self.answers.given, "eye": self.eye.currentData()},
+            columns=dict.fromkeys(self._labels, "") | columns,
+            by_line=self.answers.by_line,
         )
 
     def _reference(self, index: int) -> str:

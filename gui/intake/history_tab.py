@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic.folder import Clinic
-from engine.clinic.inbox import past_imports
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.inbox import past_imports
 from engine.records.imports import Past
 from engine.summary import count, stamp
 from gui.intake.intake import Intake
-from gui.widgets import STRETCH, ListTable, button, column, label, row
+from gui.widgets.basics import STRETCH, ListTable, button, column, label, row
 
 
 class HistoryTab(QWidget):

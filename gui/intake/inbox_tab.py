@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.clinic import inbox
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake import inbox
 from engine.summary import stamp
-from gui.empty_state import empty_state
 from gui.intake.intake import Intake
-from gui.widgets import STRETCH, ListTable, button, column, holder, label, row
+from gui.widgets.basics import STRETCH, ListTable, button, column, holder, label, row
+from gui.widgets.empty_state import empty_state
 
 _MOST_LISTED = 500
 

@@ -7,19 +7,20 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic import inbox
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import Batch, FileReport, Status, overview, preview
-from engine.importers.files import EXPORT_SUFFIXES
-from engine.importers.reading import Answers, listed
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake import inbox
+from engine.clinic.intake.importing import Batch, FileReport, Status, overview, preview
+from engine.kinds.registry import readers
+from engine.reading.answers import Answers
+from engine.reading.reading import listed
 from engine.summary import count
 from engine.tasks import at_once
-from gui.dialogs.messages import ConfirmForm, Message, show_text
 from gui.intake.preview import PreviewForm
 from gui.intake.question_form import form_for
-from gui.transfers import Transfers
+from gui.widgets.messages import ConfirmForm, Message, show_text
+from gui.work.transfers import Transfers
 
-_FILTERS = f"All files (*);;Tables and perimeter exports (*{' *'.join(EXPORT_SUFFIXES)})"
+_FILTERS = f"All files (*);;Tables and perimeter exports (*{' *'.join(readers().suffixes)})"
 
 
 class Intake(QObject):

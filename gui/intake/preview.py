@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from engine.clinic.importing import FileReport, Status, overview
-from engine.importers.reading import listed
+from engine.clinic.intake.importing import FileReport, Status, overview
+from engine.reading.reading import listed
 from engine.summary import count
-from gui.dialogs.form import FormDialog
-from gui.widgets import ListTable
+from gui.widgets.basics import ListTable
+from gui.widgets.form import FormDialog
 
 _MOST_ROWS = 1000
 

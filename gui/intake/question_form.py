@@ -5,12 +5,12 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
 
 from engine.errors import Question, SightcastError
-from engine.importers.reading import Answers
-from engine.importers.typed import typed_answer
+from engine.kinds.registry import readers
+from engine.reading.answers import Answers
 from engine.summary import raised
-from gui.dialogs.form import FormDialog
 from gui.intake.columns_form import ColumnsForm
-from gui.widgets import caption, label, row
+from gui.widgets.basics import caption, label, row
+from gui.widgets.form import FormDialog
 
 
 def form_for(
@@ -61,7 +61,7 @@ class QuestionForm(FormDialog):
             line = None if self.for_all.isChecked() else question.line
             self.answers = self.answers.plus(question.option, chosen[0], line)
         elif question.blank and self.blank.text().strip():
-            value = typed_answer(question.blank.option, self.blank.text())
+            value = readers().options[question.blank.option].read(self.blank.text())
             self.answers = self.answers.plus(question.blank.option, value, question.line)
         else:
             raise SightcastError("Give an answer, or cancel to leave the file waiting.")

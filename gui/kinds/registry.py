@@ -1,13 +1,13 @@
-"""The tab for each kind of test."""
+"""The window's side of each kind of test. No other module outside their folders names one."""
 
-from engine.measurements import Kind
-from gui.contrast.tab import ContrastTab
-from gui.fields.tab import FieldsTab
-from gui.patient.results_tab import ResultsTab
-from gui.wavefront.tab import WavefrontTab
+from engine.kinds.interface import Kind
+from gui.kinds.contrast.ui import ContrastUi
+from gui.kinds.fields.ui import FieldsUi
+from gui.kinds.interface import KindUi
+from gui.kinds.wavefront.ui import WavefrontUi
 
-TABS: dict[Kind, type[ResultsTab]] = {
-    Kind.FIELDS: FieldsTab,
-    Kind.CONTRAST: ContrastTab,
-    Kind.WAVEFRONT: WavefrontTab,
-}
+KIND_UIS: list[KindUi] = [FieldsUi(), ContrastUi(), WavefrontUi()]
+
+
+def ui_of(kind: Kind) -> KindUi:
+    return next(ui for ui in KIND_UIS if ui.kind is kind)

@@ -1,5 +1,6 @@
 """Writing on a PDF page: text that flows down a column, and figures as vectors."""
 
+import datetime as dt
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,11 +17,12 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QColor, QPagedPaintDevice, QPainter, QPdfWriter, QPen
 
-from engine import __version__
+from engine import DISCLAIMER, __version__
 from engine.errors import SightcastError
+from engine.summary import day
 from gui.figures.base import Figure
-from gui.report.paper import Paper, page_size
-from gui.theme import PRINT, font
+from gui.paper.sizes import Paper, page_size
+from gui.widgets.theme import PRINT, font
 
 LEFT, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
@@ -141,3 +143,20 @@ def as_pdf(paper: Paper | None, paint: Callable[[QPdfWriter], object]) -> bytes:
     writer.setCreator(f"Sightcast {__version__}")
     paint(writer)
     return bytes(buffer.data().data())
+
+
+def footer(page: Column, notes: Sequence[str], place: str) -> None:
+    """Writes at the foot of the page, and leaves the rest of it to be filled."""
+    top = page.y
+    height = sum(page.height_of(note, 9) for note in notes) + 2 * page.height_of("x", 9) + 16
+    page.y = page.bottom - height
+    page.rule()
+    for note in notes:
+        page.text(note, 9, colour=PRINT.muted)
+    page.take(3)
+    page.text(DISCLAIMER, 9, bold=True)
+    left, right = page.split(3, 1)
+    now = dt.datetime.now()
+    left.text(f"Sightcast {__version__} · {day(now.date())} {now:%H:%M}", 9, colour=PRINT.muted)
+    right.text(place, 9, colour=PRINT.muted, align=RIGHT)
+    page.y, page.bottom = top, page.bottom - height - 4

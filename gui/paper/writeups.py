@@ -1,4 +1,4 @@
-"""Exhibits as a PDF, flowing over as many pages as they need."""
+"""Writeups as a PDF, flowing over as many pages as they need."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,25 +6,24 @@ from pathlib import Path
 
 from PySide6.QtGui import QFontMetricsF, QPdfWriter
 
-from engine.exhibits import Exhibit, Table
 from engine.files import write_atomically
-from gui.figures.chart_figure import ChartFigure
-from gui.report.document import footer
-from gui.report.paper import Paper
-from gui.report.sheet import Column, as_pdf, pages_on
-from gui.theme import PRINT, font
+from engine.writeups import Table, Writeup
+from gui.figures.plot_figure import PlotFigure
+from gui.paper.page import Column, as_pdf, footer, pages_on
+from gui.paper.sizes import Paper
+from gui.widgets.theme import PRINT, font
 
-_CHART_HEIGHT = 190
+_PLOT_HEIGHT = 190
 
 
-def write_exhibits(
-    title: str, subject: str, exhibits: Sequence[Exhibit], path: Path, paper: Paper | None = None
+def write_as_pdf(
+    title: str, subject: str, writeups: Sequence[Writeup], path: Path, paper: Paper | None = None
 ) -> None:
     def paint(pdf: QPdfWriter) -> None:
         with pages_on(pdf) as new_page:
             flow = _Flow(new_page, title, subject)
-            for exhibit in exhibits:
-                _exhibit(flow, exhibit)
+            for writeup in writeups:
+                _writeup(flow, writeup)
 
     write_atomically(path, as_pdf(paper, paint))
 
@@ -50,24 +49,24 @@ class _Flow:
         footer(page, [], f"Page {self._pages}")
 
 
-def _exhibit(flow: _Flow, exhibit: Exhibit) -> None:
-    page = flow.room(330 if exhibit.charts else 160)
-    page.text(exhibit.title, 15, bold=True, colour=PRINT.accent)
-    for index, paragraph in enumerate(exhibit.text):
+def _writeup(flow: _Flow, writeup: Writeup) -> None:
+    page = flow.room(330 if writeup.plots else 160)
+    page.text(writeup.title, 15, bold=True, colour=PRINT.accent)
+    for index, paragraph in enumerate(writeup.text):
         page.take(3)
         page.text(paragraph, 10 if index else 11, colour=PRINT.muted if index else PRINT.text)
     page.take(10)
-    wide = len(exhibit.charts) <= 4 or any(layer.name for layer in exhibit.charts[-1].layers)
-    across = exhibit.charts_across or (2 if wide else 3)
-    for first in range(0, len(exhibit.charts), across):
-        page = flow.room(_CHART_HEIGHT + 24)
+    wide = len(writeup.plots) <= 4 or any(layer.name for layer in writeup.plots[-1].layers)
+    across = writeup.plots_across or (2 if wide else 3)
+    for first in range(0, len(writeup.plots), across):
+        page = flow.room(_PLOT_HEIGHT + 24)
         columns = page.split(*[1] * across, gap=16)
-        for column, chart in zip(columns, exhibit.charts[first:], strict=False):
-            column.text(chart.title, 10, bold=True, one_line=True)
-            figure = ChartFigure(text_size=9)
-            column.figure(figure, partial(figure.draw_chart, chart, PRINT), _CHART_HEIGHT)
+        for column, plot in zip(columns, writeup.plots[first:], strict=False):
+            column.text(plot.title, 10, bold=True, one_line=True)
+            figure = PlotFigure(text_size=9)
+            column.figure(figure, partial(figure.draw_plot, plot, PRINT), _PLOT_HEIGHT)
         page.below(*columns, gap=8)
-    for table in exhibit.tables:
+    for table in writeup.tables:
         if table.shown and table.rows:
             _table(flow, table)
     flow.room(0).take(10)

@@ -6,19 +6,23 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic import editing
-from engine.clinic.describing import change_in_words, event_in_words, task_of, time_of, value_of
-from engine.clinic.erasing import consequences, erase_patient
-from engine.clinic.folder import Clinic
-from engine.measurements import Entry, Event, Kind, Person, Test
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients import editing
+from engine.clinic.patients.describing import event_in_words, step_in_words
+from engine.clinic.patients.erasing import consequences, erase_patient
+from engine.errors import SightcastError
+from engine.kinds.interface import Kind
+from engine.kinds.registry import kind_named
+from engine.measurements import Entry, Event, Measurement, Person
 from engine.records.patients import Patient
 from engine.summary import display_name
-from gui.dialogs.event_form import EventForm
-from gui.dialogs.form import FormDialog
-from gui.dialogs.merge_forms import MergeForm, UnmergeForm
-from gui.dialogs.messages import ConfirmForm, show_text
-from gui.dialogs.patient_forms import EraseForm, PatientForm
-from gui.dialogs.test_forms import NEW_TESTS, ExclusionForm, TestForm, form_for
+from gui.kinds.registry import ui_of
+from gui.kinds.shared.entry_form import EntryForm
+from gui.patients.event_form import EventForm
+from gui.patients.merge_forms import MergeForm, UnmergeForm
+from gui.patients.patient_forms import EraseForm, ExclusionForm, PatientForm
+from gui.widgets.form import FormDialog
+from gui.widgets.messages import ConfirmForm, show_text
 
 
 class Editor(QObject):
@@ -30,7 +34,7 @@ class Editor(QObject):
         super().__init__(parent)
         self._clinic, self._parent = clinic, parent
         self.patient: Patient | None = None
-        self.latest: dict[Kind, Test] = {}  # a new test starts from these settings
+        self.latest: dict[Kind, Measurement] = {}  # a new test starts from these settings
 
     def new_patient(self) -> None:
         def save(person: Person) -> None:
@@ -59,24 +63,26 @@ class Editor(QObject):
         if patient := self.patient:
             self._open(UnmergeForm(self._parent, self._clinic, patient), patient.key)
 
-    def add_first_test(self, kind: Kind) -> None:
-        self.add_test(NEW_TESTS[kind][0])
-
-    def add_test(self, form_type: type[TestForm]) -> None:
+    def add_test(self, kind: Kind, form_type: type[EntryForm]) -> None:
         if patient := self.patient:
-            save: Callable[[Test], None] = partial(editing.add_test, self._clinic, patient.key)
-            form = form_type(
-                self._parent, _named(patient), save, like=self.latest.get(form_type.kind)
+            save: Callable[[Measurement], None] = partial(
+                editing.add_test, self._clinic, patient.key
             )
+            form = form_type(self._parent, _named(patient), save, like=self.latest.get(kind))
             self._open(form, patient.key)
 
-    def correct_test(self, entry: Entry[Test]) -> None:
+    def correct_test(self, entry: Entry[Measurement]) -> None:
         if patient := self.patient:
             save = partial(editing.correct_test, self._clinic, patient.key, entry)
-            form = form_for(entry.test)(self._parent, _named(patient), save, test=entry.test)
+            forms = ui_of(kind_named(entry.test.kind)).forms()
+            if not (suited := [form for form in forms if form.suits(entry.test)]):
+                raise SightcastError(
+                    "This test has no form. Import it again with the right values."
+                )
+            form = suited[0](self._parent, _named(patient), save, test=entry.test)
             self._open(form, patient.key)
 
-    def toggle_test(self, entry: Entry[Test]) -> None:
+    def toggle_test(self, entry: Entry[Measurement]) -> None:
         if not (patient := self.patient):
             return
         if entry.used:
@@ -89,7 +95,7 @@ class Editor(QObject):
 
     def add_event(self) -> None:
         if patient := self.patient:
-            latest = self.latest.get(Kind.FIELDS)
+            latest = next((test for kind, test in self.latest.items() if kind.follows_events), None)
             basis = str(latest.basis) if latest else "date"
             save = partial(editing.add_event, self._clinic, patient.key)
             self._open(EventForm(self._parent, _named(patient), basis, save), patient.key)
@@ -100,9 +106,9 @@ class Editor(QObject):
             text = f"{_named(patient)}\n{event.eye.label} · {event_in_words(event)}"
             self._open(ConfirmForm(self._parent, "Remove this event?", text, remove), patient.key)
 
-    def show_history(self, entry: Entry[Test]) -> None:
-        changes = editing.history_of(self._clinic, entry.key, entry.test.kind)
-        text = "\n\n".join(map(change_in_words, changes))
+    def show_history(self, entry: Entry[Measurement]) -> None:
+        changes = editing.history_of(self._clinic, entry)
+        text = "\n\n".join(map(step_in_words, changes))
         if source := next((c.version.source for c in changes if c.version), ""):
             text += f"\n\nAs imported:\n{source}"
         show_text(self._parent, "History of this test", _described(entry.test), text)
@@ -116,5 +122,5 @@ def _named(patient: Patient) -> str:
     return f"{display_name(patient.person)} · ID {patient.person.patient_id}"
 
 
-def _described(test: Test) -> str:
-    return " · ".join([test.eye.label, time_of(test), task_of(test), value_of(test)])
+def _described(test: Measurement) -> str:
+    return " · ".join([test.eye.label, test.time_in_words, test.task_in_words, test.value_in_words])

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from engine.importers import typed
 from engine.measurements import Event, EventKind
-from gui.dialogs.form import FormDialog
-from gui.dialogs.test_forms import EYES
-from gui.widgets import label
+from engine.reading import typed
+from gui.kinds.shared.entry_form import EYES
+from gui.widgets.basics import label
+from gui.widgets.form import FormDialog
 
 
 class EventForm(FormDialog):

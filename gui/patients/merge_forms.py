@@ -4,14 +4,14 @@ import datetime as dt
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from engine.clinic import merging
-from engine.clinic.folder import Clinic
-from engine.clinic.views import list_patients
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients import merging
+from engine.clinic.results.views import list_patients
 from engine.errors import SightcastError
 from engine.records.patients import Patient
 from engine.summary import day, display_name, identifiers, in_words
-from gui.dialogs.form import FormDialog
-from gui.widgets import ListTable, label
+from gui.widgets.basics import ListTable, label
+from gui.widgets.form import FormDialog
 
 _MOST_LISTED = 50
 

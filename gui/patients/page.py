@@ -2,27 +2,29 @@
 
 import datetime as dt
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
-from engine.clinic.folder import Clinic
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.reviewing import Standing, standing_of
-from engine.clinic.views import ChartView, events_of, get_patient, view_chart
-from engine.measurements import Kind
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients.reviewing import ReviewState, review_state_of
+from engine.clinic.results.views import ChartView, events_of, get_patient, linked_charts, view_chart
+from engine.kinds.interface import Kind
+from engine.kinds.registry import KINDS
+from engine.kinds.view import Viewpoint
 from engine.records.charts import ChartKey
 from engine.records.patients import Patient
 from engine.summary import Concern, display_name, identifiers
-from gui.figures.marks import paint_mark
-from gui.patient.editor import Editor
-from gui.patient.record_tab import RecordTab
-from gui.patient.review_bar import ReviewBar
-from gui.patient.tabs import TABS
-from gui.theme import Theme
-from gui.widgets import STRETCH, OneLine, button, column, frame, label, row
+from gui.kinds.registry import KIND_UIS
+from gui.kinds.shared.results_tab import ResultsTab
+from gui.patients.editor import Editor
+from gui.patients.record_tab import RecordTab
+from gui.patients.review_bar import ReviewBar
+from gui.widgets.basics import STRETCH, OneLine, button, column, frame, label, row
+from gui.widgets.marks import paint_mark
+from gui.widgets.theme import Theme
 
 
 class PatientPage(QWidget):
@@ -34,8 +36,7 @@ class PatientPage(QWidget):
         super().__init__()
         self._clinic, self._theme, self._editor = clinic, theme, editor
         self.patient: Patient | None = None
-        self.charts: dict[Kind, ChartView] = {}
-        self.standing = Standing()
+        self.review_state = ReviewState()
         self._shown: object = None
         self.name = OneLine(20, bold=True)
         self.identity = OneLine()
@@ -55,14 +56,13 @@ class PatientPage(QWidget):
         banner = row(who, add, edit, self._report, margins=(16, 8, 14, 9))
         banner.setStretch(0, 1)
         self.tabs = QTabWidget()
-        self.results = {
-            kind: tab(kind, theme, partial(editor.add_first_test, kind), load)
-            for kind, tab in TABS.items()
-        }
+        self.results: dict[Kind, ResultsTab] = {}
+        for ui in KIND_UIS:
+            type_in = partial(editor.add_test, ui.kind, ui.forms()[0]) if ui.forms() else None
+            self.results[ui.kind] = ui.tab_type()(ui.kind, theme, type_in, load)
         for kind, tab in self.results.items():
             self.tabs.addTab(tab, kind.label)
             tab.edits_requested.connect(self._offer_edits)
-            tab.viewpoint_changed.connect(self._look_again)
         self.record = RecordTab(editor, theme)
         self.tabs.addTab(self.record, "Record")
         self.review = ReviewBar(clinic)
@@ -76,63 +76,55 @@ class PatientPage(QWidget):
         return any(chart.stale for chart in self.charts.values())
 
     @property
-    def viewpoint(self) -> Viewpoint:
-        return reduce(lambda seen, tab: tab.adjust(seen), self.results.values(), Viewpoint())
+    def charts(self) -> dict[Kind, ChartView]:
+        """As each tab shows its own."""
+        return {kind: tab.chart for kind, tab in self.results.items() if tab.chart}
+
+    @property
+    def report_viewpoints(self) -> dict[Kind, Viewpoint]:
+        return {kind: tab.report_viewpoint for kind, tab in self.results.items()}
 
     def show_patient(self, key: int | None) -> None:
         """Everything is read before anything is drawn, so the page never mixes two patients."""
         patient = get_patient(self._clinic, key) if key else None
-        views = [view_chart(self._clinic, ChartKey(key, kind)) for kind in Kind] if key else []
+        views = [view_chart(self._clinic, ChartKey(key, one.name)) for one in KINDS] if key else []
         events = events_of(self._clinic, key) if key else []
-        self.standing = standing_of(self._clinic, key) if key else Standing()
+        self.review_state = review_state_of(self._clinic, key) if key else ReviewState()
         is_another = not (patient and self.patient and patient.key == self.patient.key)
         self.patient = self._editor.patient = patient
-        found = {view.kind: view for view in views if view}
-        for kind, tab in self.results.items():
-            tab.prepare(found.get(kind), same_patient=not is_another)
-        self.charts = {kind: view.seen_from(self.viewpoint) for kind, view in found.items()}
-        self.review.show_standing(
-            patient.key if patient else None, self.charts.values(), self.standing
+        found = {view.kind: view for view in linked_charts([view for view in views if view])}
+        self.review.show_review_state(
+            patient.key if patient else None, found.values(), self.review_state
         )
-        shown = (
-            patient,
-            events,
-            self.standing,
-            [chart.signature for chart in self.charts.values()],
-        )
+        shown = (patient, events, self.review_state, [chart.signature for chart in found.values()])
         unchanged, self._shown = shown == self._shown, shown
-        if patient is None or unchanged:
+        if unchanged:
+            return
+        for kind, tab in self.results.items():
+            tab.show_chart(found.get(kind))
+        if patient is None:
             return
         self._editor.latest = {
-            kind: chart.sheets[0].present[0].series.entries[-1].test
-            for kind, chart in self.charts.items()
+            kind: chart.pairs[0].present[0].series.entries[-1].test for kind, chart in found.items()
         }
         self.name.show_text(display_name(patient.person))
-        others = [f"also ID {one.person.patient_id}" for one in self.standing.merged]
+        others = [f"also ID {one.person.patient_id}" for one in self.review_state.merged]
         own_id, *details = identifiers(patient.person, dt.date.today())
         self.identity.show_text("  ·  ".join([", ".join([own_id, *others]), *details]))
         self._diagnosis.show_text(patient.person.diagnosis)
         self._simulated.setVisible(patient.simulated)
         self._report.setEnabled(bool(self.charts))
-        for tab in self.results.values():
-            tab.show_charts(self.charts)
-        self.record.show_record(patient, self.charts.values(), events, self.standing)
+        self.record.show_record(patient, self.charts.values(), events, self.review_state)
         self._mark_tabs()
         if is_another:
-            kind = max(self.charts, key=self._concern, default=Kind.FIELDS)
+            kind = max(self.charts, key=self._concern, default=KINDS[0])
             self.tabs.setCurrentWidget(self.results[kind])
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self._leave_room_for_tabs()
 
-    def _look_again(self) -> None:
-        self.charts = {kind: view.seen_from(self.viewpoint) for kind, view in self.charts.items()}
-        self._shown = None
-        for tab in self.results.values():
-            tab.show_charts(self.charts)
-
     def _concern(self, kind: Kind) -> Concern:
-        return self.charts[kind].sheets[0].concern if kind in self.charts else Concern.NONE
+        return self.charts[kind].pairs[0].concern if kind in self.charts else Concern.NONE
 
     def _mark_tabs(self) -> None:
         """So that a finding on a tab that is not open is still seen."""

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from engine.errors import SightcastError
-from engine.importers.typed import typed_person
 from engine.measurements import Person
+from engine.reading.typed import typed_person
 from engine.summary import display_name
-from gui.dialogs.form import FormDialog
+from gui.widgets.basics import label
+from gui.widgets.form import FormDialog
 
 
 class PatientForm(FormDialog):
@@ -50,3 +51,16 @@ class EraseForm(FormDialog):
         if self.values()["patient"].strip() != self._patient_id:
             raise SightcastError("That is not this patient's ID.")
         self._delete()
+
+
+class ExclusionForm(FormDialog):
+    def __init__(self, parent: QWidget, subject: str, save: Callable[[str], object]) -> None:
+        super().__init__(parent, "Exclude this test?", subject, action="Exclude", width=520)
+        self._save = save
+        reasons = ["Unreliable", "Learning effect", "Lid or lens artefact", "Wrong patient or eye"]
+        self.add_choice("reason", reasons, free=True, title="Reason")
+        advice = "It stays in the record and on the plot, and you can use it again at any time."
+        self.add_below(label(advice, 12, role="muted", wrap=True))
+
+    def save(self) -> None:
+        self._save(self.values()["reason"])

@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.clinic.folder import Clinic
-from engine.clinic.views import Listing, count_patients, list_patients
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.views import Listing, count_patients, list_patients
 from engine.summary import UPDATING, count, display_name, id_and_birth
-from gui.list_delegate import ListDelegate, ListRow
-from gui.paged_model import PagedModel
-from gui.theme import Theme
-from gui.widgets import column, label
+from gui.widgets.basics import column, label
+from gui.widgets.list_delegate import ListDelegate, ListRow
+from gui.widgets.paged_model import PagedModel
+from gui.widgets.theme import Theme
 
 
 def _row(listing: Listing) -> ListRow:

@@ -6,24 +6,20 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from engine.clinic.describing import (
-    details_of,
+from engine.clinic.patients.describing import (
     event_in_words,
     status_of,
-    task_of,
-    time_of,
-    value_of,
 )
-from engine.clinic.reviewing import Standing, signed_in_words
-from engine.clinic.views import ChartView
-from engine.measurements import Entry, Event, Test
+from engine.clinic.patients.reviewing import ReviewState, signed_in_words
+from engine.clinic.results.views import ChartView
+from engine.measurements import Entry, Event, Measurement
 from engine.records.patients import Patient
 from engine.records.reviews import Issued, Review
 from engine.summary import stamp
-from gui.dialogs.messages import show_text
-from gui.patient.editor import Editor
-from gui.theme import Theme
-from gui.widgets import STRETCH, ListTable, button, column, grid_layout, label, row
+from gui.patients.editor import Editor
+from gui.widgets.basics import STRETCH, ListTable, button, column, grid_layout, label, row
+from gui.widgets.messages import show_text
+from gui.widgets.theme import Theme
 
 
 class RecordTab(QWidget):
@@ -33,8 +29,8 @@ class RecordTab(QWidget):
     def __init__(self, editor: Editor, theme: Theme) -> None:
         super().__init__()
         self._editor, self._theme = editor, theme
-        self.entries: list[Entry[Test]] = []
-        self.table = ListTable(["When", "Eye", "Test", "Result", "Details", "Status"])
+        self.entries: list[Entry[Measurement]] = []
+        self.table = ListTable(["When", "Eye", "Measurement", "Result", "Details", "Status"])
         self.table.setAccessibleName("Tests")
         self.correct = button("Correct…", lambda: editor.correct_test(self._selected()), "small")
         self.toggle = button("Exclude…", lambda: editor.toggle_test(self._selected()), "small")
@@ -84,7 +80,7 @@ class RecordTab(QWidget):
         patient: Patient,
         charts: Iterable[ChartView],
         events: Sequence[Event],
-        standing: Standing,
+        review_state: ReviewState,
     ) -> None:
         self._events = sorted(events, key=lambda event: -event.when.position)
         self.events.set_rows([[event.eye, event_in_words(event)] for event in self._events])
@@ -92,10 +88,10 @@ class RecordTab(QWidget):
         entries = [entry for chart in charts for eye in chart.eyes for entry in eye.series.entries]
         self.entries = sorted(entries, key=lambda e: (e.test.order[:2], e.test.label), reverse=True)
         self.table.set_rows(
-            [_cells(entry, entry.key in standing.unreviewed) for entry in self.entries]
+            [_cells(entry, entry.key in review_state.unreviewed) for entry in self.entries]
         )
         self._signed = sorted(
-            [*standing.reviews, *standing.reports], key=lambda one: one.at, reverse=True
+            [*review_state.reviews, *review_state.reports], key=lambda one: one.at, reverse=True
         )
         self.signed.set_rows([[stamp(one.at), signed_in_words(one)] for one in self._signed])
         for index, entry in enumerate(self.entries):
@@ -107,7 +103,7 @@ class RecordTab(QWidget):
         self._notes.setPlainText(patient.person.notes)
         self._offer_actions()
 
-    def _selected(self) -> Entry[Test]:
+    def _selected(self) -> Entry[Measurement]:
         return self.entries[self.table.selected_row() or 0]
 
     def _remove_event(self) -> None:
@@ -132,7 +128,12 @@ class RecordTab(QWidget):
         self.toggle.setText("Use again" if chosen and not self._selected().used else "Exclude…")
 
 
-def _cells(entry: Entry[Test], new: bool) -> list[str]:
+def _cells(entry: Entry[Measurement], new: bool) -> list[str]:
     test = entry.test
-    words = [task_of(test), value_of(test), details_of(test), "New · " * new + status_of(entry)]
-    return [time_of(test), test.eye, *words]
+    words = [
+        test.task_in_words,
+        test.value_in_words,
+        test.details_in_words,
+        "New · " * new + status_of(entry),
+    ]
+    return [test.time_in_words, test.eye, *words]

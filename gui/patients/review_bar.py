@@ -5,13 +5,14 @@ from collections.abc import Collection
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
-from engine.clinic import reviewing, trail
-from engine.clinic.folder import Clinic
-from engine.clinic.reviewing import Standing
-from engine.clinic.views import ChartView
+from engine.clinic import audit_trail
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients import reviewing
+from engine.clinic.patients.reviewing import ReviewState
+from engine.clinic.results.views import ChartView
 from engine.records.audit import Action
 from engine.summary import count, stamp
-from gui.widgets import button, row, tooltip
+from gui.widgets.basics import button, row, tooltip
 
 _COMMENT_WIDTH = 210
 
@@ -42,22 +43,22 @@ class ReviewBar(QWidget):
         rest = self.sizeHint().width() - self.comment.width()
         self.comment.setFixedWidth(max(50, min(_COMMENT_WIDTH, width - rest)))
 
-    def show_standing(
-        self, key: int | None, charts: Collection[ChartView], standing: Standing
+    def show_review_state(
+        self, key: int | None, charts: Collection[ChartView], review_state: ReviewState
     ) -> None:
         if key != self._key:
             self._drafts[self._key] = self.comment.text()
             self.comment.setText(self._drafts.pop(key, ""))
-        if key != self._key or standing.unreviewed:
+        if key != self._key or review_state.unreviewed:
             self._marked = set()
         self._key, self._charts = key, list(charts)
         ready = bool(charts) and not any(chart.stale for chart in charts)
-        last = next((review for review in standing.reviews if review.comment), None)
+        last = next((review for review in review_state.reviews if review.comment), None)
         self.comment.setPlaceholderText(f"Last: {last.comment}" if last else "Comment (Ctrl+K)")
         self.comment.setToolTip(
             tooltip(f"{stamp(last.at)}, {last.actor}: {last.comment}" if last else "")
         )
-        new = len(standing.unreviewed)
+        new = len(review_state.unreviewed)
         self.mark_button.setText(
             "Mark reviewed" if new else "Undo review" if self._marked else "Reviewed"
         )
@@ -77,7 +78,7 @@ class ReviewBar(QWidget):
 
     def copy_summary(self) -> None:
         note = reviewing.note_for(self._charts)
-        trail.note(self._clinic, Action.EXPORTED, self._key, "the summary, to the clipboard")
+        audit_trail.note(self._clinic, Action.EXPORTED, self._key, "the summary, to the clipboard")
         QApplication.clipboard().setText(note)
         self.said.emit("Copied the summary")
 

@@ -9,23 +9,23 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.clinic.editing import original_of
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients.editing import original_of
 from engine.errors import UnreachableError
 from engine.records.patients import Patient
-from gui.empty_state import empty_state
-from gui.engine_thread import EngineThread
 from gui.intake.intake import Intake
-from gui.patient.editor import Editor
-from gui.patient.patient_list import PatientList
-from gui.report.desk import ReportDesk
-from gui.theme import Theme
-from gui.transfers import Transfers
-from gui.widgets import button, column, holder, row
-from gui.worklist.page import WorklistPage
+from gui.patients.editor import Editor
+from gui.patients.patient_list import PatientList
+from gui.patients.worklist.page import WorklistPage
+from gui.report.report_actions import ReportActions
+from gui.widgets.basics import button, column, holder, row
+from gui.widgets.empty_state import empty_state
+from gui.widgets.theme import Theme
+from gui.work.engine_thread import EngineThread
+from gui.work.transfers import Transfers
 
 if TYPE_CHECKING:
-    from gui.patient.page import PatientPage
+    from gui.patients.page import PatientPage
 
 _WELCOME = (
     "Drop files or whole folders on this window: CSV or Excel tables, DICOM,\n"
@@ -48,7 +48,7 @@ class PatientsSection(QStackedWidget):
         self.additions: list[QAction] = []  # for the page's Add button
         self._from_worklist = False  # which list "next" runs through
         self.editor, self.intake = Editor(clinic, self), Intake(clinic, transfers, self)
-        self.reports = ReportDesk(clinic, engine, transfers, self)
+        self.reports = ReportActions(clinic, engine, transfers, self)
         self.list = PatientList(clinic, theme)
         self.worklist = WorklistPage(clinic, theme, self.intake, self.reports.export)
         load, create = self.intake.choose_files, self.editor.new_patient
@@ -79,7 +79,7 @@ class PatientsSection(QStackedWidget):
     @cached_property
     def page(self) -> "PatientPage":
         """Built once the window is up, since its plots take a while to load."""
-        from gui.patient.page import PatientPage
+        from gui.patients.page import PatientPage
 
         page = PatientPage(self._clinic, self._theme, self.editor, self.intake.choose_files)
         page.add_menu.addActions(self.additions)
@@ -124,11 +124,11 @@ class PatientsSection(QStackedWidget):
 
     def save_report(self) -> None:
         if self.patient:
-            self.reports.save(self.patient.key, self.page.viewpoint)
+            self.reports.save(self.patient.key, self.page.report_viewpoints)
 
     def preview_report(self) -> None:
         if self.patient:
-            self.reports.preview(self.patient.key, self.page.viewpoint)
+            self.reports.preview(self.patient.key, self.page.report_viewpoints)
 
     def reload(self) -> None:
         self._chart_updated(self.open_key or 0)

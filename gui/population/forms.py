@@ -1,23 +1,16 @@
-"""Fitting a prior, switching to one, and typing in a histogram."""
+"""Fitting a prior, and switching to one."""
 
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic.fitting import PriorRequest
-from engine.fields.population.backtest import Backtest
-from engine.importers import cells, typed
+from engine.clinic.population.fitting import work_of
 from engine.inference.priors import Prior
-from engine.measurements import Histogram, Kind
-from gui.dialogs.form import FormDialog
-from gui.dialogs.grid import Grid
-from gui.widgets import ListTable, label
-
-_MODELS = {
-    "mixture": "Default: skewed rates, and each eye's own noise",
-    "gaussian": "Gaussian: one noise level for all eyes",
-    "student-t": "Student-t: as Gaussian, with heavy tails",
-}
+from engine.kinds.interface import Kind
+from engine.kinds.population import Backtest, PriorRequest
+from engine.reading import cells
+from gui.widgets.basics import ListTable, label
+from gui.widgets.form import FormDialog
 
 
 class FitForm(FormDialog):
@@ -27,25 +20,23 @@ class FitForm(FormDialog):
         kind: Kind,
         eyes: str,
         population: str,
-        start: Callable[[PriorRequest], object],
+        start: Callable[[PriorRequest, str], object],
     ) -> None:
-        noun = "prior" if kind is Kind.FIELDS else "wavefront reference"
+        work, noun = work_of(kind), kind.prior_noun
         super().__init__(parent, f"Fit a new {noun}", f"To {eyes}.", action="Fit", width=540)
         self._start = start
-        if kind is Kind.FIELDS:
-            self.add_choice("model", _MODELS, "mixture", title="Model")
+        if len(work.models) > 1:
+            self.add_choice("model", work.models, next(iter(work.models)), title="Model")
         self.add_text("name", hint="Optional; shown on reports", title="Name")
         self.add_text("population", population, title="Population")
         advice = (
             "It runs in the background, and changes no patient's result until you switch to it."
         )
-        if kind is Kind.WAVEFRONT:
-            advice = f"Use healthy eyes only: diseased ones widen the normal ranges. {advice}"
-        self.add_below(label(advice, 12, role="muted", wrap=True))
+        self.add_below(label(f"{work.fit_advice} {advice}".strip(), 12, role="muted", wrap=True))
 
     def save(self) -> None:
         values = {name: text.strip()[: cells.LONGEST_TEXT] for name, text in self.values().items()}
-        self._start(PriorRequest(values["name"] or None, values["population"], values.get("model")))
+        self._start(PriorRequest(values["name"] or None, values.get("model")), values["population"])
 
 
 class SwitchForm(FormDialog):
@@ -56,9 +47,9 @@ class SwitchForm(FormDialog):
         subject = f"Every patient with {prior.protocol} tests is analysed again in the background."
         super().__init__(parent, f"Switch to “{prior.name}”?", subject, action, width=760)
         self._switch = switch
-        finding, *method = backtest.exhibit.text
+        finding, *method = backtest.writeup.text
         self.add_below(label(finding, bold=True, wrap=True, role="error" * backtest.clearly_worse))
-        for table in backtest.exhibit.tables:
+        for table in backtest.writeup.tables:
             widget = ListTable([heading.text for heading in table.shown.values()])
             widget.set_rows(table.cells)
             widget.setFixedHeight(100)
@@ -71,18 +62,3 @@ class SwitchForm(FormDialog):
 
     def save(self) -> None:
         self._switch()
-
-
-class HistogramForm(FormDialog):
-    def __init__(self, parent: QWidget, add: Callable[[list[Histogram]], object]) -> None:
-        subject = "One row for each bin. Bins may be uneven; leave an end empty to make it open."
-        super().__init__(parent, "Type in a histogram of rates", subject, "Add", width=560)
-        self._add_histograms = add
-        self.add_text("cohort", hint="Such as the study's name", title="Cohort")
-        self.grid = Grid(["From (dB/y)", "To (dB/y)", "Eyes"], [])
-        self.grid.setMinimumHeight(280)
-        self.add_below(self.grid)
-
-    def save(self) -> None:
-        name = self.values()["cohort"].strip() or "Typed histogram"
-        self._add_histograms(typed.typed_histograms(name, self.grid.rows()))

@@ -1,5 +1,6 @@
 """The Population page: the library beside the chosen prior, and what can be done with it."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -7,24 +8,25 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from engine.clinic import library, population
-from engine.clinic.fitting import PriorRequest, fit_and_keep
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
+from engine.clinic.population import examining, library
+from engine.clinic.population.fitting import fit_and_keep
 from engine.errors import SightcastError
-from engine.exhibits import Exhibit
-from engine.fields.population.backtest import Backtest
 from engine.inference.priors import Prior, load_prior, save_prior
-from engine.measurements import Kind
-from engine.tasks import then
-from gui.dialogs.messages import ConfirmForm
-from gui.engine_thread import EngineThread
-from gui.exhibit_view import JobStrip
+from engine.kinds.interface import Kind
+from engine.kinds.population import Backtest, Eyes, Inquiry, PriorRequest
+from engine.kinds.registry import kind_named
+from engine.tasks import Task, then
+from engine.writeups import Writeup
 from gui.population.analyses import Analyses
 from gui.population.forms import FitForm, SwitchForm
 from gui.population.library_list import LibraryList
-from gui.theme import Theme
-from gui.transfers import Transfers
-from gui.widgets import OneLine, button, column, frame, holder, label, row
+from gui.widgets.basics import OneLine, button, column, frame, holder, label, row
+from gui.widgets.messages import ConfirmForm
+from gui.widgets.theme import Theme
+from gui.work.engine_thread import EngineThread
+from gui.work.transfers import Transfers
+from gui.work.writeup_view import JobStrip
 
 
 class PopulationPage(QWidget):
@@ -67,24 +69,24 @@ class PopulationPage(QWidget):
         self.reload()
 
     def reload(self, prior: Prior | None = None) -> None:
-        before = [item.prior.id for item in self.library.shelf]
-        self.library.show_shelf(library.shelf(self._clinic), prior.id if prior else None)
-        if before != [item.prior.id for item in self.library.shelf]:
+        before = [item.prior.id for item in self.library.entries]
+        self.library.show_entries(library.entries(self._clinic), prior.id if prior else None)
+        if before != [item.prior.id for item in self.library.entries]:
             self.analyses.offer_priors()
         self._show_prior()
 
     def _show_prior(self) -> None:
         item = self.library.chosen
         self._name.show_text(item.prior.name)
-        self._about.show_text(f"{item.prior.kind.label} · {item.prior.population}")
+        self._about.show_text(f"{kind_named(item.prior.kind).label} · {item.prior.population}")
         self.use_button.setEnabled(item.status == "Available")
         self.use_button.setText("Use for patients…" if item.status == "Available" else item.status)
         self._remove.setEnabled(not item.shipped and not item.active)
-        self._report.setEnabled(item.prior.kind is not Kind.CONTRAST)
+        self._report.setEnabled(kind_named(item.prior.kind) in examining.examined_kinds())
         self.analyses.refresh()
 
     def _turn_to(self, kind: Kind) -> None:
-        own = (item for item in self.library.shelf if item.prior.kind is kind)
+        own = (item for item in self.library.entries if item.prior.kind == kind.name)
         self.reload(max(own, key=lambda item: item.active).prior)
 
     def _require_idle(self) -> None:
@@ -97,9 +99,14 @@ class PopulationPage(QWidget):
         eyes = f"the eyes from {source.source.currentText()} {source.pattern.currentText()}".strip()
         FitForm(self, source.kind, eyes, source.description, self._fit).open()
 
-    def _fit(self, request: PriorRequest) -> None:
-        task = then(self.analyses.source.cohort(), partial(fit_and_keep, self._clinic, request))
-        self.fitting.start(task, self.reload)
+    def _fit(self, request: PriorRequest, description: str) -> None:
+        source, kind = self.analyses.source, self.analyses.source.kind
+
+        def fit(eyes: Eyes) -> Task[Prior]:
+            described = replace(eyes, description=description or eyes.description)
+            return fit_and_keep(self._clinic, kind, request, described)
+
+        self.fitting.start(then(source.eyes(), fit), self.reload)
 
     def _backtest(self) -> None:
         item = self.library.chosen
@@ -113,7 +120,7 @@ class PopulationPage(QWidget):
             SwitchForm(self, item.prior, found, switch).open()
 
         self._require_idle()
-        self.fitting.start(population.backtest_switch(self._clinic, item), ask)
+        self.fitting.start(examining.backtest_switch(self._clinic, item), ask)
 
     def _import(self, path: Path) -> None:
         prior = load_prior(path)
@@ -136,18 +143,22 @@ class PopulationPage(QWidget):
         ConfirmForm(self, f"Remove “{item.prior.name}”?", "This cannot be undone.", remove).open()
 
     def _export_table(self) -> None:
-        self._transfers.save_table(self.analyses.view.exhibit)
+        self._transfers.save_table(self.analyses.view.writeup)
 
     def _save_tab(self) -> None:
-        if exhibit := self.analyses.view.exhibit:
-            self._save([exhibit])
+        if writeup := self.analyses.view.writeup:
+            self._save([writeup])
 
     def _save_report(self) -> None:
-        task = then(self.analyses.inquiry(), population.every_exhibit)
+        source, prior = self.analyses.source, self.library.chosen.prior
+        kind, known = source.kind, [entry.prior for entry in self.library.entries]
+        task = then(
+            source.eyes(), lambda eyes: examining.every_writeup(kind, Inquiry(prior, eyes, known))
+        )
         self._transfers.run("Preparing the report", task, self._save)
 
-    def _save(self, exhibits: list[Exhibit]) -> None:
-        subject = population.report_subject(
+    def _save(self, writeups: list[Writeup]) -> None:
+        subject = examining.report_subject(
             self.library.chosen.prior, self.analyses.source.description
         )
-        self._transfers.save_exhibits("population", "Population report", subject, exhibits)
+        self._transfers.save_writeups("population", "Population report", subject, writeups)

@@ -8,20 +8,20 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.clinic import demo
-from engine.clinic.fitting import CLINIC_EYES, FILE_EYES, Everyone, clinic_series
-from engine.clinic.folder import Clinic
-from engine.clinic.population import CohortFile, file_series, open_cohort
-from engine.clinic.views import inputs_stamp
+from engine.clinic.clinic import Clinic
+from engine.clinic.population.examining import CohortFile, open_cohort, read_cohort
+from engine.clinic.population.fitting import CLINIC_EYES, FILE_EYES, clinic_series, work_of
+from engine.clinic.results.views import inputs_stamp
 from engine.errors import Question
-from engine.fields.population.cohort import Cohort, patterns_in
-from engine.importers.reading import Answers
-from engine.importers.table import read_bytes
-from engine.measurements import Kind
+from engine.kinds.population import Eyes
+from engine.kinds.registry import KINDS
+from engine.measurements import Everyone
+from engine.reading.answers import Answers
+from engine.reading.table import read_bytes
 from engine.tasks import Task, at_once
-from engine.wavefront.population.cohort import Eyes
 from gui.intake.question_form import form_for
-from gui.transfers import TABLES, Transfers
-from gui.widgets import combo, label, row
+from gui.widgets.basics import combo, label, row
+from gui.work.transfers import TABLES, Transfers
 
 _CLINIC, _SIMULATED, _CHOOSE = "clinic", "simulated", "choose"
 
@@ -33,7 +33,7 @@ class CohortSource(QWidget):
     def __init__(self, clinic: Clinic, transfers: Transfers) -> None:
         super().__init__()
         self._clinic, self._transfers = clinic, transfers
-        self.kind = Kind.FIELDS
+        self.kind = KINDS[0]
         self._loaded: tuple[object, Everyone] | None = None
         self._patterns: dict[object, list[str]] = {}  # by origin
         self._answers: dict[str, Answers] = {}  # by file
@@ -58,28 +58,28 @@ class CohortSource(QWidget):
         names = {_CLINIC: CLINIC_EYES, _SIMULATED: demo.SIMULATED_EYES}
         return names.get(self.source.currentData(), FILE_EYES)
 
-    def cohort(self) -> Task[Cohort | Eyes]:
+    def eyes(self) -> Task[Eyes]:
         """Call on the window's thread. The task itself touches no widget."""
         origin, source, kind = self._origin, self.source.currentData(), self.kind
         description, place = self.description, max(0, self.pattern.currentIndex())
         loaders: dict[str, Callable[[], Task[Everyone]]] = {
             _CLINIC: lambda: clinic_series(self._clinic, kind),
-            _SIMULATED: lambda: at_once(lambda: demo.simulated_everyone(kind)),
+            _SIMULATED: lambda: at_once(work_of(kind).simulated),
         }
 
-        def load() -> Task[Cohort | Eyes]:
+        def load() -> Task[Eyes]:
             if not self._loaded or self._loaded[0] != origin:
                 task = (
                     loaders[source]()
                     if source in loaders
-                    else file_series(Path(source), self._answers[source], kind)
+                    else at_once(
+                        lambda: read_cohort(Path(source), self._answers[source], [kind]).everyone
+                    )
                 )
                 self._loaded = (origin, (yield from task))
             everyone = self._loaded[1]
-            if kind is Kind.WAVEFRONT:
-                return Eyes.of(everyone, description)
-            self._patterns[origin] = patterns = patterns_in(everyone)
-            return Cohort.of(everyone, description, next(iter(patterns[place:]), None))
+            self._patterns[origin] = patterns = work_of(kind).protocols_in(everyone)
+            return Eyes(everyone, description, next(iter(patterns[place:]), None))
 
         return load()
 

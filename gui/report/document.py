@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPagedPaintDevice
 
-from engine import DISCLAIMER, __version__
-from engine.clinic.describing import provenance_of
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.reporting import Letterhead
-from engine.clinic.views import ChartView, Sheet
-from engine.summary import day, display_name, identifiers
-from gui.report.kinds import PAGES
-from gui.report.paper import Paper
-from gui.report.sheet import RIGHT, Column, as_pdf, pages_on
-from gui.theme import PRINT
+from engine.clinic.outbound.reporting import Letterhead
+from engine.clinic.patients.describing import provenance_of
+from engine.clinic.results.views import ChartView
+from engine.kinds.view import AnyView, EyePair
+from engine.summary import display_name, identifiers
+from gui.kinds.registry import ui_of
+from gui.paper.page import RIGHT, Column, as_pdf, footer, pages_on
+from gui.paper.sizes import Paper
+from gui.widgets.theme import PRINT
 
 _LOGO_HEIGHT = 28
 
@@ -31,50 +30,27 @@ def paint_report(
     charts: Sequence[ChartView],
     letterhead: Letterhead | None,
 ) -> None:
-    printed = {chart.kind: _as_printed(chart) for chart in charts}
     pages = [
-        (chart, sheet, body)
-        for kind, chart in printed.items()
-        for sheet in chart.sheets
-        for body in PAGES[kind](sheet, printed)
+        (chart, pair, body)
+        for chart in charts
+        for pair in chart.pairs
+        for body in ui_of(chart.kind).report_pages(pair)
     ]
     with pages_on(device) as new_page:
-        for number, (chart, sheet, body) in enumerate(pages, start=1):
+        for number, (chart, pair, body) in enumerate(pages, start=1):
             page = new_page()
             if letterhead:
                 _letterhead(page, letterhead)
-            _header(page, chart, sheet)
-            footer(page, body.notes or _priors(sheet), f"Page {number} of {len(pages)}")
+            _header(page, chart, pair)
+            footer(page, body.notes or _priors(chart, pair), f"Page {number} of {len(pages)}")
             body.draw(page)
 
 
-def _priors(sheet: Sheet) -> list[str]:
-    ids = {v.outcome.prior.id for v in sheet.present if v.outcome and v.outcome.prior}
-    notes = [f"{line}." for line in provenance_of(sheet)]
+def _priors(chart: ChartView, pair: EyePair[AnyView]) -> list[str]:
+    ids = {v.outcome.prior.id for v in pair.present if v.outcome and v.outcome.prior}
+    notes = [f"{line}." for line in provenance_of(chart.kind, pair)]
     notes[-1] += f" Prior ID {', '.join(sorted(ids))}." if ids else ""
     return notes
-
-
-def _as_printed(chart: ChartView) -> ChartView:
-    """A report is of the latest test, whichever one the screen is showing."""
-    return chart.seen_from(Viewpoint(chart.eyes[0].viewpoint.horizon))
-
-
-def footer(page: Column, notes: Sequence[str], place: str) -> None:
-    """Writes at the foot of the page, and leaves the rest of it to be filled."""
-    top = page.y
-    height = sum(page.height_of(note, 9) for note in notes) + 2 * page.height_of("x", 9) + 16
-    page.y = page.bottom - height
-    page.rule()
-    for note in notes:
-        page.text(note, 9, colour=PRINT.muted)
-    page.take(3)
-    page.text(DISCLAIMER, 9, bold=True)
-    left, right = page.split(3, 1)
-    now = dt.datetime.now()
-    left.text(f"Sightcast {__version__} · {day(now.date())} {now:%H:%M}", 9, colour=PRINT.muted)
-    right.text(place, 9, colour=PRINT.muted, align=RIGHT)
-    page.y, page.bottom = top, page.bottom - height - 4
 
 
 def _letterhead(page: Column, letterhead: Letterhead) -> None:
@@ -95,7 +71,7 @@ def _letterhead(page: Column, letterhead: Letterhead) -> None:
     page.take(3)
 
 
-def _header(page: Column, chart: ChartView, sheet: Sheet) -> None:
+def _header(page: Column, chart: ChartView, pair: EyePair[AnyView]) -> None:
     person = chart.patient.person
     who, what = page.split(2, 1, gap=16)
     name = display_name(person)
@@ -107,7 +83,7 @@ def _header(page: Column, chart: ChartView, sheet: Sheet) -> None:
     what.take(5)
     what.text(chart.kind.label, 15, bold=True, colour=PRINT.accent, align=RIGHT)
     what.take(2)
-    what.text(sheet.title, 11, colour=PRINT.muted, align=RIGHT, one_line=len(sheet.title) > 70)
+    what.text(pair.title, 11, colour=PRINT.muted, align=RIGHT, one_line=len(pair.title) > 70)
     if chart.patient.simulated:
         what.text("SIMULATED PATIENT", 11, bold=True, colour=PRINT.watch, align=RIGHT)
     page.below(who, what)

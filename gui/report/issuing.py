@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from engine.clinic import reporting
-from engine.clinic.exporting import as_csv
-from engine.clinic.folder import Clinic
-from engine.clinic.views import ChartView
+from engine.clinic.clinic import Clinic
+from engine.clinic.outbound import reporting
+from engine.clinic.outbound.exporting import as_csv
+from engine.clinic.results.views import ChartView
 from engine.files import new_folder, write_atomically
+from gui.paper.sizes import Paper
 from gui.report.document import report_pdf
-from gui.report.paper import Paper
 
 
 def save_report(clinic: Clinic, views: list[ChartView], path: Path, paper: Paper | None) -> None:

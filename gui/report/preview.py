@@ -9,16 +9,16 @@ from PySide6.QtCore import QMarginsF
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter, QPrintPreviewWidget
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic import reporting
-from engine.clinic.folder import Clinic
-from engine.clinic.views import ChartView
+from engine.clinic.clinic import Clinic
+from engine.clinic.outbound import reporting
+from engine.clinic.results.views import ChartView
 from engine.files import scratch_folder
 from engine.summary import count, display_name
-from gui.dialogs.form import Dialog
+from gui.paper.page import RESOLUTION
+from gui.paper.sizes import Paper, page_size
 from gui.report.document import paint_report, report_pdf
-from gui.report.paper import Paper, page_size
-from gui.report.sheet import RESOLUTION
-from gui.widgets import button, label
+from gui.widgets.basics import button, label
+from gui.widgets.form import Dialog
 
 
 class ReportPreview(Dialog):

@@ -4,25 +4,25 @@ What draws a report is imported late, so that the window starts without it.
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic import reporting
-from engine.clinic.folder import Clinic
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.views import ChartView, report_views
-from engine.measurements import Kind
+from engine.clinic.clinic import Clinic
+from engine.clinic.outbound import reporting
+from engine.clinic.results.views import ChartView, report_views
+from engine.kinds.interface import Kind
+from engine.kinds.view import Viewpoint
 from engine.summary import count
 from engine.tasks import Progress
-from gui.dialogs.messages import ProgressDialog
-from gui.engine_thread import EngineThread, Job
-from gui.transfers import Transfers
+from gui.widgets.messages import ProgressDialog
+from gui.work.engine_thread import EngineThread, Job
+from gui.work.transfers import Transfers
 
 
-class ReportDesk:
+class ReportActions:
     def __init__(
         self, clinic: Clinic, engine: EngineThread, transfers: Transfers, parent: QWidget
     ) -> None:
@@ -33,18 +33,18 @@ class ReportDesk:
             parent,
         )
 
-    def preview(self, patient_key: int, viewpoint: Viewpoint) -> None:
+    def preview(self, patient_key: int, viewpoints: Mapping[Kind, Viewpoint]) -> None:
         from gui.report.preview import ReportPreview
 
         def show(views: list[ChartView]) -> None:
             save = partial(self._ask_where, lambda path: self._write(path, views))
             ReportPreview(self._parent, self._clinic, views, self._transfers.paper, save).open()
 
-        self._prepare(patient_key, viewpoint, show)
+        self._prepare(patient_key, viewpoints, show)
 
-    def save(self, patient_key: int, viewpoint: Viewpoint) -> None:
+    def save(self, patient_key: int, viewpoints: Mapping[Kind, Viewpoint]) -> None:
         self._ask_where(
-            lambda path: self._prepare(patient_key, viewpoint, partial(self._write, path))
+            lambda path: self._prepare(patient_key, viewpoints, partial(self._write, path))
         )
 
     def save_copy(self, patient_key: int, number: int) -> None:
@@ -85,7 +85,7 @@ class ReportDesk:
             dialog.show_progress(Progress(title, len(batch.rows) / len(patient_keys)))
             if not left:
                 return end()
-            task = report_views(self._clinic, left.popleft(), list(Kind))
+            task = report_views(self._clinic, left.popleft())
             self._engine.submit(Job(task, advance, on_error=fail))
             return None
 
@@ -93,13 +93,16 @@ class ReportDesk:
         advance([])
 
     def _prepare(
-        self, patient_key: int, viewpoint: Viewpoint, then: Callable[[list[ChartView]], object]
+        self,
+        patient_key: int,
+        viewpoints: Mapping[Kind, Viewpoint],
+        then: Callable[[list[ChartView]], object],
     ) -> None:
-        task = report_views(self._clinic, patient_key, list(Kind))
+        task = report_views(self._clinic, patient_key)
         self._transfers.run(
             "Preparing the report",
             task,
-            lambda views: then([v.seen_from(viewpoint) for v in views]),
+            lambda views: then([v.seen_from(viewpoints[v.kind]) for v in views]),
         )
 
     def _ask_where(self, then: Callable[[Path], object]) -> None:

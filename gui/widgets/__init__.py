@@ -1,1 +1,1 @@
-"""Forms and messages."""
+"""Widgets and dialogs that know nothing of clinics."""

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.theme import font
+from gui.widgets.theme import font
 
 B = TypeVar("B", bound=QBoxLayout)
 

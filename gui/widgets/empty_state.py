@@ -5,7 +5,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 import resources
-from gui.widgets import STRETCH, column, holder, label, row
+from gui.widgets.basics import STRETCH, column, holder, label, row
 
 
 def app_icon() -> QIcon:

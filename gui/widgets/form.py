@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
 from engine.errors import SightcastError
-from engine.importers.columns import LABELS
-from gui.widgets import STRETCH, button, column, label, row
+from engine.reading.columns import SHARED_LABELS
+from gui.widgets.basics import STRETCH, button, column, label, row
 
 
 class Dialog(QDialog):
@@ -29,6 +29,8 @@ class Dialog(QDialog):
 
 
 class FormDialog(Dialog):
+    labels: Mapping[str, str] = SHARED_LABELS  # the title of each input that is given none
+
     def __init__(
         self,
         parent: QWidget | None,
@@ -101,7 +103,7 @@ class FormDialog(Dialog):
 
     def _add(self, name: str, widget: QLineEdit | QComboBox, title: str) -> None:
         self.inputs[name] = widget
-        widget.setAccessibleName(title or LABELS[name])
-        self.form.addRow(title or LABELS[name], widget)
+        widget.setAccessibleName(title or self.labels[name])
+        self.form.addRow(title or self.labels[name], widget)
         if len(self.inputs) == 1:
             widget.setFocus()

@@ -16,8 +16,8 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.summary import Concern
-from gui.figures.marks import paint_mark
-from gui.theme import Theme, font
+from gui.widgets.marks import paint_mark
+from gui.widgets.theme import Theme, font
 
 Index = QModelIndex | QPersistentModelIndex
 

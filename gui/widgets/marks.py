@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from engine.summary import Concern, chance
-from gui.theme import Colours, font, tint
+from gui.widgets.theme import Colours, font, tint
 
 CHIP_HEIGHT = 24
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 from engine import DISCLAIMER, __version__
 from engine.errors import SightcastError
 from engine.tasks import Progress
-from gui.dialogs.form import Dialog, FormDialog
-from gui.empty_state import logo
-from gui.widgets import STRETCH, button, column, label, row
+from gui.widgets.basics import STRETCH, button, column, label, row
+from gui.widgets.empty_state import logo
+from gui.widgets.form import Dialog, FormDialog
 
 
 class Message(Dialog):

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt
 
 from engine.errors import UnreachableError
-from gui.list_delegate import Index
+from gui.widgets.list_delegate import Index
 
 T = TypeVar("T")
 _ROOT = QModelIndex()

@@ -14,9 +14,9 @@ from typing import Any
 
 from PySide6.QtCore import QThread, Signal
 
-from engine.clinic.analysis import analyse_chart, retry_failed, stale_charts
-from engine.clinic.folder import Clinic
-from engine.clinic.views import change_stamp
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.analysis import analyse_chart, retry_failed, stale_charts
+from engine.clinic.results.views import change_stamp
 from engine.errors import UnreachableError
 from engine.inference import stan
 from engine.records.charts import ChartKey

@@ -9,21 +9,20 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, QStandardPaths, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from engine.clinic import trail
-from engine.clinic.backups import back_up
-from engine.clinic.exporting import as_csv, export_results
-from engine.clinic.folder import Clinic
-from engine.clinic.research import export_for_research
+from engine.clinic import audit_trail
+from engine.clinic.clinic import Clinic
+from engine.clinic.outbound.exporting import as_csv, export_results
+from engine.clinic.outbound.research import export_for_research
+from engine.clinic.storage.backups import back_up
 from engine.errors import SightcastError
-from engine.exhibits import Exhibit
 from engine.files import write_atomically
-from engine.importers.table import SUFFIXES
-from engine.measurements import Kind
+from engine.reading.table import SUFFIXES
 from engine.records.audit import Action
 from engine.tasks import Task
-from gui.dialogs.messages import ProgressDialog
-from gui.engine_thread import EngineThread, Job
-from gui.report.paper import Paper
+from engine.writeups import Writeup
+from gui.paper.sizes import Paper
+from gui.widgets.messages import ProgressDialog
+from gui.work.engine_thread import EngineThread, Job
 
 TABLES = f"Tables (*{' *'.join(SUFFIXES)});;All files (*)"
 
@@ -56,20 +55,20 @@ class Transfers(QObject):
 
         self.ask_for_folder("Export for research", "research", start)
 
-    def save_export(self, kind: Kind) -> None:
+    def save_export(self, table: str) -> None:
         def start(path: Path) -> None:
             self.run(
                 "Exporting",
-                export_results(self._clinic, kind),
-                partial(self.write_csv, path, f"all {kind} results"),
+                export_results(self._clinic, table),
+                partial(self.write_csv, path, f"all {table} results"),
             )
 
-        self.ask_where("Export results", kind, "csv", start)
+        self.ask_where("Export results", table, "csv", start)
 
-    def save_table(self, exhibit: Exhibit | None) -> None:
-        if not exhibit or not exhibit.tables:
+    def save_table(self, writeup: Writeup | None) -> None:
+        if not writeup or not writeup.tables:
             raise SightcastError("There is no table here to export.")
-        table = exhibit.tables[0]
+        table = writeup.tables[0]
         text = as_csv(table.columns, table.rows)
         self.ask_where(
             "Export table",
@@ -78,14 +77,14 @@ class Transfers(QObject):
             lambda path: self.write_csv(path, f"the table {table.name}", text),
         )
 
-    def save_exhibits(
-        self, name: str, title: str, subject: str, exhibits: Sequence[Exhibit]
+    def save_writeups(
+        self, name: str, title: str, subject: str, writeups: Sequence[Writeup]
     ) -> None:
-        from gui.report.exhibits import write_exhibits
+        from gui.paper.writeups import write_as_pdf
 
         def write(path: Path) -> None:
             self.note_export(f"a {name} report")
-            write_exhibits(title, subject, exhibits, path, self.paper)
+            write_as_pdf(title, subject, writeups, path, self.paper)
             self.finished.emit(f"Saved {path.name}")
 
         self.ask_where("Save report", name, "pdf", write)
@@ -99,7 +98,7 @@ class Transfers(QObject):
         self.finished.emit(f"Saved {path.name}")
 
     def note_export(self, what: str, patient_key: int | None = None) -> None:
-        trail.note(self._clinic, Action.EXPORTED, patient_key, what)
+        audit_trail.note(self._clinic, Action.EXPORTED, patient_key, what)
 
     def run(
         self,

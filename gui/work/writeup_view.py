@@ -1,4 +1,4 @@
-"""An exhibit on screen: its finding, charts and tables, or the progress of working it out."""
+"""A write-up on screen: its finding, plots and tables, or the progress of working it out."""
 
 import itertools
 from collections.abc import Callable
@@ -7,14 +7,11 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
-from engine.exhibits import Chart, Exhibit, Table
 from engine.tasks import Progress, Task
-from gui.dialogs.messages import explain, progress_bar
-from gui.engine_thread import EngineThread, Job
-from gui.figures.chart_figure import ChartFigure
+from engine.writeups import Plot, Table, Writeup
+from gui.figures.plot_figure import PlotFigure
 from gui.figures.view import FigureView
-from gui.theme import Theme
-from gui.widgets import (
+from gui.widgets.basics import (
     STRETCH,
     ListTable,
     OneLine,
@@ -27,6 +24,9 @@ from gui.widgets import (
     label,
     row,
 )
+from gui.widgets.messages import explain, progress_bar
+from gui.widgets.theme import Theme
+from gui.work.engine_thread import EngineThread, Job
 
 
 class JobStrip(QWidget):
@@ -105,11 +105,11 @@ class JobStrip(QWidget):
         self._bar.setValue(round(1000 * progress.fraction))
 
 
-class ExhibitView(QScrollArea):
+class WriteupView(QScrollArea):
     def __init__(self, theme: Theme) -> None:
         super().__init__(widgetResizable=True)
         self._theme = theme
-        self.exhibit: Exhibit | None = None
+        self.writeup: Writeup | None = None
         self._slot = Slot()
         self.setWidget(self._slot)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -117,45 +117,45 @@ class ExhibitView(QScrollArea):
         theme.changed.connect(self._redraw)
 
     def show_note(self, text: str) -> None:
-        self.exhibit = None
+        self.writeup = None
         note = label(text, role="muted", wrap=True)
         note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._slot.put(column(note, margins=(80, 0, 80, 60)))
 
-    def show_exhibit(self, exhibit: Exhibit) -> None:
-        if len(exhibit.text) == 1 and not exhibit.tables:
-            self.show_note(exhibit.text[0])
+    def show_writeup(self, writeup: Writeup) -> None:
+        if len(writeup.text) == 1 and not writeup.tables:
+            self.show_note(writeup.text[0])
             return
-        self.exhibit = exhibit
-        finding, *rest = exhibit.text
+        self.writeup = writeup
+        finding, *rest = writeup.text
         words = [label(finding, 15, bold=True, wrap=True)]
         words += [label(paragraph, 12, role="muted", wrap=True) for paragraph in rest]
-        across = exhibit.charts_across or (2 if len(exhibit.charts) in (1, 2, 4) else 3)
-        charts = grid_layout(10, 10)
-        for index, chart in enumerate(exhibit.charts):
-            charts.addWidget(
-                self._chart(chart, 300 if len(exhibit.charts) <= 3 else 240), *divmod(index, across)
+        across = writeup.plots_across or (2 if len(writeup.plots) in (1, 2, 4) else 3)
+        plots = grid_layout(10, 10)
+        for index, plot in enumerate(writeup.plots):
+            plots.addWidget(
+                self._plot(plot, 300 if len(writeup.plots) <= 3 else 240), *divmod(index, across)
             )
         for place in range(across):
-            charts.setColumnStretch(place, 1)
-        tables = [_table(table) for table in exhibit.tables if table.shown and table.rows]
+            plots.setColumnStretch(place, 1)
+        tables = [_table(table) for table in writeup.tables if table.shown and table.rows]
         first = list(itertools.takewhile(lambda table: table.rowCount() <= 8, tables))
-        parts: list[QWidget | QLayout] = [*first, charts, *tables[len(first) :]]
+        parts: list[QWidget | QLayout] = [*first, plots, *tables[len(first) :]]
         self._slot.put(
             column(column(*words, spacing=3), *parts, STRETCH, spacing=10, margins=(14, 10, 14, 14))
         )
 
     def _redraw(self) -> None:
-        if self.exhibit:
-            self.show_exhibit(self.exhibit)
+        if self.writeup:
+            self.show_writeup(self.writeup)
 
-    def _chart(self, chart: Chart, height: int) -> QWidget:
-        figure, title = ChartFigure(), OneLine(13, bold=True)
-        title.show_text(chart.title)
+    def _plot(self, plot: Plot, height: int) -> QWidget:
+        figure, title = PlotFigure(), OneLine(13, bold=True)
+        title.show_text(plot.title)
         card = frame("card", column(title, FigureView(figure), spacing=2, margins=(12, 9, 10, 8)))
         card.setFixedHeight(height)
         title.setFixedHeight(20)
-        figure.draw_chart(chart, self._theme.colours)
+        figure.draw_plot(plot, self._theme.colours)
         return card
 
 

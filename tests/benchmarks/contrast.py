@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from arviz_stats.base import array_stats
 
-from engine.contrast import joint
 from engine.inference import stan
+from engine.kinds.contrast.population import joint
 from engine.tasks import run
 from tests.benchmarks import jags
 from tests.benchmarks.measure import measured, seconds_per_gradient, show

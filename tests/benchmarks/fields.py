@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from cmdstanpy import CmdStanModel, disable_logging
 
-from engine.clinic.folder import Clinic
-from engine.fields import analysis
-from engine.fields.models.lines import GAUSSIAN
-from engine.fields.models.mixture import MIXTURE
-from engine.fields.population.cohort import Cohort
-from engine.fields.population.fitting import SAMPLING, fit_prior
+from engine.clinic.clinic import Clinic
 from engine.inference import stan
-from engine.inference.priors import default_prior, shipped
-from engine.measurements import Kind
+from engine.inference.priors import shipped
+from engine.kinds.fields import analysis
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.models.lines import GAUSSIAN
+from engine.kinds.fields.models.mixture import MIXTURE
+from engine.kinds.fields.population.cohort import Cohort
+from engine.kinds.fields.population.fitting import SAMPLING, fit_prior
 from engine.tasks import run
 from tests.benchmarks.measure import measured, reference_programs, seconds_per_gradient, show
 from tests.support import UWHVF, analyse, cohort, store
@@ -88,7 +88,7 @@ def against_nuts_for_each_eye(everyone, programs, folder):
             f"{1000 * each:.2f}, 1/{per_run / each:.0f}, {cost.peak_mb:.0f}",
         )
 
-    for name, own in (("gaussian", prior), ("default", default_prior(Kind.FIELDS))):
+    for name, own in (("gaussian", prior), ("default", FIELDS.shipped[0])):
         with measured() as cost:
             for member in everyone.members:
                 analysis.analyse(member.series, own)

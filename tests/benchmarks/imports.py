@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import Batch, Status, preview
-from engine.importers.reading import Answers
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.importing import Batch, Status, preview
+from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.benchmarks.measure import show
 from tests.devices import saved, static_perimetry

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from engine.contrast import joint
+from engine.kinds.contrast.population import joint
 
 MODEL = """
 model {

@@ -12,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from engine.kinds.fields.kind import FIELDS
+
 SIZES = (5_000, 50_000)
 COURSES = 40
 SYLLABLES = ("an", "ber", "cho", "da", "el", "fin", "gar", "ho", "is", "jon", "ka", "li", "mar")
@@ -48,12 +50,14 @@ def build(folder, size):
     import random
     from dataclasses import replace
 
-    from engine.clinic.folder import Clinic
-    from engine.clinic.library import ActivePriors
-    from engine.measurements import Eye, FieldTest, Kind, Person, When
-    from engine.records import charts, patients, tests
+    from engine.clinic.clinic import Clinic
+    from engine.clinic.results.priors_in_use import ActivePriors
+    from engine.clinic.results.stored import headlines_in
+    from engine.kinds.fields.measurement import FieldTest
+    from engine.measurements import Eye, Person, When
+    from engine.records import charts, patients, stored_tests
     from engine.records.charts import ChartKey, Publication
-    from engine.records.tests import Version
+    from engine.records.stored_tests import Version
     from tests.support import analyse
 
     def add(db, number):
@@ -69,8 +73,8 @@ def build(folder, size):
             for eye in (Eye.OD, Eye.OS)
             for year in range(5)
         ]
-        tests.add(db, key, [Version(test, "Simulated") for test in visits])
-        return ChartKey(key, Kind.FIELDS)
+        stored_tests.add(db, key, [Version(test, "Simulated") for test in visits])
+        return ChartKey(key, FIELDS.name)
 
     with Clinic(folder, create=True) as clinic:
         with clinic.db.writing() as db:
@@ -85,9 +89,18 @@ def build(folder, size):
                 (clinic.results_folder(chart.patient_key) / files[original]).hardlink_to(
                     clinic.results_folder(original.patient_key) / files[original]
                 )
-                lines = headlines[original.patient_key][Kind.FIELDS]
+                lines = headlines[original.patient_key][FIELDS.name]
+                (worst, *_) = sorted(headlines_in(lines, FIELDS), key=lambda one: -one.concern)
                 result = Publication(
-                    chart, 0, methods[chart.kind], "", files[original], False, lines
+                    chart,
+                    0,
+                    methods[chart.kind],
+                    "",
+                    files[original],
+                    False,
+                    lines,
+                    worst.concern,
+                    worst.concern + worst.severity,
                 )
                 charts.publish(
                     db, replace(result, revision=charts.state(db, chart, methods).revision)
@@ -98,11 +111,11 @@ def use(folder):
     """Median milliseconds from each action until its screen is painted."""
     from PySide6.QtCore import QSettings
 
-    from engine.clinic.folder import Clinic
-    from gui import desktop
-    from gui.application import share_the_interpreter
-    from gui.theme import Theme
-    from gui.window import MainWindow
+    from engine.clinic.clinic import Clinic
+    from gui.app.application import share_the_interpreter
+    from gui.app.window import MainWindow
+    from gui.widgets import desktop
+    from gui.widgets.theme import Theme
 
     application = desktop.start_qt(windows=False)
     collector = share_the_interpreter()

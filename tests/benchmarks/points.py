@@ -15,13 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.clinic.analysis import analyse_charts, stale_charts
-from engine.clinic.folder import Clinic
-from engine.fields.analysis import analyse
-from engine.fields.local.history import history_of
-from engine.fields.local.poplr import poplr
-from engine.inference.priors import default_prior
-from engine.measurements import Kind
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.analysis import analyse_charts, stale_charts
+from engine.kinds.fields.analysis import analyse
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.local.history import history_of
+from engine.kinds.fields.local.poplr import poplr
 from engine.tasks import run
 from tests.benchmarks.measure import show
 from tests.point_support import series_of, whole_result
@@ -77,7 +76,7 @@ def against_pyvisualfields(python):
 
 
 def one_eye():
-    longest, prior = public("glaucoma_24-2")[0], default_prior(Kind.FIELDS)
+    longest, prior = public("glaucoma_24-2")[0], FIELDS.shipped[0]
     for tests in (6, 10, len(longest.used)):
         series = series_of(longest.used[:tests])
         md, whole = (

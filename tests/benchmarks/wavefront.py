@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from engine.kinds.wavefront.population.clustering import cluster
+from engine.kinds.wavefront.population.fitting import fit_prior
+from engine.kinds.wavefront.population.quantiles import quantiles
+from engine.kinds.wavefront.simulation import PUBLISHED
 from engine.tasks import run
-from engine.wavefront.population.clustering import cluster
-from engine.wavefront.population.fitting import fit_prior
-from engine.wavefront.population.quantiles import quantiles
-from engine.wavefront.simulation import PUBLISHED
 from tests.benchmarks.measure import measured, show
 from tests.wavefronts import em_on_rows, papers_sample
 

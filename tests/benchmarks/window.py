@@ -8,17 +8,18 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 
-from engine.clinic import editing
-from engine.clinic.analysis import stale_charts
-from engine.clinic.folder import Clinic
-from engine.clinic.views import find_patient, list_patients
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients import editing
+from engine.clinic.results.analysis import stale_charts
+from engine.clinic.results.views import find_patient, list_patients
 from engine.inference import stan
-from engine.measurements import Kind
-from gui import desktop
-from gui.application import share_the_interpreter
-from gui.engine_thread import Job
-from gui.theme import Theme
-from gui.window import MainWindow
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.fields.kind import FIELDS
+from gui.app.application import share_the_interpreter
+from gui.app.window import MainWindow
+from gui.widgets import desktop
+from gui.widgets.theme import Theme
+from gui.work.engine_thread import Job
 from tests.benchmarks.measure import measured, show
 from tests.engine.inference.test_stan import ENDLESS
 from tests.support import UWHVF, letter_table, store
@@ -75,7 +76,7 @@ def main(folder):
             "Busy: event loop's median and longest gap, ms",
             f"{1000 * np.median(gaps):.0f}, {1000 * gaps.max():.0f}",
         )
-        seconds = [edit(window, clinic, patient_id, Kind.FIELDS) for patient_id in ids[-10:]]
+        seconds = [edit(window, clinic, patient_id, FIELDS) for patient_id in ids[-10:]]
         assert stale_charts(clinic)
         show(
             "Busy: edited field to new result, median and longest s",
@@ -101,7 +102,7 @@ def main(folder):
                 table = folder / "letters.csv"
                 table.write_text(letter_table(f"L{tests}-{seed}", [0.1] * (tests + 1), seed=seed))
                 store(clinic, table)
-                seconds.append(edit(window, clinic, f"L{tests}-{seed}", Kind.CONTRAST))
+                seconds.append(edit(window, clinic, f"L{tests}-{seed}", CONTRAST))
             show(
                 f"Edited contrast series of {tests} tests to new result, median s",
                 f"{np.median(seconds):.2f}",

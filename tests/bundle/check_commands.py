@@ -11,7 +11,7 @@ from tests.support import letter_table, rows_of, words
 from tests.wavefronts import simulated_table
 
 CLINIC = ("--clinic", "clinique de l'œil")
-FIELDS = [("patient", "eye", "date", "md")] + [
+FIELD_TABLE = [("patient", "eye", "date", "md")] + [
     ("Łódź-1", "OD", f"{2010 + year}-05-20", -1.5 * year) for year in range(8)
 ]
 
@@ -33,7 +33,7 @@ def clinic(pc):
     for name, content in files.items():
         (folder / name).write_bytes(content)
     book = openpyxl.Workbook()
-    for row in FIELDS:
+    for row in FIELD_TABLE:
         book.active.append(row)
     book.save(folder / "fields.xlsx")
     pc.sightcast(*CLINIC, "import", "exports")

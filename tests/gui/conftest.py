@@ -4,9 +4,9 @@ import sys
 import pytest
 from PySide6.QtCore import QSettings
 
-from gui.application import share_the_interpreter
-from gui.theme import Theme
-from gui.window import MainWindow
+from gui.app.application import share_the_interpreter
+from gui.app.window import MainWindow
+from gui.widgets.theme import Theme
 from tests.gui.driver import Driver
 
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLabel, QLineEdit, QPlainTextEdit
 
-from gui.dialogs.messages import Message, ProgressDialog
 from gui.intake.preview import PreviewForm
+from gui.widgets.messages import Message, ProgressDialog
 
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 

@@ -1,6 +1,6 @@
-from engine.clinic.erasing import erase_patient
-from engine.measurements import Kind
-from gui.study.plan_form import PlanForm
+from engine.clinic.patients.erasing import erase_patient
+from engine.kinds.contrast.kind import CONTRAST
+from gui.kinds.contrast.studies.plan_form import PlanForm
 from tests.support import chart_of, exclude, letter_table, study_table
 
 
@@ -12,8 +12,8 @@ def choose(box, text):
 def test_overlays_change_between_any_two_visits_and_the_trend(user, write):
     user.load(write(letter_table(losses=[-0.2, -0.2, 0.3])))
     controls, card = (
-        user.page.results[Kind.CONTRAST].controls,
-        user.page.results[Kind.CONTRAST].cards[0],
+        user.page.results[CONTRAST].controls,
+        user.page.results[CONTRAST].cards[0],
     )
     assert "CSF acuity" in user.cards()[0]
     for action in controls.overlays.values():
@@ -44,8 +44,8 @@ def test_chart_scores_and_device_values_are_typed_in_as_separate_series(user):
     user.dialog().grid.put([("1", "1.3"), ("1.5", "1.4"), ("3", "1,4"), ("6", "1.2")], 0)
     user.fill(eye="OD", protocol="qCSF")
     user.settle()
-    sheets = user.page.charts[Kind.CONTRAST].sheets
-    assert [(s.title, s.present[0].summary.verdict) for s in sheets] == [
+    pairs = user.page.charts[CONTRAST].pairs
+    assert [(s.title, s.present[0].summary.verdict) for s in pairs] == [
         ("CSV-1000", "Below normal"),
         ("qCSF values", "No loss found"),
     ]
@@ -60,12 +60,12 @@ def test_chart_scores_and_device_values_are_typed_in_as_separate_series(user):
 def test_a_study_is_fitted_read_kept_and_never_shown_stale(user, clinic, write, tmp_path):
     user.load(write(study_table()))
     user.menu("Studies")
-    page = user.window.studies
+    page = user.window.section("Studies")
     user.click(page.new_button)
     user.dialog(PlanForm).subjects.item(0, 2).setText("B")
     user.fill(name="<b>Trial</b>")
     reader = page.reader
-    user.wait(lambda: reader.view.exhibit)
+    user.wait(lambda: reader.view.writeup)
     assert list(reader.study.design.arm_of.values()).count("B") == 6
     for index in range(reader.tabs.count()):
         reader.tabs.setCurrentIndex(index)
@@ -81,7 +81,7 @@ def test_a_study_is_fitted_read_kept_and_never_shown_stale(user, clinic, write, 
     assert user.window.population.library.chosen.prior.name == "<b>Trial</b>"
 
     user.menu("Studies")
-    chart = chart_of(clinic, "SIMULATED-2", Kind.CONTRAST)
+    chart = chart_of(clinic, "SIMULATED-2", CONTRAST)
     exclude(clinic, chart, chart.eyes[0].series.entries[0])
     user.wait(lambda: "changed since it was fitted" in user.text_of(reader.view))
     erase_patient(clinic, chart.patient)

@@ -1,13 +1,13 @@
 import pytest
 
-from engine.clinic.analysis import stale_charts
-from engine.clinic.views import find_patient
+from engine.clinic.results.analysis import stale_charts
+from engine.clinic.results.views import find_patient
 from engine.errors import SightcastError
 from engine.inference import stan
 from engine.tasks import at_once
-from gui.engine_thread import Job
+from gui.work.engine_thread import Job
 from tests.engine.inference.test_stan import ENDLESS
-from tests.support import FIELDS, letter_table, stan_processes, store
+from tests.support import FIELD_TABLE, letter_table, stan_processes, store
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_patient_is_analysed_beside_a_long_fit(user, clinic, write):
         stan.sample(ENDLESS, clinic.scratch, ""), ended.append, on_end=lambda: ended.append(0)
     )
     user.window.engine.submit(job)
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     assert "Progressing" in user.cards()[0]
     assert len(stan_processes()) == 4
     user.window.engine.cancel(job)
@@ -67,5 +67,5 @@ def test_a_failing_job_reaches_the_user_and_the_thread_lives_on(user, write):
 
     user.window.engine.submit(Job(at_once(fail), print))
     assert "<i>No</i> room." in user.dismiss()
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     assert "Progressing" in user.cards()[0]

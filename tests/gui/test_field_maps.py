@@ -9,14 +9,16 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QMenu
 
-from engine.clinic.views import find_patient
-from engine.measurements import Eye, Kind, Person, Point
-from engine.records import patients, tests
-from engine.records.tests import Version
-from gui.fields.card import View
-from gui.figures.field_map import FieldMap, layout_of
+from engine.clinic.results.views import find_patient
+from engine.kinds.fields.grids import Point
+from engine.kinds.fields.kind import FIELDS
+from engine.measurements import Eye, Person
+from engine.records import patients, stored_tests
+from engine.records.stored_tests import Version
+from gui.kinds.fields.card import View
+from gui.kinds.fields.field_map import FieldMap, layout_of
 from gui.report.document import report_pdf
-from gui.theme import LIGHT
+from gui.widgets.theme import LIGHT
 from tests.point_support import field, fields
 from tests.support import analyse, chart_of, words
 
@@ -24,14 +26,14 @@ from tests.support import analyse, chart_of, words
 def add_patient(clinic, own_tests, patient_id="A1"):
     with clinic.db.writing() as db:
         key = patients.add(db, Person(patient_id)).key
-        tests.add(db, key, [Version(test, "Simulated") for test in own_tests])
+        stored_tests.add(db, key, [Version(test, "Simulated") for test in own_tests])
 
 
 def open_fields(user, clinic, patient_id="A1"):
     analyse(clinic)
     user.window.patients.open_patient(find_patient(clinic, patient_id).key)
     user.settle()
-    return user.page.results[Kind.FIELDS]
+    return user.page.results[FIELDS]
 
 
 def darkest_place(test):

@@ -1,10 +1,10 @@
-from engine.clinic import watching
-from engine.clinic.views import count_patients
+from engine.clinic.intake import watching
+from engine.clinic.results.views import count_patients
 from gui.intake.columns_form import ColumnsForm
 from gui.intake.preview import PreviewForm
 from gui.intake.question_form import QuestionForm
 from tests.devices import eyesuite_line, humphrey_xml
-from tests.support import FIELDS, chart_of
+from tests.support import FIELD_TABLE, chart_of
 
 
 def choose(user, answer):
@@ -17,9 +17,9 @@ def choose(user, answer):
 
 
 def test_a_preview_sorts_a_folder_and_stores_nothing_if_cancelled(user, clinic, write):
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     write(humphrey_xml(), "in/new.xml")
-    write(FIELDS, "in/known.csv")
+    write(FIELD_TABLE, "in/known.csv")
     write("patient,eye,date,md\n1,0,2021-03-14,-1\n", "in/<b>odd.csv")
     user.drop(write("patient,eye,years,md\n2,OD,0,99", "in/bad.csv").parent)
     form = user.dialog(PreviewForm)

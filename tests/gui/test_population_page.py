@@ -1,10 +1,9 @@
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
-from engine.clinic.analysis import stale_charts
-from engine.inference.priors import SHIPPED
-from engine.measurements import Kind
+from engine.clinic.results.analysis import stale_charts
+from engine.kinds.fields.kind import FIELDS
 from gui.population.forms import SwitchForm
-from tests.support import FIELDS, cohort_table, stan_processes
+from tests.support import FIELD_TABLE, SHIPPED, cohort_table, stan_processes
 
 
 def test_fit_examine_backtest_and_switch(user, clinic, write):
@@ -22,13 +21,13 @@ def test_fit_examine_backtest_and_switch(user, clinic, write):
     user.fill(model="gaussian", name="<i>Ours</i>")
     user.wait(lambda: page.library.count() > len(SHIPPED))
     analyses = page.analyses
-    assert "The fit converged" in user.text_of(analyses.view)
+    user.wait(lambda: "The fit converged" in user.text_of(analyses.view))
     for index, title in enumerate(
         ["Predictive checks", "Slopes", "Risk factors", "Model comparison"]
     ):
         analyses.tabs.setCurrentIndex(index + 1)
         user.wait(lambda: not analyses.strip.busy)
-        assert analyses.view.exhibit.title == title
+        assert analyses.view.writeup.title == title
 
     user.click(page.use_button)
     form = user.dialog(SwitchForm)
@@ -37,7 +36,7 @@ def test_fit_examine_backtest_and_switch(user, clinic, write):
     user.wait(lambda: not stale_charts(clinic))
     user.menu("Next")
     user.settle()
-    assert "Prior: <i>Ours</i>" in user.text_of(user.page.results[Kind.FIELDS])
+    assert "Prior: <i>Ours</i>" in user.text_of(user.page.results[FIELDS])
 
 
 def test_a_typed_histogram_is_fitted_and_saved_as_a_prior(user):
@@ -46,22 +45,22 @@ def test_a_typed_histogram_is_fitted_and_saved_as_a_prior(user):
     analyses = page.analyses
     analyses.tabs.setCurrentIndex(5)
     user.wait(lambda: "no visual field tests" in user.text_of(analyses.view))
-    analyses.rates.own.setChecked(False)
-    user.click(analyses.rates.type_in)
+    analyses.tab.own.setChecked(False)
+    user.click(analyses.tab.type_in)
     QGuiApplication.clipboard().setText(
         "\t-1\t60\n-1\t-0.5\t90\n-0.5\t0\t200\n0\t0.5\t120\n0.5\t\t30"
     )
     user.qtbot.keySequence(user.dialog().grid, QKeySequence.StandardKey.Paste)
     user.fill(cohort="A paper")
-    user.wait(analyses.rates.save.isEnabled)
+    user.wait(analyses.tab.save.isEnabled)
     user.menu("Cauchy")
     user.wait(lambda: page.library.count() > len(SHIPPED))
     assert page.library.chosen.prior.name == "Cauchy rates (includes measurement noise)"
 
 
 def test_an_event_and_the_outlook_on_the_patient_page(user, write):
-    user.load(write(FIELDS))
-    chooser = user.page.results[Kind.FIELDS].horizon.box
+    user.load(write(FIELD_TABLE))
+    chooser = user.page.results[FIELDS].horizon.box
     assert "By Sep 2027" in user.cards()[0]
     chooser.activated.emit(chooser.count() - 1)
     user.fill(date="30 Jun 2040")

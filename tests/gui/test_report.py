@@ -4,26 +4,27 @@ import pytest
 from pypdf import PdfReader
 
 from engine import DISCLAIMER, __version__
-from engine.clinic import editing
-from engine.clinic.views import find_patient, report_views
+from engine.clinic.patients import editing
+from engine.clinic.results.views import find_patient, report_views
 from engine.errors import SightcastError
-from engine.measurements import Kind
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.registry import KINDS
 from engine.tasks import run
 from gui.report.issuing import save_report
-from tests.support import FIELDS, chart_of, exclude, letter_table, store, words
+from tests.support import FIELD_TABLE, chart_of, exclude, letter_table, store, words
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
 
 def report(clinic, path, paper="a4"):
-    views = run(report_views(clinic, find_patient(clinic, "A1").key, list(Kind)))
+    views = run(report_views(clinic, find_patient(clinic, "A1").key, list(KINDS)))
     save_report(clinic, views, path, paper)
     return PdfReader(path)
 
 
 @pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("letter", (612, 792))])
 def test_one_vector_page_holds_all_that_a_reader_needs(clinic, write, tmp_path, paper, size):
-    store(clinic, write(FIELDS.replace("Simulated Åsa", "<b>Åsa</b>")))
+    store(clinic, write(FIELD_TABLE.replace("Simulated Åsa", "<b>Åsa</b>")))
     exclude(clinic, chart_of(clinic), chart_of(clinic).eyes[1].series.entries[2], "Lid <droop>")
     pdf = report(clinic, tmp_path / "report.pdf", paper)
     (page,) = pdf.pages
@@ -48,14 +49,14 @@ def test_a_long_series_still_fits_and_another_pattern_gets_its_own_page(clinic, 
 
 
 def test_a_bad_path_is_an_error(clinic, write, tmp_path):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     with pytest.raises(SightcastError, match="Cannot write"):
         report(clinic, tmp_path / "absent" / "report.pdf")
 
 
 def test_a_crowded_page_stays_clear_of_its_footer(clinic, write, tmp_path):
     store(clinic, write(letter_table(losses=[0, 0, 0, 0, 0, 0, 0, 0.3, 0.6, 0.9])))
-    chart = chart_of(clinic, kind=Kind.CONTRAST)
+    chart = chart_of(clinic, kind=CONTRAST)
     person = replace(chart.patient.person, name="Simulated " * 19, diagnosis="Long " * 40)
     editing.update_patient(clinic, chart.patient, person)
     for entry in chart.eyes[0].series.entries[:6]:

@@ -2,10 +2,10 @@ import pytest
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine.clinic.folder import Clinic
-from gui.application import sign_in
+from engine.clinic.clinic import Clinic
+from gui.app.application import sign_in
 from tests.server import STAFF
-from tests.support import FIELDS, store
+from tests.support import FIELD_TABLE, store
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_signing_in_remembers_the_user_and_not_the_password(clinic, qapp, monkey
 
 
 def test_the_window_follows_a_colleague_and_outlives_a_lost_server(user, clinic, server, write):
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     user.menu("New field test")
     server.stop()
     try:

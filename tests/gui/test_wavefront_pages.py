@@ -1,15 +1,14 @@
 from pypdf import PdfReader
 
 from engine.clinic.demo import open_demo
-from engine.clinic.demo.wavefront import CASES
-from engine.clinic.views import list_patients, report_views
-from engine.inference.priors import SHIPPED
-from engine.measurements import Eye, Kind
+from engine.clinic.results.views import find_patient, report_views
+from engine.kinds.wavefront.kind import WAVEFRONT
+from engine.measurements import Eye
 from engine.tasks import run
 from gui.intake.question_form import QuestionForm
 from gui.population.forms import SwitchForm
 from gui.report.document import report_pdf
-from tests.support import words
+from tests.support import SHIPPED, words
 from tests.wavefronts import CONE, HEALTHY, simulated_table, wavefront_table, wavefront_test
 
 TESTS = [
@@ -63,13 +62,13 @@ def test_a_long_sentence_is_shown_whole_in_a_narrow_window(user, write):
 def test_a_wavefront_is_typed_in_and_corrected(user):
     user.menu("New patient")
     user.fill(patient="A1")
-    user.window.patients.editor.add_first_test(Kind.WAVEFRONT)
+    user.menu("New wavefront")
     grid = user.dialog().grid
     for mode, microns in CONE.items():
         grid.item(mode - 3, 1).setText(str(microns))
     user.fill(eye="OS", pupil="4")
     user.settle()
-    tab = user.page.results[Kind.WAVEFRONT]
+    tab = user.page.results[WAVEFRONT]
     assert "Outside normal" in user.text_of(tab.cards[1])
     user.window.patients.editor.correct_test(user.page.record.entries[0])
     user.fill(pupil="3.5")
@@ -91,14 +90,14 @@ def test_a_file_is_examined_and_becomes_the_clinics_reference(user, write):
     for index, title in enumerate(["Checks", "Descriptive statistics", "Regressions", "Clusters"]):
         analyses.tabs.setCurrentIndex(index + 1)
         user.wait(lambda: not analyses.strip.busy)
-        assert analyses.view.exhibit.title == title
+        assert analyses.view.writeup.title == title
     assert "Permutation check" in user.text_of(analyses.view)
 
     analyses.tabs.setCurrentIndex(0)
     user.click(page.fit_button)
     user.fill(name="Ours")
     user.wait(lambda: page.library.count() > len(SHIPPED))
-    assert "Covers orders 3 to 5" in user.text_of(analyses.view)
+    user.wait(lambda: "Covers orders 3 to 5" in user.text_of(analyses.view))
     user.click(page.use_button)
     user.click(user.dialog(SwitchForm).save_button)
     user.menu("Patients")
@@ -109,8 +108,8 @@ def test_a_file_is_examined_and_becomes_the_clinics_reference(user, write):
 def test_the_demos_reports(theme, tmp_path):
     with open_demo(tmp_path / "demo") as clinic:
         texts = []
-        for listing in (list_patients(clinic, case.lesson, 1)[0] for case in CASES):
-            charts = run(report_views(clinic, listing.patient.key, list(Kind)))
+        for patient in (find_patient(clinic, f"DEMO-{number}") for number in (13, 14)):
+            charts = run(report_views(clinic, patient.key))
             (tmp_path / "report.pdf").write_bytes(report_pdf(charts, "letter"))
             texts.append([words(page) for page in PdfReader(tmp_path / "report.pdf").pages])
     (cone, change), (*_, optics) = texts

@@ -8,17 +8,18 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QLabel, QToolTip
 
 from engine import DISCLAIMER
-from engine.clinic.views import count_patients
+from engine.clinic.results.views import count_patients
 from engine.errors import SightcastError
-from engine.measurements import Kind
-from gui import desktop
-from tests.support import FIELDS, ROOT, analyse, letter_table, rows_of, store, words
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.fields.kind import FIELDS
+from gui.widgets import desktop
+from tests.support import FIELD_TABLE, ROOT, analyse, letter_table, rows_of, store, words
 
 
 def test_from_import_to_pdf(user, write, tmp_path):
     assert "Start with your patients' tests" in user.text_of(user.window)
     user.menu("Import tests")
-    user.choose_file(write(FIELDS))
+    user.choose_file(write(FIELD_TABLE))
     assert "20 new tests. Nothing is stored yet" in user.confirm_import()
     user.settle()
     right, left = user.cards()
@@ -47,7 +48,7 @@ def test_from_import_to_pdf(user, write, tmp_path):
 
 
 def test_an_exclusion_clears_the_old_numbers_at_once_and_can_be_undone(user, write):
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     before, record = user.cards(), user.page.record
     record.table.selectRow(0)
     user.click(record.toggle)
@@ -92,7 +93,7 @@ def test_a_patient_is_created_given_tests_corrected_and_deleted(user, clinic):
     QGuiApplication.clipboard().setText("3\t5%\t1\n6\t0.01\t0\n")
     user.qtbot.keySequence(user.dialog().grid, QKeySequence.StandardKey.Paste)
     user.fill(eye="OD")
-    assert user.page.charts[Kind.CONTRAST].eyes[0].series.used[0].trials[0] == (3, 0.05, True)
+    assert user.page.charts[CONTRAST].eyes[0].series.used[0].trials[0] == (3, 0.05, True)
 
     user.menu("Erase patient")
     assert "not this patient's ID" in user.fill(patient="7").error.text()
@@ -114,8 +115,8 @@ def test_search_and_the_keyboard_open_the_right_patient(user, write):
 
 
 def test_hovering_reads_out_a_test(user, write):
-    user.load(write(FIELDS))
-    card = user.page.results[Kind.FIELDS].cards[0]
+    user.load(write(FIELD_TABLE))
+    card = user.page.results[FIELDS].cards[0]
     user.qtbot.wait(50)
     point = card.plot.mapFromScene(card.figure.readouts[0].position)
     user.qtbot.mouseMove(card.plot.viewport(), point)
@@ -123,7 +124,7 @@ def test_hovering_reads_out_a_test(user, write):
 
 
 def test_a_change_by_another_process_reaches_the_page(user, clinic, write):
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     store(clinic, write("patient,eye,date,md\nA1,OD,2023-03-15,-13\n"))
     analyse(clinic)
     user.wait(lambda: "11 tests" in user.cards()[0])
@@ -142,7 +143,7 @@ def test_a_missing_system_library_is_named_with_its_package():
 
 
 def test_the_window_starts_without_the_heavy_libraries():
-    script = "import sys, main, gui.application; print(*sys.modules)"
+    script = "import sys, main, gui.app.application; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
     heavy = {"pyqtgraph", "scipy.special", "scipy.stats", "cmdstanpy", "pydicom", "statsmodels"}
     heavy.add("typer")

@@ -4,18 +4,18 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QApplication
 
-from engine.clinic import trail
-from engine.clinic.reviewing import standing_of
-from engine.clinic.views import count_patients, find_patient
+from engine.clinic import audit_trail
+from engine.clinic.patients.reviewing import review_state_of
+from engine.clinic.results.views import count_patients, find_patient
 from gui.report.logo import read_logo
 from gui.report.preview import ReportPreview
-from tests.support import FIELDS, analyse, rows_of, store, words
+from tests.support import FIELD_TABLE, analyse, rows_of, store, words
 
 STABLE = "".join(f"B2,,,OD,{2010 + i}-01-20,-1\n" for i in range(10))
 
 
 def two_patients(user, clinic, write):
-    header, rows = FIELDS.split("\n", 1)
+    header, rows = FIELD_TABLE.split("\n", 1)
     store(clinic, write(f"{header}\n{STABLE}{rows}"))
     analyse(clinic)
     worklist = user.window.patients.worklist
@@ -43,10 +43,12 @@ def test_a_clinic_list_from_the_keyboard_alone(user, clinic, write):
     press("Ctrl+Down")
     assert "All reviewed" in user.text_of(worklist)
     key = find_patient(clinic, "A1").key
-    assert standing_of(clinic, key).reviews[0].comment == "List for <b>surgery</b>"
+    assert review_state_of(clinic, key).reviews[0].comment == "List for <b>surgery</b>"
     expected = {"imported", "viewed", "reviewed", "exported"}
-    user.wait(lambda: {line.action for line in trail.lines(clinic, 9, patient_key=key)} == expected)
-    user.wait(lambda: len(trail.lines(clinic, 9)) == 7)
+    user.wait(
+        lambda: {line.action for line in audit_trail.lines(clinic, 9, patient_key=key)} == expected
+    )
+    user.wait(lambda: len(audit_trail.lines(clinic, 9)) == 7)
     user.menu("Audit trail")
     assert user.dialog().table.rowCount() == 7
 
@@ -98,7 +100,7 @@ def test_reports_are_previewed_printed_kept_and_exported_in_a_batch(user, clinic
 
 
 def test_a_duplicate_is_merged_only_once_differences_are_confirmed(user, clinic, write):
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     store(
         clinic,
         write("patient,name,dob,eye,date,md\nA9,Simulated Asa,1950-02-13,OD,2024-01-20,-14\n"),
@@ -116,7 +118,7 @@ def test_a_duplicate_is_merged_only_once_differences_are_confirmed(user, clinic,
 
 
 def test_help_opens_at_the_tab_in_view(user, write):
-    user.load(write(FIELDS))
+    user.load(write(FIELD_TABLE))
     user.menu("What the numbers mean")
     text = user.dialog().text
     assert text.textCursor().block().text() == "Visual fields"

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import stats
 
-from engine.fields.models.components import DRIFT_PER_NOISE, OUTLIER_MEAN, OUTLIER_SD
-from engine.fields.models.interface import Observed
-from engine.fields.models.registry import model_of, posterior_of
-from engine.measurements import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.models.components import DRIFT_PER_NOISE, OUTLIER_MEAN, OUTLIER_SD
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.registry import model_of, posterior_of
 
 
 def later_test(eye, gap_years, prior, rng):

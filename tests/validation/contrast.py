@@ -7,10 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.clinic.fitting import PriorRequest, fit_prior
-from engine.contrast import analysis
-from engine.contrast.norms import Norms
-from engine.measurements import Entry, Kind, group_series
+from engine.clinic.population.fitting import fit_prior
+from engine.kinds.contrast import analysis
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.contrast.norms import Norms
+from engine.kinds.population import Eyes, PriorRequest
+from engine.measurements import Entry, group_series
+from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.support import GRATINGS, cohort, print_table
 from tests.validation import contrast_patients, contrast_study
@@ -21,7 +24,11 @@ def left_out_observers(scratch, repeats=30):
     rng, everyone, errors = np.random.default_rng(0), cohort(GRATINGS), []
     for observer, series in everyone:
         others = [pair for pair in everyone if pair[0] != observer]
-        prior = run(fit_prior(Kind.CONTRAST, others, PriorRequest(slope=3), scratch))
+        prior = run(
+            fit_prior(
+                CONTRAST, Eyes(others, "Observers"), PriorRequest(given=Answers(slope=3)), scratch
+            )
+        )
         prior.require_convergence()
         full = run(analysis.analyse(series, prior, scratch, "independent")).curve(0).values()
         for _ in range(repeats):

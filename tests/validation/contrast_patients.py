@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from engine.contrast import analysis, change
-from engine.contrast.simulator import draw_day, draw_eye
 from engine.errors import FitError
-from engine.inference.priors import default_prior
-from engine.measurements import Kind
+from engine.kinds.contrast import analysis, change
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.contrast.simulator import draw_day, draw_eye
 from engine.tasks import run
 from tests.support import letter_series, print_table
 
-PRIOR = default_prior(Kind.CONTRAST)
+PRIOR = CONTRAST.shipped[0]
 LOSSES = {
     "None": np.zeros(6),
     "All frequencies": np.ones(6),

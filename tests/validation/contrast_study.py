@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from engine.contrast import joint, parametric
-from engine.contrast.study import comparisons
-from engine.contrast.study.design import Design, Group, Plan
-from engine.contrast.study.fitting import METHODS, Study, StudyFit, fit_study
-from engine.contrast.study.repeatability import mean_repeatability, repeatability
-from engine.contrast.study.simulation import simulate_study
-from engine.contrast.study.subjects import subjects
+from engine.kinds.contrast import parametric
+from engine.kinds.contrast.population import joint
+from engine.kinds.contrast.study import comparisons
+from engine.kinds.contrast.study.design import Design, Group, Plan
+from engine.kinds.contrast.study.fitting import METHODS, Study, StudyFit, fit_study
+from engine.kinds.contrast.study.repeatability import mean_repeatability, repeatability
+from engine.kinds.contrast.study.simulation import simulate_study
+from engine.kinds.contrast.study.subjects import subjects
 from engine.tasks import run
 from tests.support import print_table
 

@@ -18,17 +18,18 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from engine.clinic import analysis, archive, backups, editing
-from engine.clinic.analysis import headline_of, outcome_of
-from engine.clinic.exporting import export_results
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import Batch
-from engine.clinic.kinds import ANALYSTS
-from engine.clinic.views import find_patient, list_patients, view_chart
+from engine.clinic import backup_file
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.importing import Batch
+from engine.clinic.outbound.exporting import export_results
+from engine.clinic.patients import editing
+from engine.clinic.results import analysis
+from engine.clinic.results.views import find_patient, list_patients, view_chart
+from engine.clinic.storage import backups
 from engine.errors import SightcastError, UnreachableError
-from engine.importers.reading import Answers
 from engine.inference import stan
-from engine.measurements import Kind
+from engine.kinds.fields.kind import FIELDS
+from engine.reading.answers import Answers
 from engine.records.charts import ChartKey
 from engine.tasks import run
 from tests.server import OWNER, environment_of, running_server
@@ -57,20 +58,19 @@ def check(folder, acknowledged, backup=None):
         stored = Counter()
         for listing in list_patients(clinic, "", 1000):
             for kind, headlines in listing.charts.items():
-                chart = view_chart(clinic, ChartKey(listing.patient.key, kind))
-                if kind is Kind.FIELDS:
+                chart = view_chart(clinic, ChartKey(listing.patient.key, kind.name))
+                if kind is FIELDS:
                     dates = (e.test.when.date for eye in chart.eyes for e in eye.series.entries)
                     stored.update((date - dt.date(1950, 1, 1)).days for date in dates)
-                if headlines and not chart.stale and kind is Kind.FIELDS:
+                if headlines and not chart.stale and kind is FIELDS:
                     for eye, headline in zip(chart.eyes, headlines, strict=True):
-                        task = ANALYSTS[kind].analyse(eye.series, eye.prior, clinic.scratch)
-                        afresh = run(outcome_of(task, eye.series, eye.prior))
+                        afresh = run(eye.analysed(clinic.scratch))
                         assert afresh.result == eye.result
-                        assert headline_of(kind, eye.series, afresh) == headline
+                        assert afresh.headline == headline
         assert acknowledged <= stored.keys()
         assert set(stored.values()) <= {2}
     if backup and backup.exists():
-        run(archive.unpack(backup, None))
+        run(backup_file.unpack(backup, None))
 
 
 def in_child(work, *arguments):
@@ -128,13 +128,13 @@ def damaged_results(folder):
     with Clinic(folder) as clinic:
         for number in range(3 * PATIENTS):
             take(clinic, visit(number))
-        before = run(export_results(clinic, Kind.FIELDS))
+        before = run(export_results(clinic, FIELDS.name))
         for index, file in enumerate(files := sorted(folder.glob("results/*/*.h5"))):
             whole = file.read_bytes()
             altered = whole.replace(b'"mean": ', b'"mean":1', 1)
             file.write_bytes((whole[: len(whole) // 2], altered, b"")[index % 3])
         assert all(chart_of(clinic, f"P{n}").eyes[0].result is None for n in range(PATIENTS))
-        assert run(export_results(clinic, Kind.FIELDS)) == before
+        assert run(export_results(clinic, FIELDS.name)) == before
     return f"{len(files)} files, each computed again"
 
 
@@ -257,7 +257,7 @@ def four_workstations(shared, alone, visits):
                 for one in listings
             ]
             people = [(one.patient.person, one.charts) for one in listings]
-            return people, records, run(export_results(clinic, Kind.FIELDS))
+            return people, records, run(export_results(clinic, FIELDS.name))
 
     fits = finish([in_child(workstation, shared, which, visits) for which in range(4)])
     for which in range(4):

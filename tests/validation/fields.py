@@ -7,21 +7,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from engine.fields.analysis import Verdict, analyse
-from engine.fields.forecasts import Forecast
-from engine.fields.least_squares import fit_line
-from engine.fields.models.interface import Observed
-from engine.fields.models.registry import MODELS, posterior_of
-from engine.fields.population.backtest import Forecasts, forecast_rows
-from engine.fields.population.cohort import Cohort
-from engine.fields.population.fitting import QUICK_SAMPLING, fit_prior
-from engine.inference.priors import default_prior, shipped
-from engine.measurements import Kind
+from engine.inference.priors import shipped
+from engine.kinds.fields.analysis import Verdict, analyse
+from engine.kinds.fields.forecasts import Forecast
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.registry import MODELS, posterior_of
+from engine.kinds.fields.population.backtest import Forecasts, forecast_rows
+from engine.kinds.fields.population.cohort import Cohort
+from engine.kinds.fields.population.fitting import QUICK_SAMPLING, fit_prior
 from engine.tasks import run
 from tests.support import DATA, UWHVF, cohort, field_series, print_table
 from tests.validation.calibration import calibration
 
-PRIOR = default_prior(Kind.FIELDS)
+PRIOR = FIELDS.shipped[0]
 ALERTS = (Verdict.SUDDEN, Verdict.PROGRESSING, Verdict.POSSIBLY_FAST, Verdict.REPEAT)
 SIMULATED_EYES = 2000
 EYES_AT_EACH_VISIT = 1500

@@ -8,8 +8,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from engine.measurements.grids import BLIND_SPOT, GRIDS
-from engine.measurements.normals import LEVELS, NORMS, REFERENCE_AGE, general_height
+from engine.kinds.fields.grids import BLIND_SPOT, GRIDS
+from engine.kinds.fields.normals import LEVELS, NORMS, REFERENCE_AGE, general_height
 from tests.support import DATA, print_table
 
 CREDIT = (

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from engine.fields.local import noise
-from engine.fields.local.history import History
-from engine.fields.local.likelihood import LEVELS_DB, level_prior
+from engine.kinds.fields.local import noise
+from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.likelihood import LEVELS_DB, level_prior
 from tests.validation.point_data import retest
 
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from engine.clinic.estimating import series_of as everyone_in
-from engine.fields.local.history import history_of
-from engine.fields.maps import printout
-from engine.importers.files import read_file
-from engine.importers.reading import Answers
+from engine.kinds.fields.local.history import history_of
+from engine.kinds.fields.maps import printout
+from engine.kinds.registry import readers
 from engine.measurements import When
+from engine.reading.answers import Answers
+from engine.reading.reading import series_of as everyone_in
 from tests.point_support import series_of
 from tests.support import DATA
 
@@ -15,7 +15,8 @@ from tests.support import DATA
 def public(name):
     answers = Answers(visit_months=6) if name.startswith("lei") else Answers()
     return [
-        series for _, series in everyone_in(read_file(DATA / "fields" / f"{name}.csv", answers))
+        series
+        for _, series in everyone_in(readers().read_file(DATA / "fields" / f"{name}.csv", answers))
     ]
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.fields.local.history import History, ageing_db_per_year
-from engine.fields.local.layout import CLUSTER_OF, X, Y
+from engine.kinds.fields.local.history import History, ageing_db_per_year
+from engine.kinds.fields.local.layout import CLUSTER_OF, X, Y
 
 LOSSES = ("none", "one cluster", "a small patch", "scattered points", "defects deepen", "diffuse")
 NOISES = ("real retests", "independent")

@@ -5,13 +5,13 @@ from collections import Counter
 
 import numpy as np
 
-from engine.fields.analysis import Verdict
-from engine.fields.local.analysis import PROGRESSING_P, changes, forecast
-from engine.fields.local.chance import chance_of
-from engine.fields.local.history import history_of
-from engine.fields.local.layout import CLUSTER_OF
-from engine.fields.local.posterior import posterior_of
-from engine.measurements.grids import blind_spot_side
+from engine.kinds.fields.analysis import Verdict
+from engine.kinds.fields.grids import blind_spot_side
+from engine.kinds.fields.local.analysis import PROGRESSING_P, changes, forecast
+from engine.kinds.fields.local.chance import chance_of
+from engine.kinds.fields.local.history import history_of
+from engine.kinds.fields.local.layout import CLUSTER_OF
+from engine.kinds.fields.local.posterior import posterior_of
 from tests.point_support import series_of, whole_result
 from tests.support import print_table
 from tests.validation.point_data import public, retest, six_monthly

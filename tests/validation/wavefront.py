@@ -9,18 +9,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.inference.priors import default_prior
-from engine.measurements import Kind
-from engine.measurements.zernike import MODES, mode_name, orders_of, osa_from_noll
+from engine.kinds.wavefront.image import optics
+from engine.kinds.wavefront.kind import WAVEFRONT
+from engine.kinds.wavefront.modes import rescaling
+from engine.kinds.wavefront.population.checks import cross_validate, score
+from engine.kinds.wavefront.population.clustering import cluster, rand_index, shuffle
+from engine.kinds.wavefront.population.cohort import Cohort, Sample
+from engine.kinds.wavefront.population.quantiles import QUANTILES, quantile_lines, resampled_lines
+from engine.kinds.wavefront.reference import Reference
+from engine.kinds.wavefront.simulation import PUBLISHED, by_mode, simulate_cohort
+from engine.kinds.wavefront.zernike import MODES, mode_name, orders_of, osa_from_noll
 from engine.tasks import run
-from engine.wavefront import optics
-from engine.wavefront.modes import rescaling
-from engine.wavefront.population.checks import cross_validate, score
-from engine.wavefront.population.clustering import cluster, rand_index, shuffle
-from engine.wavefront.population.cohort import Eyes, Sample
-from engine.wavefront.population.quantiles import QUANTILES, quantile_lines, resampled_lines
-from engine.wavefront.reference import Reference
-from engine.wavefront.simulation import PUBLISHED, by_mode, simulate_cohort
 from tests import wavefronts
 from tests.support import cohort, print_table
 from tests.wavefronts import JAEKEN, POLANS, SEPARATED, papers_sample, true_labels
@@ -71,21 +70,21 @@ def _calibration(name, runs):
 
 
 def ranges():
-    real = Eyes.of(cohort(JAEKEN), "")
+    real = Cohort.of(cohort(JAEKEN), "")
     without = replace(real, traits=np.full_like(real.traits, np.nan))
-    shipped = Reference.of(default_prior(Kind.WAVEFRONT))
+    shipped = Reference.of(WAVEFRONT.shipped[0])
     runs = {
         "258 real eyes, ten-fold, five times over": [
             run(cross_validate(real, 10, seed)) for seed in range(5)
         ],
         "The same, without refraction": [run(cross_validate(without, 10, s)) for s in range(5)],
         "9 eyes of another study, shipped reference": [
-            run(score(shipped, Eyes.of(cohort(POLANS), "")))
+            run(score(shipped, Cohort.of(cohort(POLANS), "")))
         ],
     }
     for patients in (60, 750):
         runs[f"Simulated, {2 * patients:,} eyes, mixed pupils, five-fold"] = [
-            run(cross_validate(Eyes.of(simulate_cohort(patients, seed=seed), "")))
+            run(cross_validate(Cohort.of(simulate_cohort(patients, seed=seed), "")))
             for seed in range(1 + 240 // patients)
         ]
     print_table(_calibration(*pair) for pair in runs.items())
@@ -93,8 +92,8 @@ def ranges():
 
 def sensitivity():
     """An aberration is added to each real eye. Coma comes with a third as much trefoil."""
-    real, rows = Eyes.of(cohort(JAEKEN), ""), []
-    shipped = Reference.of(default_prior(Kind.WAVEFRONT))
+    real, rows = Cohort.of(cohort(JAEKEN), ""), []
+    shipped = Reference.of(WAVEFRONT.shipped[0])
     cones = [{7: -coma, 6: coma / 3} for coma in (0.1, 0.2, 0.3, 0.5)]
     for added in (*cones, {12: 0.1}, {12: 0.2}, {14: 0.05}, {14: 0.1}):
         found = run(score(shipped, replace(real, microns=real.microns + by_mode(added))))
@@ -148,7 +147,7 @@ def clusters():
             _recovery("Published slopes, equal spreads", equal, **one_pupil),
         ]
     )
-    sample = Sample.of(Eyes.of(cohort(JAEKEN), ""))
+    sample = Sample.of(Cohort.of(cohort(JAEKEN), ""))
     found = run(cluster(sample))
     members = [np.array(sample.modes)[found.labels == k].tolist() for k in range(len(found.sd))]
     print_table([{"Real eyes": members, **run(shuffle(sample, found))._asdict()}])
@@ -160,7 +159,7 @@ def quantile_errors():
     for patients in (60, 300):
         misses = []
         for seed in range(20):
-            sample = Sample.of(Eyes.of(simulate_cohort(patients, flat, seed=seed), ""))
+            sample = Sample.of(Cohort.of(simulate_cohort(patients, flat, seed=seed), ""))
             design = np.c_[np.ones(2 * patients), sample.traits - sample.traits.mean(axis=0)]
             counts = sample.eyes.resamples(200, np.random.default_rng(0))
             for values in sample.adjusted.T:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from engine.clinic.folder import Clinic
-from engine.clinic.storing import Storing, Tally
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.storing import Storing, Tally
 from engine.errors import AmbiguousError, Question, SightcastError, UnreachableError
-from engine.importers.files import find_files, read_tests
-from engine.importers.identity import uid_of
-from engine.importers.reading import Answers, Reading
-from engine.importers.table import read_bytes
+from engine.kinds.registry import readers
+from engine.reading.answers import Answers
+from engine.reading.files import find_files
+from engine.reading.reading import Reading
+from engine.reading.table import read_bytes
 from engine.records import content as json
 from engine.records import imports, inbox
 from engine.records.copying import copy_patients
@@ -82,7 +83,7 @@ class Batch:
         self._repeated: set[int] = set()  # tests met again before there was an import to note it in
 
     def take_paths(self, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
-        if not (files := find_files(paths)):
+        if not (files := find_files(paths, readers())):
             raise SightcastError("There are no tables or perimeter exports there.")
         if answers.by_line and len(files) > 1:
             raise SightcastError("An answer about one line is for one file. Import it on its own.")
@@ -110,7 +111,7 @@ class Batch:
             return recalled[0]
 
         try:
-            reading = read_tests(content, answers, recall=recall)
+            reading = readers().read(content, answers, recall)
             return FileReport(path, self._store(path, content, reading, answers))
         except UnreachableError:
             raise
@@ -129,7 +130,7 @@ class Batch:
             storing = Storing(db, path, reading, answers, self.import_key, content)
             tally = storing.store()
             inbox.release(db, content)
-            lasting = reading.answers.lasting
+            lasting = reading.lasting
             if lasting and (text := json.dumps(lasting)) != inbox.recall(db, reading.layout):
                 inbox.remember(db, reading.layout, text, storing.begun())
             if storing.import_key:
@@ -163,7 +164,7 @@ class _Rehearsal(Batch):
         self._copied: set[int] = set()
 
     def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
-        uids = [uid for found in reading.tests if (uid := uid_of(found.test))]
+        uids = [uid for found in reading.tests if (uid := found.test.uid)]
         with self.clinic.db.reading() as real, self._stage.writing() as stage:
             copy_patients(real, stage, reading.people, uids, self._copied)
         with self._stage.writing() as stage:

@@ -5,11 +5,12 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.clinic.editing import revise_person
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import UNREAD, Batch, FileReport, Held
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.importing import UNREAD, Batch, FileReport, Held
+from engine.clinic.person_changes import revise_person
 from engine.errors import SightcastError
-from engine.importers.reading import Answers
+from engine.kinds.registry import readers
+from engine.reading.answers import Answers
 from engine.records import audit, charts, imports, inbox, patients
 from engine.records import content as json
 from engine.records.audit import Action
@@ -42,7 +43,7 @@ def answer(clinic: Clinic, key: int, answers: Answers) -> Task[FileReport]:
     item, content = open_item(clinic, key)
     batch = Batch(clinic)
     report = batch.take(Path(item.name), content, answers)
-    if not report.refusal and answers.over(item.held.answers).lasting:
+    if not report.refusal and answers.over(item.held.answers).lasting(readers().options.values()):
         yield from _retry_others(batch)
     return report
 

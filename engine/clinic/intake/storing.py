@@ -4,30 +4,29 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from engine.clinic.editing import revise_person
+from engine.clinic.person_changes import revise_person
 from engine.errors import AmbiguousError, Blank, Question
-from engine.importers import dates
-from engine.importers.cells import BadValueError
-from engine.importers.identity import (
+from engine.kinds.registry import kind_named
+from engine.measurements import Entry, Measurement, Person, When, completed
+from engine.reading import dates
+from engine.reading.answers import Answers
+from engine.reading.cells import BadValueError
+from engine.reading.identity import (
     Match,
     ask_about_change,
     check_comparable,
-    completed,
     match,
     occasion,
-    setup_of,
     time_clash,
-    uid_of,
 )
-from engine.importers.people import identify
-from engine.importers.reading import Answers, Imported, Reading, refuse
-from engine.importers.rows import check_born
-from engine.measurements import Entry, Person, Test, When
-from engine.records import audit, imports, patients, tests
+from engine.reading.people import identify
+from engine.reading.reading import Imported, Reading, refuse
+from engine.reading.rows import check_born
+from engine.records import audit, imports, patients, stored_tests
 from engine.records.audit import Action
 from engine.records.database import Connection
 from engine.records.patients import Patient
-from engine.records.tests import Version
+from engine.records.stored_tests import Version
 from engine.summary import count, moment
 
 
@@ -92,7 +91,9 @@ class Storing:
         elif patient.simulated:
             raise BadValueError(f"the ID {person.patient_id} belongs to a simulated patient")
         else:
-            versions = tests.every_version(self._db, patient.key, self._reading.kind)
+            versions = stored_tests.every_version(
+                self._db, patient.key, kind_named(self._reading.kind).test_type
+            )
             if holder.key == patient.key and person != patient.person:
                 revise_person(self._db, patient, person)
                 imports.note_person(self._db, self.begun(), patient.key, patient.person, person)
@@ -100,7 +101,7 @@ class Storing:
         changed_before = self.tally.changed_tests
         if fresh := self._sift(patient, own, versions):
             merged_from = None if holder.key == patient.key else holder.key
-            tests.add(self._db, patient.key, [*map(self._version, fresh)], merged_from)
+            stored_tests.add(self._db, patient.key, [*map(self._version, fresh)], merged_from)
             self.tally.new_tests += len(fresh)
         if size := len(fresh) + self.tally.changed_tests - changed_before:
             detail = f"{count(size, 'test')}, in import {self.import_key}"
@@ -108,21 +109,21 @@ class Storing:
         self.tally.patient_keys.append(patient.key)
 
     def _sift(
-        self, patient: Patient, own: list[Imported], versions: list[Entry[Test]]
+        self, patient: Patient, own: list[Imported], versions: list[Entry[Measurement]]
     ) -> list[Imported]:
         """Returns the tests that are new. Any version of a stored test counts as known, so that
         importing a file again does not undo a correction."""
         current = {entry.key: entry for entry in versions}
-        by_setup = {setup_of(entry.test): entry.test for entry in current.values()}
-        by_mark: dict[object, list[Entry[Test]]] = defaultdict(list)
+        by_setup = {entry.test.setup: entry.test for entry in current.values()}
+        by_mark: dict[object, list[Entry[Measurement]]] = defaultdict(list)
         for entry in versions:
-            for mark in filter(None, [occasion(entry.test), uid_of(entry.test)]):
+            for mark in filter(None, [occasion(entry.test), entry.test.uid]):
                 by_mark[mark].append(entry)
         taken: set[int] = set()
 
-        def rivals(test: Test) -> dict[Match, list[int]]:
+        def rivals(test: Measurement) -> dict[Match, list[int]]:
             found: dict[Match, list[int]] = defaultdict(list)
-            for entry in by_mark[occasion(test)] + by_mark[uid_of(test)]:
+            for entry in by_mark[occasion(test)] + by_mark[test.uid]:
                 if entry.key not in taken:
                     found[match(entry.test, test)].append(entry.key)
             return found
@@ -137,7 +138,7 @@ class Storing:
         for found in unmatched:
             try:
                 check_born(found.test.when, patient.person.birth_date)
-                check_comparable(found.test, by_setup.get(setup_of(found.test), found.test))
+                check_comparable(found.test, by_setup.get(found.test.setup, found.test))
                 if self._is_new(found, rivals(found.test), taken) and self._is_own(found, patient):
                     fresh.append(found)
             except BadValueError as error:
@@ -145,14 +146,14 @@ class Storing:
         return fresh
 
     def _on_one_clock(
-        self, own: list[Imported], by_setup: dict[tuple[str, ...], Test]
+        self, own: list[Imported], by_setup: dict[tuple[str, ...], Measurement]
     ) -> list[Imported]:
         """Dates and years from baseline join only through the baseline's date."""
         first_lines: dict[tuple[str, ...], int] = {}
         kept = []
         for found in own:
-            other = by_setup.get(setup_of(found.test), found.test)
-            line = first_lines.setdefault(setup_of(found.test), found.line)
+            other = by_setup.get(found.test.setup, found.test)
+            line = first_lines.setdefault(found.test.setup, found.line)
             convertible = {found.test.basis, other.basis} == {"date", "years"}
             if not (clash := time_clash(found.test, other)):
                 kept.append(found)
@@ -169,9 +170,9 @@ class Storing:
                 )
         return kept
 
-    def _complete(self, entry: Entry[Test], found: Imported) -> None:
+    def _complete(self, entry: Entry[Measurement], found: Imported) -> None:
         stands = not entry.corrected and match(entry.test, found.test) is Match.SAME
-        if stands and (fuller := completed(entry.test, found.test)) != entry.test:
+        if stands and (fuller := entry.test.completed_by(found.test)) != entry.test:
             self._revise(entry.key, replace(found, test=fuller))
         else:
             self.tally.known_tests += 1
@@ -199,8 +200,8 @@ class Storing:
 
     def _is_own(self, found: Imported, patient: Patient) -> bool:
         """A device's UID under another patient means that one of the two is filed wrongly."""
-        uid = uid_of(found.test)
-        for test_key, owner in tests.with_uid(self._db, uid).items() if uid else ():
+        uid = found.test.uid
+        for test_key, owner in stored_tests.with_uid(self._db, uid).items() if uid else ():
             if owner != patient.key and (other := patients.get(self._db, owner)):
                 text = (
                     f"{self._place(found).capitalize()} is for patient {found.patient_id}, but the "
@@ -209,7 +210,7 @@ class Storing:
                 )
                 answer = self._answer(found, "changed_test", text)
                 if answer == "replace":
-                    tests.decide(
+                    stored_tests.decide(
                         self._db,
                         test_key,
                         "A later export names another patient",
@@ -230,7 +231,7 @@ class Storing:
         return f"line {found.line}" if found.source else "this file"
 
     def _revise(self, key: int, found: Imported) -> None:
-        tests.revise(self._db, key, self._version(found))
+        stored_tests.revise(self._db, key, self._version(found))
         self.tally.changed_tests += 1
 
     def _version(self, found: Imported) -> Version:
@@ -241,7 +242,7 @@ class Storing:
         return Version(found.test, self._name, "", self.begun(), original=self._original)
 
 
-def _reckoned(test: Test, baseline: str) -> Test:
+def _reckoned(test: Measurement, baseline: str) -> Measurement:
     try:
         start = When(date=dates.past_date(baseline, "ymd"))
     except BadValueError as error:

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import Batch, FileReport
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.importing import Batch, FileReport
 from engine.errors import SightcastError, UnreachableError
-from engine.importers.files import is_export, visible_files
-from engine.importers.reading import Answers
-from engine.importers.table import SUFFIXES, read_bytes
+from engine.kinds.registry import readers
+from engine.reading.answers import Answers
+from engine.reading.files import is_export, visible_files
+from engine.reading.table import SUFFIXES, read_bytes
 from engine.records import inbox
 from engine.tasks import Progress, Task
 
@@ -55,7 +56,7 @@ class Watcher:
         return batch.reports
 
     def _take(self, batch: Batch, path: Path, state: str, quiet_seconds: float) -> None:
-        if not is_export(path):
+        if not is_export(path, readers()):
             self._done.add(state)
             return
         # Some network file systems refuse every lease, so the refusal does not count for ever.

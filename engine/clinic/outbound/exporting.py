@@ -3,41 +3,37 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from engine.clinic.folder import Clinic
-from engine.clinic.kinds import ANALYSTS
-from engine.clinic.views import EyeView, all_charts, current_view
-from engine.measurements import Kind
-from engine.summary import FAILED
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.views import all_charts, current_view
+from engine.files import private_folder, write_atomically
+from engine.kinds.registry import kind_with_table
 from engine.tasks import Progress, Task, part
+from engine.writeups import Table
 
 
-def export_results(clinic: Clinic, kind: Kind) -> Task[str]:
-    """Every result of one kind, brought up to date first."""
-    keys = all_charts(clinic, kind)
-    rows = []
+def export_results(clinic: Clinic, table: str) -> Task[str]:
+    """One table of every patient's results, which are brought up to date first."""
+    kind = kind_with_table(table)
+    keys, rows = all_charts(clinic, kind), []
     for index, chart in enumerate(keys):
         yield Progress("Exporting", index / len(keys))
         if view := (yield from part(current_view(clinic, chart), index, len(keys), "Exporting")):
             for eye in view.eyes:
-                rows += result_rows(view.patient.person.patient_id, eye)
-    return as_csv(result_columns(kind), rows)
+                rows += eye.rows(view.patient.person.patient_id, table)
+    return as_csv(result_columns(table), rows)
 
 
-def result_columns(kind: Kind) -> tuple[str, ...]:
-    analyst = ANALYSTS[kind]
-    return ("patient", "eye", *analyst.columns, *analyst.series_columns, "model", "prior")
+def result_columns(table: str) -> tuple[str, ...]:
+    return ("patient", "eye", *kind_with_table(table).tables[table], "model", "prior")
 
 
-def result_rows(patient_id: str, view: EyeView) -> list[dict[str, object]]:
-    """A failed fit has one row, with a verdict and no numbers."""
-    analyst, (eye, *series) = ANALYSTS[view.kind], view.series.key
-    shared: dict[str, object] = {"patient": patient_id, "eye": eye}
-    shared.update(zip(analyst.series_columns, series, strict=False))
-    if view.outcome and (prior := view.outcome.prior):
-        shared |= {"model": prior.model, "prior": prior.id}
-    rows = analyst.rows(view.series, view.result) if view.result else [{"verdict": FAILED}]
-    return [{**shared, **row} for row in rows]
+def write_tables(tables: Sequence[Table], folder: Path) -> None:
+    """Writes one CSV file for each table."""
+    for table in tables:
+        text = as_csv(table.columns, table.rows)
+        write_atomically(private_folder(folder) / f"{table.name}.csv", text.encode("utf-8-sig"))
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from engine.clinic.folder import Clinic
-from engine.clinic.views import ChartView, require_current
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.views import ChartView, require_current
 from engine.errors import SightcastError
-from engine.importers import cells
+from engine.reading import cells
 from engine.records import audit, reviews, settings
 from engine.records.audit import Action
 from engine.records.database import Connection

@@ -2,40 +2,35 @@
 
 import csv
 import io
-import re
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from engine.clinic import trail
-from engine.clinic.folder import Clinic
-from engine.clinic.results import read_series
+from engine.clinic import audit_trail
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.stored import read_series
 from engine.files import new_folder, write_atomically
-from engine.measurements import ContrastTest, Entry, FieldTest, Kind, Series, Test, When
-from engine.measurements.zernike import MODES
+from engine.kinds.registry import KINDS
+from engine.measurements import Measurement, Series, When
 from engine.records import events, patients
 from engine.records.audit import Action
 from engine.tasks import Progress, Task
 
 OLDEST_AGE = 90  # those above it are few enough to be recognised
-_STANDARD = re.compile(
-    r"(Octopus )?((10|24|30|60)-[124]C?|G[12P]?|M[12]?|32|LV[CP])( SWAP| FDT)?( size [IV]+)?"
-    r"|letters|\d{1,2}-choice|csv-1000|qcsf values|device values|SITA[- ](Standard|Fast|Faster)|"
-)
 _Row = dict[str, object]
 
 
 class _Codes:
-    """Stands a number in for each text that is not one of the standard names."""
+    """Stands a number in for each text that someone may have typed."""
 
     def __init__(self) -> None:
         self._seen: dict[str, dict[str, int]] = defaultdict(dict)
 
     def __call__(self, what: str, text: str | None) -> str:
-        if not text or _STANDARD.fullmatch(text):
-            return text or ""
+        if not text:
+            return ""
         own = self._seen[what]
         return f"{what}_{own.setdefault(text, len(own) + 1)}"
 
@@ -57,7 +52,7 @@ def export_for_research(clinic: Clinic, folder: Path) -> Task[int]:
                 tables[name] = (text := io.StringIO()), csv.writer(text, lineterminator="\n")
                 tables[name][1].writerow(["patient", *row])
             tables[name][1].writerow([f"R{exported:06}", *row.values()])
-    trail.note(clinic, Action.EXPORTED, detail="all tests, for research")
+    audit_trail.note(clinic, Action.EXPORTED, detail="all tests, for research")
     for name, (text, _) in tables.items():
         write_atomically(folder / f"{name}.csv", text.getvalue().encode())
     return exported
@@ -67,12 +62,12 @@ def _rows(clinic: Clinic, key: int, codes: _Codes) -> Iterator[tuple[str, _Row]]
     with clinic.db.reading() as db:
         if not (patient := patients.get(db, key)):
             return
-        every = [series for kind in Kind for series in read_series(db, patient, kind)]
+        every = [series for kind in KINDS for series in read_series(db, patient, kind)]
         own_events = events.of_patient(db, key)
     entries = [(series, entry) for series in every for entry in series.entries]
     dated = [entry.test.when.position for _, entry in entries if entry.test.when.date]
 
-    def years(when: When, series: Series[Any] | None = None) -> float | None:
+    def years(when: When, series: Series[Measurement] | None = None) -> float | None:
         if when.date:
             return round(when.position - min(dated), 3) if dated else None
         if when.basis == "age":
@@ -87,35 +82,8 @@ def _rows(clinic: Clinic, key: int, codes: _Codes) -> Iterator[tuple[str, _Row]]
             age = min(round(int(first) + since), OLDEST_AGE)
         shared = {"eye": entry.test.eye, "test": number, "years": years(entry.test.when, series)}
         shared |= {"age": age, "sex": patient.person.sex, "excluded": int(not entry.used)}
-        for name, row in _test_rows(entry, codes):
+        for name, row in entry.test.research_rows(codes):
             yield name, shared | row
     for event in own_events:
         row = {"eye": event.eye, "years": years(event.when), "event": event.kind}
         yield "events", row | {"new_baseline": int(event.new_baseline)}
-
-
-def _test_rows(entry: Entry[Test], codes: _Codes) -> Iterator[tuple[str, _Row]]:
-    test = entry.test
-    if isinstance(test, FieldTest):
-        row: _Row = {
-            "pattern": codes("pattern", test.protocol),
-            "md_source": test.md_source.name.lower(),
-        }
-        row["strategy"] = codes("strategy", test.strategy)
-        names = ("md", "psd", "vfi", "iop", "false_positives", "false_negatives", "fixation_losses")
-        yield "fields", row | {name: getattr(test, name) for name in names}
-        yield from (("field_points", point._asdict()) for point in test.points)
-    elif isinstance(test, ContrastTest):
-        row = {n: codes(n, getattr(test, n)) for n in ("protocol", "condition", "arm")}
-        for frequency, contrast, correct in test.trials:
-            trial = {"frequency": frequency, "contrast": contrast, "correct": int(correct)}
-            yield "contrast_trials", row | {"alternatives": test.alternatives} | trial
-        for frequency, log_cs, sd in test.values:
-            yield (
-                "contrast_values",
-                row | {"frequency": frequency, "log_cs": log_cs, "sd": sd or None},
-            )
-    else:
-        given = dict(test.coefficients)
-        row = {"pupil_mm": test.pupil_mm, "refraction": test.refraction}
-        yield "wavefront", row | {f"z{mode}": given.get(mode) for mode in range(MODES)}

@@ -5,14 +5,14 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import UNREAD, Held
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.importing import UNREAD, Held
 from engine.errors import SightcastError
 from engine.files import delete
-from engine.importers.files import read_tests
-from engine.importers.reading import Answers
-from engine.importers.table import parse_table
+from engine.kinds.registry import readers
 from engine.measurements import Person, fold
+from engine.reading.answers import Answers
+from engine.reading.table import parse_table
 from engine.records import audit, inbox, merges, patients, settings, studies
 from engine.records import content as json
 from engine.records.audit import Action
@@ -94,10 +94,10 @@ def _holds_any(name: str, content: bytes, people: Sequence[Person]) -> bool:
     """By ID where the file's IDs can be told, and otherwise by a long ID or a whole name."""
     ids = {person.patient_id for person in people}
     with suppress(SightcastError):
-        found = read_tests(content, Answers()).people
+        found = readers().read(content, Answers()).people
         return bool(ids & found.keys())
     with suppress(SightcastError):
-        table = parse_table(content)
+        table = parse_table(content, readers().vocabulary)
         content = " ".join(cell for row in table.rows for cell in row.source).encode()
         if "patient" in table.columns and ids & {row["patient"] for row in table.rows}:
             return True

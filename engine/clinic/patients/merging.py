@@ -1,12 +1,14 @@
 """Joining two records of one patient, in a way that can be undone."""
 
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError
-from engine.importers.cells import BadValueError
-from engine.importers.identity import Match, check_comparable, completed, match, richness, setup_of
-from engine.importers.rows import check_born
-from engine.measurements import Kind
-from engine.records import audit, merges, patients, tests
+from engine.kinds.interface import Kind
+from engine.kinds.registry import KINDS
+from engine.measurements import completed
+from engine.reading.cells import BadValueError
+from engine.reading.identity import Match, check_comparable, match
+from engine.reading.rows import check_born
+from engine.records import audit, merges, patients, stored_tests
 from engine.records.audit import Action
 from engine.records.database import Connection
 from engine.records.patients import Patient
@@ -25,7 +27,7 @@ def merge_patients(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
                 "The duplicate already has a record merged into it. Undo that, or keep this one."
             )
         try:
-            repeated = [key for kind in Kind for key in _repeated(db, duplicate, kept, kind)]
+            repeated = [key for kind in KINDS for key in _repeated(db, duplicate, kept, kind)]
         except BadValueError as error:
             raise SightcastError(f"Not merged: {error}.") from error
         merges.merge(db, duplicate.key, kept.key, repeated)
@@ -56,15 +58,15 @@ def differences(duplicate: Patient, kept: Patient) -> list[str]:
 
 def _repeated(db: Connection, duplicate: Patient, kept: Patient, kind: Kind) -> list[int]:
     """The tests to exclude, so that none counts twice and one that was excluded stays so."""
-    theirs, found = tests.entries(db, kept.key, kind), []
-    for entry in tests.entries(db, duplicate.key, kind):
+    theirs, found = stored_tests.entries(db, kept.key, kind.test_type), []
+    for entry in stored_tests.entries(db, duplicate.key, kind.test_type):
         check_born(entry.test.when, kept.person.birth_date)
-        for other in (other for other in theirs if setup_of(other.test) == setup_of(entry.test)):
+        for other in (other for other in theirs if other.test.setup == entry.test.setup):
             check_comparable(entry.test, other.test)
             outcome, used = match(other.test, entry.test), [e for e in (entry, other) if e.used]
             if outcome is Match.SAME and used:
                 # Of two in use, the one that says less.
-                found.append(min(used, key=lambda e: richness(e.test)).key)
+                found.append(min(used, key=lambda e: e.test.richness).key)
             elif outcome is Match.CONFLICT and len(used) == 2:
                 raise BadValueError(
                     f"both have the {entry.test.eye} test of {moment(entry.test.when)}, with "

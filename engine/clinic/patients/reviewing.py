@@ -5,18 +5,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.clinic.folder import Clinic
-from engine.clinic.library import ActivePriors
-from engine.clinic.views import ChartView, EyeView, Listing, require_current
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.views import ChartView, Listing, listings_of, require_current
 from engine.errors import SightcastError
-from engine.fields.analysis import Verdict
-from engine.fields.maps import side_warning
-from engine.measurements import Eye, Kind
-from engine.records import audit, charts, inbox, merges, patients, reviews, worklist
+from engine.kinds.interface import Kind
+from engine.kinds.registry import KINDS
+from engine.kinds.view import AnyView
+from engine.measurements import Eye
+from engine.records import audit, inbox, merges, patients, reviews, worklist
 from engine.records.audit import Action
 from engine.records.patients import Patient
 from engine.records.reviews import Issued, Review
-from engine.summary import UPDATING, Concern, Headline, count, day, signed
+from engine.summary import UPDATING, Concern, Headline, count, day
 
 LONGEST_COMMENT = 5000
 
@@ -46,7 +46,7 @@ class WorkItem:
             return EyeLine(UPDATING.verdict)
         found = [
             (kind, headline)
-            for kind in Kind
+            for kind in KINDS
             for headline in self.listing.charts.get(kind) or ()
             if headline.eye in (eye, Eye.OU)
         ]
@@ -57,15 +57,12 @@ class WorkItem:
             return pair[1].concern, len(pair[1].course)
 
         kind, worst = max(found, key=weight)
-        detail = kind.label
-        if worst.verdict in (Verdict.PROGRESSING, Verdict.NO_CLEAR) and worst.value is not None:
-            detail = f"MD {signed(worst.value, 1)} dB/y"
-        detail += ", both eyes together" * (worst.eye == Eye.OU)
+        detail = kind.detail_of(worst) + (", both eyes together" if worst.eye == Eye.OU else "")
         return EyeLine(worst.verdict, worst.concern, detail, worst.course)
 
 
 @dataclass(frozen=True)
-class Standing:
+class ReviewState:
     """What has been done about one patient."""
 
     unreviewed: frozenset[int] = frozenset()  # test keys
@@ -80,13 +77,11 @@ def work_items(
     """The most worrying first."""
     with clinic.db.reading() as db:
         found = worklist.page(db, wanted, limit, offset)
-        keys = [one.patient.key for one in found]
-        headlines = charts.headlines(db, keys, ActivePriors.of(clinic, db).methods) if limit else {}
+        waiting = [one.patient for one in found]
+        listings = listings_of(clinic, db, waiting) if limit else [Listing(p, {}) for p in waiting]
     return [
-        WorkItem(
-            Listing(one.patient, headlines.get(one.patient.key, {})), one.new_tests, one.last_tested
-        )
-        for one in found
+        WorkItem(listing, one.new_tests, one.last_tested)
+        for listing, one in zip(listings, found, strict=True)
     ]
 
 
@@ -96,9 +91,9 @@ def waiting_counts(clinic: Clinic) -> tuple[int, int]:
         return worklist.count(db), inbox.count(db)
 
 
-def standing_of(clinic: Clinic, patient_key: int) -> Standing:
+def review_state_of(clinic: Clinic, patient_key: int) -> ReviewState:
     with clinic.db.reading() as db:
-        return Standing(
+        return ReviewState(
             frozenset(worklist.unreviewed(db, patient_key)),
             tuple(reviews.of_patient(db, patient_key)),
             tuple(reviews.issued(db, patient_key)),
@@ -143,9 +138,9 @@ def note_for(shown: Collection[ChartView]) -> str:
     if not shown or any(chart.stale for chart in shown):
         raise SightcastError("There is no up-to-date result to copy yet.")
     parts = [
-        f"{chart.kind.label} ({sheet.title}): {' '.join(map(_eye_in_words, sheet.present))}"
+        f"{chart.kind.label} ({pair.title}): {' '.join(map(_eye_in_words, pair.present))}"
         for chart in shown
-        for sheet in chart.sheets
+        for pair in chart.pairs
     ]
     patient = next(iter(shown)).patient
     whose = f"{'simulated patient ' * patient.simulated}ID {patient.person.patient_id}"
@@ -159,8 +154,8 @@ def signed_in_words(one: Review | Issued) -> str:
     return f"{one.actor} {what}" + (f": {one.comment}" if one.comment else "")
 
 
-def _eye_in_words(view: EyeView) -> str:
-    warning = side_warning(view.series) if view.kind is Kind.FIELDS else ""
+def _eye_in_words(view: AnyView) -> str:
+    warning = view.warning()
     return (
         f"{view.series.key.eye}: {view.summary.verdict}. {view.summary.sentence} {warning}".strip()
     )

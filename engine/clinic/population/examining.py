@@ -1,130 +1,57 @@
-"""The work behind the Population page and its commands."""
+"""The work behind the Population page and its commands, for any kind of test."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from engine.clinic import aberrations, library
-from engine.clinic.aberrations import Survey
-from engine.clinic.estimating import series_of
-from engine.clinic.fitting import CLINIC_EYES, Everyone, clinic_series
-from engine.clinic.folder import Clinic
-from engine.clinic.importing import remembered
-from engine.clinic.library import Shelved
-from engine.contrast import population as contrast_population
-from engine.contrast.norms import protocol_of
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake.importing import remembered
+from engine.clinic.population import library
+from engine.clinic.population.fitting import CLINIC_EYES, clinic_series, work_of
+from engine.clinic.population.library import LibraryEntry
+from engine.clinic.results.priors_in_use import active_priors
 from engine.errors import AmbiguousError, DamagedFileError, Question, SightcastError
-from engine.exhibits import Exhibit, Heading, Table
-from engine.fields.models.registry import model_of
-from engine.fields.population import backtest, checks, slopes
-from engine.fields.population.backtest import Backtest, Contender
-from engine.fields.population.cohort import Cohort, members_of
-from engine.fields.population.fitting import rate_prior, slope_histogram
-from engine.fields.population.rate_distributions import RateDistributions, compare_families
-from engine.importers.files import naming, read_file, read_table, read_tests
-from engine.importers.histograms import is_histogram, read_histograms
-from engine.importers.reading import Answers, Reading
-from engine.importers.table import parse_table, read_bytes
-from engine.inference.convergence import convergence
-from engine.inference.priors import Population, Prior
-from engine.measurements import Histogram, Kind
-from engine.tasks import Task, at_once, part
-from engine.wavefront.population.cohort import Eyes
-
-_MEANINGS = {
-    "mixture": "mean_rate is in dB/y. noise is the typical SD of a test in an eye with that mean "
-    "MD, and noise_spread the SD of its logarithm between eyes. Each rate_weight is the share of "
-    "eyes whose true rate comes from a Gaussian with that mean and SD.",
-    "gaussian": "beta0 and beta1 are the typical baseline MD (dB) and rate (dB/y), tau0 and tau1 "
-    "their spreads between eyes, ρ (rho) their correlation, and sigma the noise of a test.",
-    "hierarchical": "mu is the mean log CS at each frequency. The individual level varies between "
-    "eyes, and the test level between tests of one eye.",
-}
-_MEANINGS["student-t"] = (
-    _MEANINGS["gaussian"]
-    + " A small ν (nu) means heavy tails; above about 30 the model is Gaussian."
-)
+from engine.inference.priors import Prior
+from engine.kinds.interface import Kind
+from engine.kinds.population import Backtest, Contender, Eyes, Inquiry, PopulationWork
+from engine.kinds.registry import KINDS, kind_named, readers
+from engine.measurements import Everyone
+from engine.reading.answers import Answers
+from engine.reading.files import naming
+from engine.reading.reading import Reading, series_of
+from engine.reading.table import read_bytes
+from engine.summary import in_words
+from engine.tasks import Task
+from engine.writeups import Heading, Table, Writeup
 
 
-@dataclass(frozen=True)
-class Inquiry:
-    """A prior, the eyes to examine it on, and the priors to set beside it."""
-
-    prior: Prior
-    cohort: Cohort
-    other: Prior
-    rivals: Sequence[Prior]
+def examined_kinds(analysis: str | None = None) -> list[Kind]:
+    """The kinds of test that have this analysis of many eyes, or any."""
+    known = {kind: kind.population.analyses for kind in KINDS if kind.population}
+    return [kind for kind, own in known.items() if (analysis in own if analysis else own)]
 
 
-ANALYSES: dict[str, Callable[[Inquiry], Task[Exhibit]]] = {
-    "checks": lambda q: checks.predictive_checks(q.prior, q.cohort),
-    "slopes": lambda q: slopes.slopes(q.prior, q.other, q.cohort),
-    "risks": lambda q: slopes.risk_factors(q.prior, q.cohort),
-    "compare": lambda q: checks.compare_by_loo(q.rivals, q.cohort),
-}
+def examine(kind: Kind, analysis: str, inquiry: Inquiry) -> Task[Writeup]:
+    _require_among(kind, examined_kinds(analysis))
+    return _work_for(kind, inquiry).analyses[analysis].run(inquiry)
 
 
-def inquiry(
-    shelf: Sequence[Shelved], prior: Prior, cohort: Cohort, other: Prior | None = None
-) -> Inquiry:
-    """Unless `other` is given, it is another model, fitted to the same eyes if there is one."""
-    for one in (prior, other or prior):
-        if one.kind is not Kind.FIELDS:
-            raise SightcastError("This analysis is for a visual field prior.")
-        one.require_convergence()
-    known = [prior, *filter(None, [other]), *(item.prior for item in reversed(shelf))]
-    rivals = list({one.id: one for one in known if one.kind is Kind.FIELDS}.values())
-    sound = [one for one in rivals[1:] if not one.diagnostics or one.diagnostics.converged]
-    other = other or max(
-        sound,
-        key=lambda one: (
-            one.model != prior.model,
-            one.population.digest == prior.population.digest,
-        ),
-    )
-    return Inquiry(prior, cohort, other, rivals)
+def every_writeup(kind: Kind, inquiry: Inquiry) -> Task[list[Writeup]]:
+    return _work_for(kind, inquiry).report(inquiry)
 
 
-def examine(name: str, asked: Inquiry | Survey) -> Task[Exhibit]:
-    if isinstance(asked, Survey) and name in aberrations.ANALYSES:
-        return aberrations.ANALYSES[name](asked)
-    if isinstance(asked, Inquiry) and name in ANALYSES:
-        return ANALYSES[name](asked)
-    raise _not_for(Kind.FIELDS if name in ANALYSES else Kind.WAVEFRONT)
-
-
-def fit_exhibit(prior: Prior) -> Exhibit:
-    if prior.kind is Kind.WAVEFRONT:
-        return aberrations.fit_exhibit(prior)
-    scalars = {}
-    if prior.diagnostics and prior.kind is Kind.FIELDS:
-        scalars = model_of(prior).scalars(prior.draws)
-    elif prior.diagnostics:
-        conditions = prior.settings["conditions"]
-        scalars = contrast_population.scalars(prior.draws, protocol_of(prior), conditions)
-    return convergence(prior, scalars, _MEANINGS[prior.model])
-
-
-def every_exhibit(asked: Inquiry | Survey) -> Task[list[Exhibit]]:
-    if isinstance(asked, Survey):
-        return (yield from aberrations.every_exhibit(asked))
-    found = [fit_exhibit(asked.prior)]
-    for index, analysis in enumerate(ANALYSES.values()):
-        found.append((yield from part(analysis(asked), index, len(ANALYSES))))
-    with suppress(SightcastError):  # too few long series
-        found.append((yield from compare_families([slope_histogram(asked.cohort)])).exhibit)
-    return found
+def describe(prior: Prior) -> Writeup:
+    return work_of(kind_named(prior.kind)).describe(prior)
 
 
 def report_subject(prior: Prior, eyes: str) -> str:
     return f"Prior: {prior.name} (ID {prior.id}). Examined on: {eyes}."
 
 
-def library_table(shelf: Sequence[Shelved]) -> Table:
+def library_table(entries: Sequence[LibraryEntry]) -> Table:
     rows = []
-    for item in shelf:
+    for item in entries:
         prior, fit = item.prior, item.prior.diagnostics
         rows.append(
             {
@@ -149,16 +76,6 @@ def library_table(shelf: Sequence[Shelved]) -> Table:
     return Table("priors", rows, shown | {"population": Heading("Population")})
 
 
-def file_series(path: Path, answers: Answers, *kinds: Kind) -> Task[Everyone]:
-    """Refuses a file that holds none of `kinds`."""
-
-    def read() -> Everyone:
-        with naming(path):
-            return _series_in(read_file(path, answers), *kinds)
-
-    return at_once(read)
-
-
 @dataclass(frozen=True)
 class CohortFile:
     kind: Kind
@@ -166,83 +83,49 @@ class CohortFile:
     answers: Answers
 
 
+def read_cohort(path: Path, answers: Answers, kinds: Sequence[Kind]) -> CohortFile:
+    """Refuses a file that holds none of `kinds`."""
+    with naming(path):
+        return _cohort_in(readers().read_file(path, answers), kinds)
+
+
 def open_cohort(clinic: Clinic, path: Path, answers: Answers) -> CohortFile | Question:
     """Reads a file with the answers that the clinic remembers, or says what to ask first."""
     with naming(path):
         try:
-            reading = read_tests(read_bytes(path), answers, recall=partial(remembered, clinic))
+            reading = readers().read(read_bytes(path), answers, partial(remembered, clinic))
         except AmbiguousError as error:
             return error.question
-        everyone = _series_in(reading, Kind.FIELDS, Kind.WAVEFRONT)
-    return CohortFile(reading.kind, everyone, reading.answers)
+        return _cohort_in(reading, examined_kinds())
 
 
-def file_histograms(path: Path, answers: Answers, pattern: str | None = None) -> list[Histogram]:
-    """A table of histograms, or of field tests whose slopes make one."""
-    with naming(path):
-        if is_histogram(table := parse_table(read_bytes(path))):
-            return read_histograms(table, path.stem)
-        everyone = _series_in(read_table(table, answers), Kind.FIELDS)
-        return [slope_histogram(Cohort.of(everyone, path.stem, pattern))]
-
-
-def _series_in(reading: Reading, *kinds: Kind) -> Everyone:
-    if reading.kind not in kinds:
-        raise _not_for(*kinds)
-    return series_of(reading)
-
-
-def _not_for(*kinds: Kind) -> SightcastError:
-    names = ("visual fields" if kind is Kind.FIELDS else "wavefronts" for kind in kinds)
-    return SightcastError(f"This analysis is for {' or '.join(names)}.")
-
-
-def rates_as_prior(found: RateDistributions, family: str) -> Prior:
-    eyes = sum(sum(histogram.counts) for histogram in found.histograms)
-    names = ", ".join(histogram.name for histogram in found.histograms)
-    population = Population(f"Least-squares rates of {names}", eyes=eyes, informative_eyes=eyes)
-    return rate_prior(found.shapes[family], population, found.pattern)
-
-
-def keep_rates(clinic: Clinic, prior: Prior, found: RateDistributions) -> Task[Prior]:
-    """A distribution that is the clinic's alone can be fitted again for a backtest."""
-    saw_clinic = False
-    if len(found.histograms) == 1 and (everyone := (yield from clinic_series(clinic, Kind.FIELDS))):
-        with suppress(SightcastError):
-            cohort = Cohort.of(everyone, CLINIC_EYES, prior.protocol)
-            saw_clinic = slope_histogram(cohort).counts == found.histograms[0].counts
-    library.keep(clinic, prior, saw_clinic=saw_clinic)
-    return prior
-
-
-def backtest_switch(clinic: Clinic, item: Shelved) -> Task[Backtest]:
+def backtest_switch(clinic: Clinic, item: LibraryEntry) -> Task[Backtest]:
     """Compares a prior with the one that it would replace, on the clinic's own patients."""
-
-    def skipped(reason: str) -> Backtest:
-        return Backtest(Exhibit("Backtest", [f"No backtest: {reason}."]), clearly_worse=False)
-
-    new = item.prior
+    new, kind = item.prior, kind_named(item.prior.kind)
     library.require_usable(new)
-    if new.kind is Kind.CONTRAST:
-        return skipped("it forecasts visual fields, and this prior is for contrast tests")
     try:
-        current = library.active_priors(clinic).for_protocol(new.kind, new.protocol)
+        current = active_priors(clinic).for_protocol(kind, new.protocol)
     except DamagedFileError:
-        return skipped("the file of the current prior is lost")
-    assert current is not None
-    everyone = yield from clinic_series(clinic, new.kind)
-    if new.kind is Kind.WAVEFRONT:
-        try:
-            eyes = Eyes.of(everyone, CLINIC_EYES)
-        except SightcastError:
-            return skipped("the clinic has no wavefronts to compare yet")
-        return (yield from aberrations.compare_references(new, current, eyes))
-    if not any(member.series.key.protocol == new.protocol for member in members_of(everyone)):
-        return skipped(f"the clinic has no {new.protocol} tests yet")
-    cohort = Cohort.of(everyone, CLINIC_EYES, new.protocol)
-    saw = {one.prior.id for one in library.shelf(clinic) if one.saw_clinic}
-    first, second = (
-        Contender(prior, prior.id in saw or prior.population.digest == cohort.population.digest)
-        for prior in (new, current)
-    )
-    return (yield from backtest.backtest(first, second, cohort, clinic.scratch))
+        return Backtest.skipped("the file of the current prior is lost")
+    if current is None:
+        return Backtest.skipped(f"no prior is in use for {new.protocol} tests")
+    eyes = Eyes((yield from clinic_series(clinic, kind)), CLINIC_EYES, new.protocol)
+    saw = {one.prior.id for one in library.entries(clinic) if one.saw_clinic}
+    first, second = (Contender(prior, prior.id in saw) for prior in (new, current))
+    return (yield from work_of(kind).backtest(first, second, eyes, clinic.scratch))
+
+
+def _work_for(kind: Kind, inquiry: Inquiry) -> PopulationWork:
+    if inquiry.prior.kind != kind.name:
+        raise SightcastError(f"These are {kind.noun}, and the prior is for {inquiry.prior.kind}.")
+    return work_of(kind)
+
+
+def _cohort_in(reading: Reading, kinds: Sequence[Kind]) -> CohortFile:
+    _require_among(kind := kind_named(reading.kind), kinds)
+    return CohortFile(kind, series_of(reading), reading.answers)
+
+
+def _require_among(kind: Kind, kinds: Sequence[Kind]) -> None:
+    if kind not in kinds:
+        raise SightcastError(f"This analysis is for {in_words((one.noun for one in kinds), 'or')}.")

@@ -4,30 +4,24 @@ import shutil
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
-from engine.clinic.folder import Clinic
-from engine.clinic.kinds import ANALYSTS
-from engine.clinic.library import ActivePriors
-from engine.clinic.results import (
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.priors_in_use import ActivePriors
+from engine.clinic.results.stored import (
     ChartResult,
-    Outcome,
+    headlines_as_json,
     input_hash,
     read_result,
     read_series,
     write_result,
 )
-from engine.errors import DamagedFileError, FitError
+from engine.errors import DamagedFileError
 from engine.files import discard
-from engine.inference.priors import Prior
-from engine.measurements import Kind, Series
+from engine.kinds.registry import KINDS, kind_named
+from engine.kinds.view import Outcome
 from engine.records import charts, patients
 from engine.records.charts import ChartKey, Publication
-from engine.summary import FAILED, Concern, Headline
 from engine.tasks import Progress, Task, part
-
-_COURSE_TESTS = 20
 
 
 def stale_charts(clinic: Clinic, patient_key: int | None = None) -> list[ChartKey]:
@@ -56,38 +50,38 @@ def analyse_charts(clinic: Clinic, keys: Sequence[ChartKey]) -> Task[int]:
 
 def analyse_chart(clinic: Clinic, chart: ChartKey) -> Task[bool | None]:
     """Returns false if a fit failed, and None if another process is on this chart."""
-    job = chart.patient_key * len(Kind) + list(Kind).index(chart.kind)
+    job = chart.patient_key * len(KINDS) + KINDS.index(kind_named(chart.kind))
     with clinic.db.claim(job) as granted:
         return (yield from _analyse(clinic, chart)) if granted else None
 
 
 def _analyse(clinic: Clinic, chart: ChartKey) -> Task[bool]:
     """A result overtaken by an edit is dropped, not published."""
+    kind = kind_named(chart.kind)
     with clinic.db.reading() as db:
         priors = ActivePriors.of(clinic, db)
         patient = patients.get(db, chart.patient_key)
         state = charts.state(db, chart, priors.methods)
         if patient is None or state is None or state.current:
             return True
-        series = read_series(db, patient, chart.kind)
+        series = read_series(db, patient, kind)
     clinic.require_folder()
-    analyst, method = ANALYSTS[chart.kind], priors.methods[chart.kind]
-    earlier = _earlier_outcomes(clinic, chart, state.file)
-    outcomes, refinements = [], {}
+    method, earlier = priors.methods[chart.kind], _earlier_outcomes(clinic, chart, state.file)
+    views = []
     for index, one in enumerate(series):
-        prior = priors.for_series(chart.kind, one)
-        outcome = earlier.get((one.fingerprint, prior.id if prior else None))
-        if outcome is None:
-            task = outcome_of(analyst.analyse(one, prior, clinic.scratch), one, prior)
-            outcome = yield from part(task, index, len(series))
-        outcomes.append(outcome)
-        if refinement := refinement_of(chart.kind, one, outcome, prior):
-            refinements[index] = refinement
+        prior = priors.for_series(kind, one)
+        view = kind.view_type(
+            one, prior, earlier.get((one.fingerprint, prior.id if prior else None))
+        )
+        if view.outcome is None:
+            view = yield from part(view.analysed(clinic.scratch), index, len(series))
+        views.append(view)
 
-    def publish(*, interim: bool) -> None:
+    def publish(*, interim: bool) -> bool:
         digest = input_hash(series, method)
-        result = ChartResult(chart.kind, analyst.model_version, digest, tuple(outcomes))
-        pairs = zip(series, outcomes, strict=True)
+        outcomes = tuple(view.outcome for view in views if view.outcome)
+        result = ChartResult(chart.kind, kind.model_version, digest, outcomes)
+        headlines = [view.headline for view in views]
         publication = Publication(
             chart=chart,
             revision=state.revision,
@@ -95,55 +89,30 @@ def _analyse(clinic: Clinic, chart: ChartKey) -> Task[bool]:
             input_hash=digest,
             file=write_result(clinic, chart, result),
             failed=any(outcome.failure for outcome in outcomes),
-            headlines=tuple(headline_of(chart.kind, *pair) for pair in pairs),
+            headlines=headlines_as_json(headlines),
+            concern=max(one.concern for one in headlines),
+            urgency=max(one.concern + one.severity for one in headlines),
             interim=interim,
         )
         _publish(clinic, publication)
+        return not publication.failed
 
+    refinements = {index: task for index, view in enumerate(views) if (task := view.refined())}
     if refinements:
         publish(interim=True)
         yield Progress("Analysing", 0.0, milestone=True)
     for place, (index, refinement) in enumerate(refinements.items()):
-        outcomes[index] = yield from part(refinement, place, len(refinements))
-    publish(interim=False)
-    return not any(outcome.failure for outcome in outcomes)
-
-
-def outcome_of(task: Task[Any], series: Series[Any], prior: Prior | None) -> Task[Outcome[Any]]:
-    result = failure = None
-    try:
-        result = yield from task
-    except FitError as error:
-        failure = str(error)
-    label = prior.label if prior else None
-    return Outcome(series.key.eye, series.key.protocol, series.fingerprint, label, result, failure)
-
-
-def refinement_of(
-    kind: Kind, series: Series[Any], outcome: Outcome[Any], prior: Prior | None
-) -> Task[Outcome[Any]] | None:
-    task = outcome.result and ANALYSTS[kind].refinement(series, outcome.result)
-    return outcome_of(task, series, prior) if task else None
-
-
-def headline_of(kind: Kind, series: Series[Any], outcome: Outcome[Any]) -> Headline:
-    if outcome.result is None:
-        return Headline(series.key.eye, FAILED, Concern.WATCH)
-    course = list(ANALYSTS[kind].course(series, outcome.result))[-_COURSE_TESTS:]
-    places = [
-        (index if test.basis == "test" else round(series.years_at(test.when), 2), round(value, 3))
-        for index, (test, value) in enumerate(course)
-    ]
-    return replace(ANALYSTS[kind].headline(series, outcome.result), course=tuple(places))
+        views[index] = yield from part(refinement, place, len(refinements))
+    return publish(interim=False)
 
 
 def _earlier_outcomes(
     clinic: Clinic, chart: ChartKey, file: str | None
-) -> dict[tuple[str, str | None], Outcome[Any]]:
+) -> dict[tuple[str, str | None], Outcome[object]]:
     """What need not be fitted again: editing one eye leaves the other's result as it was."""
     with suppress(DamagedFileError):
         earlier = read_result(clinic, chart, file).content if file else None
-        if earlier and earlier.model_version == ANALYSTS[chart.kind].model_version:
+        if earlier and earlier.model_version == kind_named(chart.kind).model_version:
             return {
                 (outcome.fingerprint, outcome.prior.id if outcome.prior else None): outcome
                 for outcome in earlier.outcomes

@@ -2,86 +2,33 @@
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-from engine.clinic.analysis import analyse_charts, headline_of, stale_charts
-from engine.clinic.folder import Clinic
-from engine.clinic.kinds import ANALYSTS, Viewpoint
-from engine.clinic.library import ActivePriors
-from engine.clinic.results import Outcome, input_hash, read_result, read_series
-from engine.contrast.wording import title_of
+from engine.clinic.clinic import Clinic
+from engine.clinic.results.analysis import analyse_charts, stale_charts
+from engine.clinic.results.priors_in_use import ActivePriors
+from engine.clinic.results.stored import headlines_in, input_hash, read_result, read_series
 from engine.errors import DamagedFileError, SightcastError
-from engine.inference.priors import Prior
-from engine.measurements import Event, Eye, Kind, Series
+from engine.kinds.interface import Kind
+from engine.kinds.registry import KINDS, kind_named, linked
+from engine.kinds.view import AnyView, EyePair, Viewpoint
+from engine.measurements import Event, Eye
 from engine.records import charts, counters, events, patients
 from engine.records.charts import ChartKey
 from engine.records.database import Connection
 from engine.records.patients import Patient
-from engine.summary import UPDATING, Concern, Headline, Remark, Summary, failed
+from engine.summary import Concern, Headline
 from engine.tasks import Progress, Task
 
 
 @dataclass(frozen=True, eq=False)
-class EyeView:
-    kind: Kind
-    series: Series[Any]
-    outcome: Outcome[Any] | None  # None while the result is stale
-    prior: Prior | None = None
-    viewpoint: Viewpoint = field(default_factory=Viewpoint)
-
-    @property
-    def result(self) -> Any:
-        return self.outcome.result if self.outcome else None
-
-    @cached_property
-    def elaboration(self) -> Any:
-        """What follows from the result and the viewpoint: an outlook, or a selection of tests."""
-        return ANALYSTS[self.kind].elaborate(self.series, self.result, self.prior, self.viewpoint)
-
-    @cached_property
-    def headline(self) -> Headline:
-        if self.outcome is None:
-            return Headline(self.series.key.eye, UPDATING.verdict, UPDATING.concern)
-        return headline_of(self.kind, self.series, self.outcome)
-
-    @cached_property
-    def summary(self) -> Summary:
-        if self.outcome is None:
-            return UPDATING
-        if self.outcome.failure:
-            return failed(self.outcome.failure)
-        summary = ANALYSTS[self.kind].summarise(self.series, self.result, self.elaboration)
-        prior = self.outcome.prior
-        if prior and prior.protocol != self.series.key.protocol:
-            text = f"Fitted to {prior.protocol} tests, not to {self.series.key.protocol}."
-            return replace(summary, remarks=(*summary.remarks, Remark("Prior", text)))
-        return summary
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """One protocol's series, side by side: a page of the screen, and of the report."""
-
-    kind: Kind
-    title: str
-    eyes: dict[Eye, EyeView | None]  # right and left, or both together
-
-    @property
-    def present(self) -> list[EyeView]:
-        return [view for view in self.eyes.values() if view]
-
-    @property
-    def concern(self) -> Concern:
-        return max(view.headline.concern for view in self.present)
-
-
-@dataclass(frozen=True, eq=False)
 class ChartView:
+    """One patient's tests of one kind, with their results unless those are stale."""
+
     patient: Patient
     kind: Kind
-    eyes: tuple[EyeView, ...]
+    eyes: tuple[AnyView, ...]
     analysed_at: dt.datetime | None  # None while the result is stale or incomplete
 
     @property
@@ -89,32 +36,41 @@ class ChartView:
         return self.analysed_at is None
 
     def seen_from(self, viewpoint: Viewpoint) -> "ChartView":
-        return replace(self, eyes=tuple(replace(eye, viewpoint=viewpoint) for eye in self.eyes))
+        return replace(self, eyes=tuple(eye.seen_from(viewpoint) for eye in self.eyes))
 
     @property
     def signature(self) -> object:
-        """Equal for two views that would look the same."""
+        """Equal for two readings of the records that would look the same."""
         return [
-            (eye.series, eye.viewpoint, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
+            (eye.series, eye.outcome and (eye.outcome.prior, eye.outcome.failure))
             for eye in self.eyes
         ], self.stale
 
     @cached_property
-    def sheets(self) -> list[Sheet]:
-        """The most worrying first, then the most tested."""
-        sheets: dict[str, Sheet] = {}
+    def pairs(self) -> list[EyePair[AnyView]]:
+        """The most worrying comes first, then the most tested."""
+        groups: dict[tuple[bool, str, str], dict[Eye, AnyView | None]] = {}
         for view in self.eyes:
-            eye, protocol, condition = view.series.key
-            title = title_of(protocol, condition) + (", binocular" if eye is Eye.OU else "")
-            slots = dict.fromkeys([Eye.OU] if eye is Eye.OU else [Eye.OD, Eye.OS])
-            sheets.setdefault(title, Sheet(self.kind, title, slots)).eyes[eye] = view
+            key = view.series.key
+            places = dict.fromkeys([Eye.OU] if key.eye is Eye.OU else [Eye.OD, Eye.OS])
+            groups.setdefault(key.pairing, places)[key.eye] = view
+        pairs = (
+            EyePair(self.kind.title_of(*setup) + (", binocular" if binocular else ""), eyes)
+            for (binocular, *setup), eyes in groups.items()
+        )
         return sorted(
-            sheets.values(),
-            key=lambda sheet: (
-                -max(sheet.concern, Concern.UNKNOWN),
-                -sum(len(view.series.entries) for view in sheet.present),
+            pairs,
+            key=lambda pair: (
+                -max(pair.concern, Concern.UNKNOWN),
+                -sum(len(view.series.entries) for view in pair.present),
             ),
         )
+
+
+def linked_charts(own: Sequence[ChartView]) -> list[ChartView]:
+    """Lets each of one patient's charts show what the others add to it."""
+    views = iter(linked([eye for chart in own for eye in chart.eyes]))
+    return [replace(chart, eyes=tuple(next(views) for _ in chart.eyes)) for chart in own]
 
 
 @dataclass(frozen=True)
@@ -133,10 +89,18 @@ class Listing:
 
 def list_patients(clinic: Clinic, text: str, limit: int, offset: int = 0) -> list[Listing]:
     with clinic.db.reading() as db:
-        found = patients.search(db, text, limit, offset)
-        keys = [patient.key for patient in found]
-        headlines = charts.headlines(db, keys, ActivePriors.of(clinic, db).methods)
-    return [Listing(patient, headlines.get(patient.key, {})) for patient in found]
+        return listings_of(clinic, db, patients.search(db, text, limit, offset))
+
+
+def listings_of(clinic: Clinic, db: Connection, found: Sequence[Patient]) -> list[Listing]:
+    keys = [patient.key for patient in found]
+    stored = charts.headlines(db, keys, ActivePriors.of(clinic, db).methods)
+
+    def own_charts(key: int) -> dict[Kind, tuple[Headline, ...] | None]:
+        texts = {kind: stored[key][kind.name] for kind in KINDS if kind.name in stored.get(key, ())}
+        return {kind: headlines_in(text, kind) if text else None for kind, text in texts.items()}
+
+    return [Listing(patient, own_charts(patient.key)) for patient in found]
 
 
 def count_patients(clinic: Clinic) -> int:
@@ -159,7 +123,7 @@ def find_patient(clinic: Clinic, patient_id: str) -> Patient:
 
 def all_charts(clinic: Clinic, kind: Kind) -> list[ChartKey]:
     with clinic.db.reading() as db:
-        return charts.of_kind(db, kind)
+        return charts.of_kind(db, kind.name)
 
 
 def inputs_stamp(clinic: Clinic) -> int:
@@ -179,6 +143,7 @@ def events_of(clinic: Clinic, patient_key: int) -> list[Event]:
 
 def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
     """None if there are no such tests. A result that is lost or damaged is marked for redoing."""
+    kind = kind_named(chart.kind)
     with clinic.db.reading() as db:
         priors = ActivePriors.of(clinic, db)
         methods = priors.methods
@@ -186,8 +151,8 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
         state = charts.state(db, chart, methods)
         if patient is None or state is None:
             return None
-        series = read_series(db, patient, chart.kind)
-    eyes = [EyeView(chart.kind, one, None) for one in series]
+        series = read_series(db, patient, kind)
+    eyes = [kind.view_type(one) for one in series]
     analysed_at = None
     if (state.current or state.interim) and state.file:
         try:
@@ -195,7 +160,7 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             if stored.content.input_hash != input_hash(series, methods[chart.kind]):
                 raise DamagedFileError("The result belongs to other tests.")
             eyes = [
-                replace(eye, outcome=outcome, prior=priors.for_series(chart.kind, eye.series))
+                replace(eye, outcome=outcome, prior=priors.for_series(kind, eye.series))
                 for eye, outcome in zip(eyes, stored.content.outcomes, strict=True)
             ]
             analysed_at = stored.created if state.current else None
@@ -203,14 +168,14 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             clinic.require_folder()
             with clinic.db.writing() as db:
                 charts.withdraw(db, chart, state.file)
-    return ChartView(patient, chart.kind, tuple(eyes), analysed_at)
+    return ChartView(patient, kind, tuple(eyes), analysed_at)
 
 
 def require_current(clinic: Clinic, db: Connection, shown: Iterable[ChartView]) -> None:
     """Before someone signs or issues what they were shown."""
     priors = ActivePriors.of(clinic, db)
     for chart in shown:
-        state = charts.state(db, ChartKey(chart.patient.key, chart.kind), priors.methods)
+        state = charts.state(db, ChartKey(chart.patient.key, chart.kind.name), priors.methods)
         if not (
             state
             and state.current
@@ -234,17 +199,19 @@ def current_view(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:
 def withdraw_damaged(clinic: Clinic) -> Task[None]:
     """Reads every result, which marks those that are lost or damaged for redoing."""
     stale = set(stale_charts(clinic))
-    keys = [chart for kind in Kind for chart in all_charts(clinic, kind) if chart not in stale]
+    keys = [chart for kind in KINDS for chart in all_charts(clinic, kind) if chart not in stale]
     for index, chart in enumerate(keys):
         yield Progress("Checking results", index / len(keys))
         view_chart(clinic, chart)
 
 
-def report_views(clinic: Clinic, patient_key: int, kinds: Sequence[Kind]) -> Task[list[ChartView]]:
+def report_views(
+    clinic: Clinic, patient_key: int, kinds: Sequence[Kind] = KINDS
+) -> Task[list[ChartView]]:
     views = []
     for kind in kinds:
-        if view := (yield from current_view(clinic, ChartKey(patient_key, kind))):
+        if view := (yield from current_view(clinic, ChartKey(patient_key, kind.name))):
             views.append(view)
     if not views:
         raise SightcastError("This patient has no such tests to report.")
-    return views
+    return linked_charts(views)

@@ -5,8 +5,8 @@ import shutil
 from contextlib import closing, suppress
 from pathlib import Path
 
-from engine.clinic import archive, places
-from engine.clinic.folder import Clinic
+from engine.clinic import backup_file, locations
+from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError
 from engine.files import private_folder, scratch_folder, subfolder, sync_folder
 from engine.records import audit, inbox, patients, settings
@@ -18,14 +18,14 @@ from engine.records.sqlite import SqliteDatabase, require_unused
 from engine.tasks import Progress, Task, part
 
 LAST_BACKUP = "last backup"
-_DATABASE_FILES = [places.DATABASE + ending for ending in ("", "-wal", "-shm")]
+_DATABASE_FILES = [locations.DATABASE + ending for ending in ("", "-wal", "-shm")]
 
 
 def back_up(clinic: Clinic, target: Path) -> Task[None]:
     clinic.require_folder()
     with suppress(SightcastError), clinic.db.writing() as db:  # a full disk must not prevent it
         audit.record(db, Action.EXPORTED, detail="a backup")
-    yield from archive.write(clinic.db, clinic.folder, clinic.scratch, target)
+    yield from backup_file.write(clinic.db, clinic.folder, clinic.scratch, target)
     with suppress(SightcastError), clinic.db.writing() as db:
         settings.put(db, LAST_BACKUP, dt.date.today().isoformat().encode())
 
@@ -37,28 +37,30 @@ def restore(
 
     Returns where the clinic that it replaced was put.
     """
-    folder = places.follow(folder)
-    if (folder / places.SERVER).is_file():
-        server = server or places.server_of(folder)
-    if (folder / places.DATABASE).is_file():
-        require_unused(folder / places.DATABASE)
+    folder = locations.follow(folder)
+    if (folder / locations.SERVER).is_file():
+        server = server or locations.server_of(folder)
+    if (folder / locations.DATABASE).is_file():
+        require_unused(folder / locations.DATABASE)
         if not (replace or _is_blank(folder)):
             raise SightcastError(
                 f"{folder} already holds a clinic. Restore into a new folder, or give --replace "
                 "to put this one aside."
             )
-    with scratch_folder(places.scratch_without_clinic() if server else _work(folder)) as work:
-        yield from part(archive.unpack(file, work), 0, 2 if server else 1)
+    with scratch_folder(locations.scratch_without_clinic() if server else _work(folder)) as work:
+        yield from part(backup_file.unpack(file, work), 0, 2 if server else 1)
         with Clinic(work) as restored:  # which also brings an older one up to date
-            archive.require_sound(restored.db)
+            backup_file.require_sound(restored.db)
             with restored.db.writing() as db:
                 audit.record(db, Action.MAINTAINED, detail="restored from a backup")
             if server:
                 yield from part(_copy_to_server(restored, server, login, folder), 1, 2)
-        aside = _put_aside(folder, "replaced", [*_DATABASE_FILES, *archive.FOLDERS * (not server)])
+        aside = _put_aside(
+            folder, "replaced", [*_DATABASE_FILES, *backup_file.FOLDERS * (not server)]
+        )
         if not server:
-            (work / places.DATABASE).chmod(0o600)
-            for name in (*archive.FOLDERS, places.DATABASE):
+            (work / locations.DATABASE).chmod(0o600)
+            for name in (*backup_file.FOLDERS, locations.DATABASE):
                 (work / name).rename(folder / name)
             sync_folder(folder)
     return aside
@@ -73,25 +75,27 @@ def share(folder: Path, server: str, shared: Path | None, login: Login) -> Task[
         if clinic.server:
             raise SightcastError("This clinic is on a server already.")
     folder, shared = clinic.folder, (shared or clinic.folder).expanduser().resolve()
-    if shared != folder and any((shared / n).exists() for n in (places.SERVER, places.DATABASE)):
+    if shared != folder and any(
+        (shared / n).exists() for n in (locations.SERVER, locations.DATABASE)
+    ):
         raise SightcastError(f"{shared} already holds a clinic.")
-    require_unused(folder / places.DATABASE)
+    require_unused(folder / locations.DATABASE)
     with Clinic(folder) as clinic:
         yield from _copy_to_server(clinic, server, login, shared)
     if shared != folder:
-        places.point(folder, shared)
-    moved = [*_DATABASE_FILES, *archive.FOLDERS * (shared != folder)]
+        locations.point(folder, shared)
+    moved = [*_DATABASE_FILES, *backup_file.FOLDERS * (shared != folder)]
     return _put_aside(folder, "before-sharing", moved)
 
 
 def join(shared: Path) -> None:
     """Makes a shared clinic the one that this workstation opens by default."""
-    shared, usual = shared.expanduser().resolve(), places.default_folder()
-    if not (shared / places.SERVER).is_file():
+    shared, usual = shared.expanduser().resolve(), locations.default_folder()
+    if not (shared / locations.SERVER).is_file():
         raise SightcastError(f"{shared} is not a shared clinic's folder.")
-    if (usual / places.DATABASE).is_file() and not _is_blank(usual):
+    if (usual / locations.DATABASE).is_file() and not _is_blank(usual):
         raise SightcastError(f"This workstation has a clinic of its own in {usual}. Move it first.")
-    places.point(usual, shared)
+    locations.point(usual, shared)
 
 
 def _copy_to_server(clinic: Clinic, server: str, login: Login, shared: Path) -> Task[None]:
@@ -103,11 +107,11 @@ def _copy_to_server(clinic: Clinic, server: str, login: Login, shared: Path) -> 
             if shared != clinic.folder:
                 yield from _copy_files(clinic.folder, subfolder(shared))
         target.admit_staff()
-    places.write_line(shared / places.SERVER, server)
+    locations.write_line(shared / locations.SERVER, server)
 
 
 def _copy_files(folder: Path, shared: Path) -> Task[None]:
-    for name in archive.FOLDERS:
+    for name in backup_file.FOLDERS:
         subfolder(shared / name)
         for file in (folder / name).rglob("*.h5"):
             yield Progress("Copying the files", 1.0)
@@ -116,13 +120,13 @@ def _copy_files(folder: Path, shared: Path) -> Task[None]:
 
 
 def _work(folder: Path) -> Path:
-    places.make_private(folder)
+    locations.make_private(folder)
     return folder / "work"
 
 
 def _is_blank(folder: Path) -> bool:
     """As the window leaves a clinic that nobody has used."""
-    database: Database = SqliteDatabase(folder / places.DATABASE, folder)
+    database: Database = SqliteDatabase(folder / locations.DATABASE, folder)
     with suppress(SightcastError), closing(database), database.reading() as db:
         return not (patients.count(db) or inbox.count(db) or audit.page(db, 1))
     return False
@@ -133,7 +137,7 @@ def _put_aside(folder: Path, why: str, names: list[str]) -> Path | None:
     present = [name for name in names if (folder / name).exists()]
     if not present:
         return None
-    aside = subfolder(folder / places.BACKUPS) / f"{why}-{dt.datetime.now():%Y%m%d-%H%M%S-%f}"
+    aside = subfolder(folder / locations.BACKUPS) / f"{why}-{dt.datetime.now():%Y%m%d-%H%M%S-%f}"
     for name in present:
         (folder / name).rename(private_folder(aside) / name)
-    return aside if places.DATABASE in present else None
+    return aside if locations.DATABASE in present else None

@@ -9,16 +9,17 @@ from importlib import metadata
 
 import resources
 from engine import __version__
-from engine.clinic import archive, erasing, places
-from engine.clinic.analysis import stale_charts
-from engine.clinic.backups import LAST_BACKUP
-from engine.clinic.folder import Clinic
-from engine.clinic.results import read_result, read_series
-from engine.clinic.views import all_charts
+from engine.clinic import backup_file, locations
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients import erasing
+from engine.clinic.results.analysis import stale_charts
+from engine.clinic.results.stored import read_result, read_series
+from engine.clinic.results.views import all_charts
+from engine.clinic.storage.backups import LAST_BACKUP
 from engine.errors import DamagedFileError, SightcastError
 from engine.inference import stan
-from engine.inference.priors import SHIPPED, load_prior, shipped
-from engine.measurements import Kind
+from engine.inference.priors import load_prior
+from engine.kinds.registry import KINDS, kind_named
 from engine.records import charts, inbox, patients, priors, schema, settings, studies
 from engine.records.charts import ChartKey
 from engine.records.database import Connection
@@ -30,7 +31,7 @@ _LEAST_FREE_MB = 200
 
 
 @dataclass(frozen=True)
-class Finding:
+class Check:
     subject: str
     text: str
     sound: bool = True
@@ -39,28 +40,30 @@ class Finding:
         return f"{'ok     ' if self.sound else 'PROBLEM'} {self.subject}: {self.text}"
 
 
-def attempt(subject: str, check: Callable[[], str]) -> Finding:
+def attempt(subject: str, check: Callable[[], str]) -> Check:
     """An error's own words may name a path or a patient, so only its kind is given."""
     try:
-        return Finding(subject, check())
+        return Check(subject, check())
     except Exception as error:
-        return Finding(subject, f"failed ({type(error).__name__})", sound=False)
+        return Check(subject, f"failed ({type(error).__name__})", sound=False)
 
 
-def examine_installation() -> Iterator[Finding]:
-    yield Finding("Sightcast", f"{__version__}, schema {schema.REVISION}")
-    yield Finding("System", f"{platform.platform()}, Python {platform.python_version()}")
+def examine_installation() -> Iterator[Check]:
+    yield Check("Sightcast", f"{__version__}, schema {schema.REVISION}")
+    yield Check("System", f"{platform.platform()}, Python {platform.python_version()}")
     yield attempt("Libraries", lambda: ", ".join(f"{n} {metadata.version(n)}" for n in _LIBRARIES))
     for source in sorted((resources.ROOT / "stan").glob("*.stan")):
         yield attempt(f"Stan program {source.stem}", partial(stan.version_of, source.stem))
-    yield attempt("Shipped priors", lambda: ", ".join(shipped(name).id for name in SHIPPED))
+    yield attempt(
+        "Shipped priors", lambda: ", ".join(prior.id for kind in KINDS for prior in kind.shipped)
+    )
 
 
-def examine_clinic(clinic: Clinic) -> Task[list[Finding]]:
+def examine_clinic(clinic: Clinic) -> Task[list[Check]]:
     """Reads every record and file, and changes nothing."""
     faults = clinic.db.faults()
-    found = [Finding("Database", "; ".join([clinic.db.describe(), *faults]), not faults)]
-    keys = [chart for kind in Kind for chart in all_charts(clinic, kind)]
+    found = [Check("Database", "; ".join([clinic.db.describe(), *faults]), not faults)]
+    keys = [chart for kind in KINDS for chart in all_charts(clinic, kind)]
     stale, tests, unreadable, damaged = set(stale_charts(clinic)), 0, 0, 0
     with clinic.db.reading() as db:
         files = charts.files(db)
@@ -74,38 +77,38 @@ def examine_clinic(clinic: Clinic) -> Task[list[Finding]]:
         if chart not in stale and chart in files:
             damaged += _is_damaged(partial(read_result, clinic, chart, files[chart]))
     text = f"{tests:,} read; {count(unreadable, 'chart')} unreadable"
-    found.append(Finding("Tests", text, not unreadable))
+    found.append(Check("Tests", text, not unreadable))
     text = f"{len(keys):,}, of which {len(stale):,} await analysis and {damaged:,} are damaged"
     advice = "; `sightcast analyse` computes them again" * bool(damaged)
-    found.append(Finding("Results", text + advice, not damaged))
+    found.append(Check("Results", text + advice, not damaged))
     if erasing.erasure_unfinished(clinic):
-        found.append(Finding("Erasure", "unfinished; run `sightcast compact` as the owner", False))
+        found.append(Check("Erasure", "unfinished; run `sightcast compact` as the owner", False))
     free = shutil.disk_usage(clinic.folder).free >> 20
-    return [*found, Finding("Free space", f"{free:,} MB", free >= _LEAST_FREE_MB)]
+    return [*found, Check("Free space", f"{free:,} MB", free >= _LEAST_FREE_MB)]
 
 
-def _holdings(clinic: Clinic, db: Connection) -> Iterator[Finding]:
-    yield Finding(
+def _holdings(clinic: Clinic, db: Connection) -> Iterator[Check]:
+    yield Check(
         "Patients", f"{patients.count(db):,}; {count(inbox.count(db), 'file')} in the inbox"
     )
     kept = [clinic.priors_folder / f"{prior_id}.h5" for prior_id in priors.kept(db)]
     lost = sum(_is_damaged(partial(load_prior, file)) for file in kept)
-    yield Finding("Own priors", f"{len(kept)}, of which {lost} are damaged", not lost)
+    yield Check("Own priors", f"{len(kept)}, of which {lost} are damaged", not lost)
     fits = [(clinic.studies_folder / row.file).is_file() for row in studies.every(db)]
-    yield Finding("Studies", f"{len(fits)}, of which {fits.count(False)} lack a fit", all(fits))
+    yield Check("Studies", f"{len(fits)}, of which {fits.count(False)} lack a fit", all(fits))
     if not clinic.server and platform.system() != "Windows":
-        own = [clinic.folder / name for name in (places.DATABASE, *archive.FOLDERS)]
+        own = [clinic.folder / name for name in (locations.DATABASE, *backup_file.FOLDERS)]
         private = not clinic.folder.stat().st_mode & 0o077 or not any(
             path.stat().st_mode & 0o077 for path in own
         )
-        yield Finding("Folder", "private" if private else "open to other users", private)
-    yield Finding("Last backup", settings.get(db, LAST_BACKUP).decode() or "none recorded")
+        yield Check("Folder", "private" if private else "open to other users", private)
+    yield Check("Last backup", settings.get(db, LAST_BACKUP).decode() or "none recorded")
 
 
 def _count_tests(clinic: Clinic, chart: ChartKey) -> int:
     with clinic.db.reading() as db:
         patient = patients.get(db, chart.patient_key)
-        every = read_series(db, patient, chart.kind) if patient else []
+        every = read_series(db, patient, kind_named(chart.kind)) if patient else []
     return sum(len(series.entries) for series in every)
 
 

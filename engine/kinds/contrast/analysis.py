@@ -6,16 +6,17 @@ from typing import Literal
 
 import numpy as np
 
-from engine.contrast import hierarchical, independent, parametric
-from engine.contrast.curves import Curve
-from engine.contrast.likelihood import Responses
-from engine.contrast.norms import Norms, protocol_of, retest_cov
-from engine.contrast.protocol import Protocol
 from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics
 from engine.inference.priors import Prior
-from engine.measurements import ContrastTest, Series
+from engine.kinds.contrast import hierarchical, independent, parametric
+from engine.kinds.contrast.curves import Curve
+from engine.kinds.contrast.likelihood import Responses
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.norms import Norms, protocol_of, retest_cov
+from engine.kinds.contrast.protocol import Protocol
+from engine.measurements import Series
 from engine.tasks import Progress, Task
 
 MODEL_VERSION = 2

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.curves import Curve, Interval, area_of
-from engine.contrast.hierarchical import visits_of
 from engine.inference.arrays import Array
-from engine.measurements import NEXT_VISIT_YEARS, ContrastTest, Series
+from engine.kinds.contrast.analysis import ContrastResult
+from engine.kinds.contrast.curves import Curve, Interval, area_of
+from engine.kinds.contrast.hierarchical import visits_of
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.measurements import NEXT_VISIT_YEARS, Series
 from engine.measurements.labels import labels_give_order
 
 LARGE_LOSS = 0.3  # log units, at two or more frequencies
@@ -26,7 +27,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Change:
+class ContrastChange:
     estimate: Difference
     p_large_loss: float
     unshrunk: tuple[float | None, ...]  # each test analysed alone, with no prior population
@@ -62,7 +63,7 @@ def visit_before(series: Series[ContrastTest], index: int) -> int | None:
     return int(earlier[-1]) if len(earlier) and is_ordered(series) else None
 
 
-def change(result: ContrastResult, first: int, second: int) -> Change:
+def change(result: ContrastResult, first: int, second: int) -> ContrastChange:
     weights = np.zeros(len(result.tests))
     weights[first] -= 1
     weights[second] += 1
@@ -74,7 +75,7 @@ def change(result: ContrastResult, first: int, second: int) -> Change:
     method = "parametric" if all("parametric" in curves for curves in alone) else "independent"
     earlier, later = (curves[method] for curves in alone)
     unshrunk = later.values() - earlier.values()
-    return Change(
+    return ContrastChange(
         estimate=estimate,
         p_large_loss=float(((before - after >= LARGE_LOSS).sum(axis=1) >= 2).mean()),
         unshrunk=tuple(

@@ -1,6 +1,6 @@
 """The CSV-1000 chart: its rows, and the log CS of each score (VectorVision's figures)."""
 
-from engine.measurements.tests import Value
+from engine.kinds.contrast.measurement import Value
 
 PROTOCOL = "csv-1000"
 

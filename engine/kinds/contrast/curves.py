@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.contrast.protocol import Protocol
 from engine.inference.arrays import Array
+from engine.kinds.contrast.protocol import Protocol
 
 AULCSF_RANGE_CPD = (1.5, 18.0)
 ACUITY_REACH = 2  # acuity is not extrapolated beyond this multiple of the highest frequency

@@ -1,19 +1,20 @@
 """One eye's tests under a population prior, sampled by Stan."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import scipy
 
-from engine.contrast.likelihood import Cells
-from engine.contrast.norms import Norms
-from engine.contrast.protocol import Protocol
+from engine.digest import digest_of
 from engine.inference import stan
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics
-from engine.measurements import ContrastTest, Series
+from engine.kinds.contrast.likelihood import Cells
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.norms import Norms
+from engine.kinds.contrast.protocol import Protocol
+from engine.measurements import Series
 from engine.tasks import Task
 
 # A population describes healthy, unchanging eyes, so a patient's prior is wider on purpose. Each
@@ -76,8 +77,8 @@ def posterior(
         "centre": centre.round(5),
         "shape": shape.round(6),
     }
-    inputs = repr(([(test.trials, test.values) for test in tests], expected.round(6).tolist()))
-    seed = int.from_bytes(hashlib.sha256(inputs.encode()).digest()[:4])
+    inputs = ([(test.trials, test.values) for test in tests], expected.round(6).tolist())
+    seed = int(digest_of(inputs)[:8], 16)
     job = stan.Job("contrast_eye", data, ["log_cs", "true_log_cs"], seed, _SAMPLING)
     fit = yield from stan.sample_until_converged(job, scratch, "Fitting contrast tests")
     fit.diagnostics.require_convergence()

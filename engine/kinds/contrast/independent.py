@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.contrast.likelihood import Responses
-from engine.contrast.protocol import Protocol
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest
+from engine.kinds.contrast.likelihood import Responses
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.protocol import Protocol
 
 _EDGES = np.linspace(-1, 3, 801)  # the prior's bounds, in log units
 _GRID = (_EDGES[1:] + _EDGES[:-1]) / 2

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from engine.contrast.protocol import Protocol
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest, Value, csv1000
+from engine.kinds.contrast import csv1000
+from engine.kinds.contrast.measurement import ContrastTest, Value
+from engine.kinds.contrast.protocol import Protocol
 
 GRID = np.linspace(-2, 4, 151)  # log CS; the likelihood is taken as flat beyond it
 ASSUMED_VALUE_SD = 0.1  # of a chart score or a device's value, where the file gives none

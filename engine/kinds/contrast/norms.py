@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.contrast.likelihood import ASSUMED_VALUE_SD
-from engine.contrast.protocol import Protocol
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.kinds.contrast.likelihood import ASSUMED_VALUE_SD
+from engine.kinds.contrast.protocol import Protocol
 
 MODEL = "hierarchical"
 

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.contrast.likelihood import GRID, Cells
-from engine.contrast.protocol import Protocol
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest
+from engine.kinds.contrast.likelihood import GRID, Cells
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.protocol import Protocol
 
 # log10 of peak gain, peak frequency (cpd), width (octaves) and low-frequency truncation.
 LOWEST, HIGHEST = np.log10([[2, 0.2, 1, 0.02], [2000.0, 20, 9, 2]])

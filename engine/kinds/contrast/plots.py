@@ -1,38 +1,37 @@
-"""The charts of change between two visits, and of the trend over all."""
+"""The plots of change between two visits, and of the trend over all."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
 
 import numpy as np
 
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.change import LARGE_LOSS, Change, Course
-from engine.contrast.curves import Interval
-from engine.contrast.protocol import Protocol
-from engine.exhibits import Chart, Layer
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest, Series
+from engine.kinds.contrast.analysis import ContrastResult
+from engine.kinds.contrast.change import LARGE_LOSS, ContrastChange, Course
+from engine.kinds.contrast.curves import Interval
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.protocol import Protocol
+from engine.measurements import Series
 from engine.summary import roughly
+from engine.writeups import Layer, Plot
 
 FREQUENCY_AXIS = "Spatial frequency (cycles per degree)"
 
 
-def frequency_chart(
+def frequency_plot(
     title: str,
     y_title: str,
     protocol: Protocol,
     layers: list[Layer],
     y_range: tuple[float, float] | None = None,
-) -> Chart:
+) -> Plot:
     """The layers' `x` is log10 of frequency."""
     x = np.log10(protocol.frequencies_cpd)
     ticks = [(at, f"{cpd:.3g}") for at, cpd in zip(x, protocol.frequencies_cpd, strict=True)]
-    return Chart(
-        title, FREQUENCY_AXIS, y_title, layers, (x[0] - 0.08, x[-1] + 0.08), y_range, ticks
-    )
+    return Plot(title, FREQUENCY_AXIS, y_title, layers, (x[0] - 0.08, x[-1] + 0.08), y_range, ticks)
 
 
-def change_chart(protocol: Protocol, change: Change | None) -> Chart:
+def change_plot(protocol: Protocol, change: ContrastChange | None) -> Plot:
     x, across = np.log10(protocol.frequencies_cpd), [-9, 9]
     layers = [
         Layer("trace", across, [0, 0], colour="muted"),
@@ -49,10 +48,10 @@ def change_chart(protocol: Protocol, change: Change | None) -> Chart:
         ]
         drawn = np.r_[low, high, unshrunk, -0.85, 0.55]
         limits = (float(np.nanmin(drawn)) - 0.05, float(np.nanmax(drawn)) + 0.05)
-    return frequency_chart("Change", "Change in log CS", protocol, layers, limits)
+    return frequency_plot("Change", "Change in log CS", protocol, layers, limits)
 
 
-def trend_chart(series: Series[ContrastTest], result: ContrastResult, course: Course) -> Chart:
+def trend_plot(series: Series[ContrastTest], result: ContrastResult, course: Course) -> Plot:
     mean, low, high = _columns([result.curve(i).aulcsf for i in range(len(result.tests))])
     ahead, at = _columns([course.next_test.aulcsf]), [course.next_time]
     layers = [
@@ -80,7 +79,7 @@ def trend_chart(series: Series[ContrastTest], result: ContrastResult, course: Co
                 places.append(time)
         title, ticks = "", [(time, roughly(series.start.later_by(time))) for time in places]
     top = float(np.nanmax(np.r_[high, ahead[2], 1.7])) + 0.1
-    return Chart("Trend", title, "AULCSF", layers, limits, (0, top), ticks)
+    return Plot("Trend", title, "AULCSF", layers, limits, (0, top), ticks)
 
 
 def _columns(intervals: Sequence[Interval | None]) -> Array:

@@ -1,5 +1,6 @@
 """How a test's trials relate to its curve: the psychometric function and the frequency grid."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from engine.errors import SightcastError
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.measurements import Series
 
 FDA_FREQUENCIES = (1.0, 1.5, 3.0, 6.0, 12.0, 18.0)
 DEFAULT_SLOPE = 2.74
@@ -72,3 +74,9 @@ class Protocol:
         spline = CubicSpline(grid, np.eye(len(grid)), bc_type="natural")
         inside = np.clip(wanted, grid[0], grid[-1])
         return np.round(spline(inside) + spline(inside, 1) * (wanted - inside)[:, None], 10)
+
+
+def protocols_in(everyone: Sequence[tuple[str, Series[ContrastTest]]]) -> list[str]:
+    """The commonest first."""
+    counts = Counter(series.key.protocol for _, series in everyone if series.used)
+    return sorted(counts, key=lambda protocol: (-counts[protocol], protocol))

@@ -1,10 +1,11 @@
 """A contrast result as rows for export: one for each test and frequency."""
 
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.change import change, course, visit_before
-from engine.contrast.curves import Interval, aulcsf_range
-from engine.contrast.verdict import verdict_on
-from engine.measurements import ContrastTest, Series
+from engine.kinds.contrast.analysis import ContrastResult
+from engine.kinds.contrast.change import change, course, visit_before
+from engine.kinds.contrast.curves import Interval, aulcsf_range
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.verdict import verdict_on
+from engine.measurements import Series
 
 _Row = dict[str, object]
 
@@ -25,7 +26,6 @@ COLUMNS = (
     *_with_limits("trend", "aulcsf_trend", "next_log_cs"),
     *("verdict", "method", "date"),
 )
-SERIES_COLUMNS = ("protocol", "condition")
 
 
 def rows(series: Series[ContrastTest], result: ContrastResult) -> list[_Row]:
@@ -63,7 +63,7 @@ def label_of(test: ContrastTest) -> str:
 def _test_rows(series: Series[ContrastTest], result: ContrastResult, index: int) -> list[_Row]:
     test, estimates, curve = series.used[index], result.tests[index], result.curve(index)
     shared: _Row = {"test": label_of(test), "date": test.when.date, "method": result.method}
-    shared["verdict"] = verdict_on(series, result, index).words
+    shared["verdict"] = verdict_on(series, result, index).verdict
     shared |= _interval("aulcsf", curve.aulcsf) | _interval("acuity_cpd", curve.acuity_cpd)
     shared.update(
         zip(("aulcsf_from_cpd", "aulcsf_to_cpd"), aulcsf_range(result.protocol) or (), strict=False)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.change import (
-    Change,
+from engine.kinds.contrast.analysis import ContrastResult
+from engine.kinds.contrast.change import (
+    ContrastChange,
     Course,
     change,
     course,
@@ -13,15 +13,17 @@ from engine.contrast.change import (
     leading_test,
     visit_before,
 )
-from engine.contrast.hierarchical import visits_of
-from engine.measurements import ContrastTest, Series
-from engine.summary import moment, place_named
+from engine.kinds.contrast.hierarchical import visits_of
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.view import Viewpoint
+from engine.measurements import Series
+from engine.summary import place_named
 
 View = Literal["curve", "change", "trend"]
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Viewpoint):
     """Tests are chosen by name, so that one choice serves both eyes."""
 
     view: View = "curve"
@@ -35,14 +37,8 @@ class Selected:
     selection: Selection
     index: int
     pair: tuple[int, int] | None  # the two tests compared, the earlier first
-    change: Change | None
+    change: ContrastChange | None
     course: Course
-
-
-def name_of(test: ContrastTest) -> str:
-    if test.basis == "test":
-        return f"test {test.label}"
-    return moment(test.when) + (f", test {test.label}" if test.label else "")
 
 
 def select(
@@ -51,7 +47,7 @@ def select(
     if not result.tests:
         return None
     last, visit = leading_test(series, result), visits_of(series)
-    names, times = [name_of(test) for test in series.used], [test.when for test in series.used]
+    names, times = [test.name for test in series.used], [test.when for test in series.used]
     index = None if selection.view == "trend" else place_named(selection.test, names, times)
     index, other = last if index is None else index, place_named(selection.against, names, times)
     other = other if is_ordered(series) else None

@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from engine.contrast.parametric import HIGHEST, LOWEST, truncated_log_parabola
-from engine.contrast.protocol import FDA_FREQUENCIES, Protocol
 from engine.inference.arrays import Array
-from engine.measurements import LETTER_ALTERNATIVES, Trial
+from engine.kinds.contrast.measurement import LETTER_ALTERNATIVES, Trial
+from engine.kinds.contrast.parametric import HIGHEST, LOWEST, truncated_log_parabola
+from engine.kinds.contrast.protocol import FDA_FREQUENCIES, Protocol
 
 LETTER_TEST = Protocol(FDA_FREQUENCIES, LETTER_ALTERNATIVES)
 

@@ -1,10 +1,12 @@
 """The verdict on one contrast test."""
 
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.change import change, visit_before
-from engine.contrast.selection import name_of
-from engine.measurements import ContrastTest, Series
-from engine.summary import Concern, Verdict
+from enum import StrEnum
+
+from engine.kinds.contrast.analysis import ContrastResult
+from engine.kinds.contrast.change import change, visit_before
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.measurements import Series
+from engine.summary import Concern, Judgement
 
 # The first visit is a second look at the same question, so it has a stricter limit.
 P_LOSS_SINCE_LAST, P_LOSS_SINCE_FIRST = 0.95, 0.975
@@ -12,7 +14,16 @@ P_LOSS_SINCE_LAST, P_LOSS_SINCE_FIRST = 0.95, 0.975
 _FEWEST_TRIALS = 20
 
 
-def verdict_on(series: Series[ContrastTest], result: ContrastResult, index: int) -> Verdict:
+class Verdict(StrEnum):
+    BELOW_NORMAL = "Below normal"
+    WORSE_THAN_BEFORE = "Worse than before"
+    BORDERLINE = "Borderline"
+    NO_NORMAL_RANGE = "No normal range"
+    TOO_FEW_RESPONSES = "Too few responses"
+    NO_LOSS_FOUND = "No loss found"
+
+
+def verdict_on(series: Series[ContrastTest], result: ContrastResult, index: int) -> Judgement:
     test, known = result.tests[index], result.curve(index).known
     # A limit below zero is beyond any display, so a loss there cannot be measured.
     judged = [
@@ -27,20 +38,20 @@ def verdict_on(series: Series[ContrastTest], result: ContrastResult, index: int)
     if clear:
         maybe = f" (probably also {_listed(likely)})" if likely else ""
         sentence = f"Below the normal range at {_listed(clear)} cpd{maybe}{lower}."
-        return Verdict("Below normal", sentence, Concern.ALERT)
+        return Judgement(Verdict.BELOW_NORMAL, sentence, Concern.ALERT)
     if since:
         sentence = f"Contrast sensitivity is clearly lower than at {since}."
-        return Verdict("Worse than before", sentence, Concern.WATCH)
+        return Judgement(Verdict.WORSE_THAN_BEFORE, sentence, Concern.WATCH)
     if likely:
         sentence = f"Probably below the normal range at {_listed(likely)} cpd; repeat to be sure."
-        return Verdict("Borderline", sentence, Concern.WATCH)
+        return Judgement(Verdict.BORDERLINE, sentence, Concern.WATCH)
     if not test.normal_low:
         sentence = "No population prior matches this protocol or condition, so there are no norms."
-        return Verdict("No normal range", sentence, Concern.UNKNOWN)
+        return Judgement(Verdict.NO_NORMAL_RANGE, sentence, Concern.UNKNOWN)
     is_brief = series.used[index].trials and sum(test.responses) < _FEWEST_TRIALS
     if is_brief or sum(map(bool, test.responses)) * 2 <= len(test.responses):
         sentence = "This test has too few responses to rule out a loss."
-        return Verdict("Too few responses", sentence, Concern.UNKNOWN)
+        return Judgement(Verdict.TOO_FEW_RESPONSES, sentence, Concern.UNKNOWN)
     untested = [
         f for f, n in zip(result.protocol.frequencies_cpd, test.responses, strict=True) if not n
     ]
@@ -50,7 +61,7 @@ def verdict_on(series: Series[ContrastTest], result: ContrastResult, index: int)
         else "at any frequency"
     )
     sentence = f"Contrast sensitivity is not below the normal range {where}."
-    return Verdict("No loss found", sentence, Concern.NONE)
+    return Judgement(Verdict.NO_LOSS_FOUND, sentence, Concern.NONE)
 
 
 def _lower_since(series: Series[ContrastTest], result: ContrastResult, index: int) -> str | None:
@@ -59,7 +70,7 @@ def _lower_since(series: Series[ContrastTest], result: ContrastResult, index: in
     for earlier, limit in ((before, P_LOSS_SINCE_LAST), (0, P_LOSS_SINCE_FIRST)):
         if (change(result, earlier, index).estimate.p_overall_loss or 0) > limit:
             test = series.used[earlier]
-            return f"the test of {name_of(test)}" if test.when.date else name_of(test)
+            return f"the test of {test.name}" if test.when.date else test.name
     return None
 
 

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.change import (
+from engine.kinds.contrast import csv1000
+from engine.kinds.contrast.analysis import ContrastResult
+from engine.kinds.contrast.change import (
     LARGE_LOSS,
-    Change,
+    ContrastChange,
     Difference,
     is_ordered,
     leading_test,
 )
-from engine.contrast.curves import ACUITY_REACH, Curve, Interval, aulcsf_range
-from engine.contrast.selection import Selected, name_of
-from engine.contrast.verdict import verdict_on
-from engine.measurements import NEXT_VISIT_YEARS, ContrastTest, Series, csv1000
+from engine.kinds.contrast.curves import ACUITY_REACH, Curve, Interval, aulcsf_range
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.selection import Selected
+from engine.kinds.contrast.verdict import verdict_on
+from engine.measurements import NEXT_VISIT_YEARS, Series
 from engine.summary import (
     ALL_EXCLUDED,
     ONE_VISIT,
@@ -25,7 +27,6 @@ from engine.summary import (
     chance,
     count,
     plain,
-    raised,
     roughly,
     signed,
     span,
@@ -37,18 +38,12 @@ _Row = tuple[str, ...]
 _Parts = tuple[tuple[Figure, ...], tuple[_Row, ...], tuple[Remark, ...]]
 
 
-def title_of(protocol: str, condition: str) -> str:
-    title = raised(protocol)
-    title = title.replace("Csv-", "CSV-").replace("Qcsf", "qCSF")
-    return f"{title}, {condition}" if condition else title
-
-
 def headline(series: Series[ContrastTest], result: ContrastResult) -> Headline:
     if not result.tests:
-        return Headline(series.key.eye, ALL_EXCLUDED.words, ALL_EXCLUDED.concern)
+        return Headline(series.key.eye, ALL_EXCLUDED.verdict, ALL_EXCLUDED.concern)
     index = leading_test(series, result)
-    verdict, area = verdict_on(series, result, index), result.curve(index).aulcsf
-    return Headline(series.key.eye, verdict.words, verdict.concern, area.point if area else None)
+    found, area = verdict_on(series, result, index), result.curve(index).aulcsf
+    return Headline(series.key.eye, found.verdict, found.concern, area.point if area else None)
 
 
 def summarise(
@@ -57,7 +52,7 @@ def summarise(
     if chosen is None:
         return Summary(*ALL_EXCLUDED)
     words, sentence, concern = verdict_on(series, result, chosen.index)
-    name = name_of(series.used[chosen.index])
+    name = series.used[chosen.index].name
     place = "Latest" if chosen.index == len(series.used) - 1 else "Earlier"
     place = place if is_ordered(series) else "Order unknown"
     parts = {"curve": _curve, "change": _change, "trend": _trend}[chosen.selection.view]
@@ -110,7 +105,7 @@ def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
 def _change(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
     if not (change := chosen.change) or not chosen.pair:
         return (), (), (ONE_VISIT,)
-    first, second = (name_of(series.used[index]) for index in chosen.pair)
+    first, second = (series.used[index].name for index in chosen.pair)
     large = Figure(
         f"Loss of {LARGE_LOSS} or more",
         chance(change.p_large_loss),
@@ -181,7 +176,7 @@ def _acuity(result: ContrastResult, curve: Curve) -> Figure:
 
 
 def _area_change(
-    series: Series[ContrastTest], chosen: Selected, beside: Change | None = None
+    series: Series[ContrastTest], chosen: Selected, beside: ContrastChange | None = None
 ) -> Figure:
     meaning = (
         "The change in the eye itself, allowing for the usual variation between retests. The "
@@ -190,7 +185,7 @@ def _area_change(
     if not chosen.change or not chosen.pair or not (area := chosen.change.estimate.aulcsf):
         return Figure("Change in AULCSF", "–", ("nothing to compare with",), meaning)
     first, second = chosen.pair
-    other = f"since {name_of(series.used[first])}" if second == chosen.index else "to a later test"
+    other = f"since {series.used[first].name}" if second == chosen.index else "to a later test"
     if beside and beside.unshrunk_aulcsf is not None:
         other = f"Unshrunk: {signed(beside.unshrunk_aulcsf, 2)}"
     details = (f"95%: {span(area.low, area.high, 2)}", other)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.fields.distribution import Mixture
-from engine.fields.least_squares import fit_line
-from engine.fields.models.interface import Observed
-from engine.fields.models.registry import posterior_of
 from engine.inference.priors import Prior
+from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.registry import posterior_of
 
 FAST_DB_PER_YEAR, FAST_P = -1.0, 0.05
 DROP_DB, LASTING_DB, DROP_P = 3.0, 2.0, 0.08

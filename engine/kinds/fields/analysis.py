@@ -5,17 +5,18 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.fields import alerts, information
-from engine.fields.baselines import Period, periods
-from engine.fields.forecasts import Forecast
-from engine.fields.least_squares import fit_line
-from engine.fields.local.analysis import Finding, LocalResult, analyse_points
-from engine.fields.local.history import history_of, mapped_tests
-from engine.fields.maps import other_eye_tests
-from engine.fields.models.interface import EyePosterior, Observed
-from engine.fields.models.registry import posterior_of
 from engine.inference.priors import Prior
-from engine.measurements import NEXT_VISIT_YEARS, FieldTest, Series, When
+from engine.kinds.fields import alerts, information
+from engine.kinds.fields.baselines import Period, periods
+from engine.kinds.fields.forecasts import Forecast
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.local.analysis import Finding, LocalResult, analyse_points
+from engine.kinds.fields.local.history import history_of, mapped_tests
+from engine.kinds.fields.maps import other_eye_tests
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.interface import EyePosterior, Observed
+from engine.kinds.fields.models.registry import posterior_of
+from engine.measurements import NEXT_VISIT_YEARS, Series, When
 from engine.tasks import Task
 
 MODEL_VERSION = 6

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.fields.models.interface import Observed
-from engine.measurements import Entry, Event, FieldTest, Series
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.interface import Observed
+from engine.measurements import Entry, Event, Series
 
 
 @dataclass(frozen=True)

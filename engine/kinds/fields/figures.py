@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from engine.fields.analysis import Trend, usual_next_visit
-from engine.measurements import FieldTest, Series
+from engine.kinds.fields.analysis import Trend, usual_next_visit
+from engine.kinds.fields.measurement import FieldTest
+from engine.measurements import Series
 from engine.summary import Figure, chance, roughly, signed, span
 
 

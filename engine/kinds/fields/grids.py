@@ -1,11 +1,25 @@
 """Where the Humphrey patterns test, and how the two eyes mirror each other."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engine.measurements.basics import Eye
-from engine.measurements.tests import Point
 
 Place = tuple[float, float]
+
+NOT_SEEN = -1.0  # not even the brightest stimulus, which is 0 dB
+
+
+class Point(NamedTuple):
+    """Degrees from fixation as the patient sees them, with right and up positive."""
+
+    x: float
+    y: float
+    db: float  # sensitivity, or `NOT_SEEN`
+    total: float | None = None  # the device's own deviations, in dB
+    pattern: float | None = None
+    total_p: float | None = None  # the device's probability levels, as fractions
+    pattern_p: float | None = None
 
 
 def _rows(step: int, half_widths: Sequence[int], nasal_step: bool = False) -> tuple[Place, ...]:

@@ -5,11 +5,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from engine.fields.least_squares import fit_line
-from engine.fields.models.interface import EyePosterior, Observed
-from engine.fields.models.registry import model_of
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.interface import EyePosterior, Observed
+from engine.kinds.fields.models.registry import model_of
 
 INTERVALS_MONTHS = (4, 6, 12)
 LOSS_TO_DETECT_DB_PER_YEAR = 1.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from engine.fields.models.interface import Observed
+from engine.kinds.fields.models.interface import Observed
 
 
 class Line(NamedTuple):

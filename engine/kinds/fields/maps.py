@@ -3,15 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.measurements import Entry, Eye, FieldTest, Point, Series
-from engine.measurements.grids import BLIND_SPOT, side_suggested
-from engine.measurements.normals import (
-    general_height,
-    level,
-    norms_for,
-    place_of,
-    total_deviations,
-)
+from engine.kinds.fields.grids import BLIND_SPOT, Point, side_suggested
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.normals import general_height, level, norms_for, place_of, total_deviations
+from engine.measurements import Entry, Eye, Series
 from engine.summary import count, moment, plain, signed
 
 # As on a Humphrey printout. Too few points are left to tell the field's general height.

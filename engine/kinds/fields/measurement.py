@@ -1,50 +1,54 @@
-"""One test of each kind, as every importer returns it and every analysis takes it."""
+"""One visual field test, as its readers return it and its analysis takes it."""
 
-from dataclasses import dataclass
+import datetime as dt
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Self
 
-from engine.measurements.basics import Eye, Kind, When
-from engine.measurements.labels import label_order
-from engine.measurements.zernike import orders_of
+from engine.digest import serialised
+from engine.kinds.fields import normals
+from engine.kinds.fields.grids import Point, in_order
+from engine.measurements import (
+    Eye,
+    Measurement,
+    Person,
+    ResearchRow,
+    completed,
+    fold,
+)
+from engine.measurements.series import age_at
+from engine.reading.cells import BadValueError, Quantity
+from engine.summary import moment, plain, raised, signed
 
 STANDARD_PATTERN = "24-2"
 HIGHEST_PLAUSIBLE_MD = 5.0
 UNRELIABLE_FALSE_POSITIVES = 0.15
-NOT_SEEN = -1.0  # not even the brightest stimulus, which is 0 dB
+RELIABILITY = ("false_positives", "false_negatives", "fixation_losses")
+MD = Quantity(-40, 20, "dB")
 
-LETTERS = "letters"
-LETTER_ALTERNATIVES = 10
-QCSF_VALUES = "qcsf values"
-
-ABERROMETRY = "aberrometry"
-
-
-class Point(NamedTuple):
-    """Degrees from fixation as the patient sees them, with right and up positive."""
-
-    x: float
-    y: float
-    db: float  # sensitivity, or `NOT_SEEN`
-    total: float | None = None  # the device's own deviations, in dB
-    pattern: float | None = None
-    total_p: float | None = None  # the device's probability levels, as fractions
-    pattern_p: float | None = None
+_ROUNDING = dict.fromkeys(("md", "psd", *RELIABILITY), 0.0051) | {"vfi": 0.51}
+_SHORTEST_TEST = dt.timedelta(seconds=60)
+_STANDARD_NAME = re.compile(
+    r"(Octopus )?((10|24|30|60)-[124]C?|G[12P]?|M[12]?|32|LV[CP])( SWAP| FDT)?( size [IV]+)?"
+    r"|SITA[- ](Standard|Fast|Faster)"
+)
 
 
 class MdSource(StrEnum):
+    """The most trusted comes first."""
+
     DEVICE = ""
     DEVIATIONS = "MD computed from the file's deviations"
     NORMS = "computed from age norms"
 
 
 @dataclass(frozen=True)
-class FieldTest:
-    kind: ClassVar[Kind] = Kind.FIELDS
-    label: ClassVar[str] = ""
+class FieldTest(Measurement):
+    kind: ClassVar[str] = "fields"
 
-    eye: Eye
-    when: When
     md: float  # dB; loss is negative
     protocol: str = STANDARD_PATTERN  # pattern, with size and device where they are not the usual
     psd: float | None = None  # dB
@@ -64,106 +68,139 @@ class FieldTest:
         return self.md_source.value
 
     @property
-    def basis(self) -> str | None:
-        return self.when.basis
-
-    @property
     def order(self) -> tuple[object, ...]:
-        return (self.when.position, str(self.when.time or ""), self.md, repr(self))
+        return (*super().order, self.md, serialised(self))
 
     @property
     def default_exclusion(self) -> str | None:
-        """Why the test is left out unless someone decides otherwise."""
         if self.false_positives is not None and self.false_positives >= UNRELIABLE_FALSE_POSITIVES:
             return f"{self.false_positives:.0%} false positives"
         return None
 
-
-class _Labelled:
-    """A test that may have a label, or nothing, in place of a time."""
-
-    when: When
-    label: str
+    @property
+    def time_in_words(self) -> str:
+        return raised(moment(self.when))
 
     @property
-    def basis(self) -> str:
-        """Age describes the observer here and does not order the tests."""
-        return self.when.basis if self.when.basis in ("date", "years") else "test"
+    def task_in_words(self) -> str:
+        return f"Field {self.protocol} {self.strategy or ''}".strip()
 
     @property
-    def occasion(self) -> tuple[float, str, str]:
-        position = 0.0 if self.basis == "test" else self.when.position
-        return (position, str(self.when.time or ""), label_order(self.label))
-
-
-class Trial(NamedTuple):
-    frequency_cpd: float
-    contrast: float  # a fraction
-    correct: bool
-
-
-class Value(NamedTuple):
-    """A chart's score or a device's estimate."""
-
-    frequency_cpd: float
-    log_cs: float
-    sd: float = 0.0  # zero where none was given
-
-
-@dataclass(frozen=True)
-class ContrastTest(_Labelled):
-    """Holds trials or, with no alternatives, values."""
-
-    kind: ClassVar[Kind] = Kind.CONTRAST
-    default_exclusion: ClassVar[None] = None
-
-    eye: Eye
-    when: When
-    trials: tuple[Trial, ...]  # sorted, so that the order of a file's rows changes nothing
-    protocol: str = LETTERS
-    alternatives: int = LETTER_ALTERNATIVES
-    condition: str = ""
-    label: str = ""  # the file's `test` column
-    values: tuple[Value, ...] = ()
-    arm: str | None = None  # of a study
+    def value_in_words(self) -> str:
+        return f"MD {signed(self.md, 2)} dB"
 
     @property
-    def responses(self) -> tuple[Trial, ...] | tuple[Value, ...]:
-        return self.trials or self.values
+    def details_in_words(self) -> str:
+        parts = [] if self.psd is None else [f"PSD {plain(self.psd)} dB"]
+        if self.iop is not None:
+            parts.append(f"IOP {self.iop:g} mmHg")
+        rates = {"FP": self.false_positives, "FN": self.false_negatives, "FL": self.fixation_losses}
+        parts += [f"{name} {rate:.0%}" for name, rate in rates.items() if rate is not None]
+        return " · ".join(parts)
+
+    def research_rows(self, coded: Callable[[str, str | None], str]) -> Iterator[ResearchRow]:
+        def safe(column: str, text: str | None) -> str:
+            return text if text and _STANDARD_NAME.fullmatch(text) else coded(column, text)
+
+        row: dict[str, object] = {
+            "pattern": safe("pattern", self.protocol),
+            "md_source": self.md_source.name.lower(),
+            "strategy": safe("strategy", self.strategy),
+        }
+        numbers = ("md", "psd", "vfi", "iop", *RELIABILITY)
+        yield ResearchRow("fields", row | {name: getattr(self, name) for name in numbers})
+        yield from (ResearchRow("field_points", point._asdict()) for point in self.points)
 
     @property
-    def order(self) -> tuple[object, ...]:
-        return (*self.occasion, self.trials, self.values)
-
-
-class Coefficient(NamedTuple):
-    mode: int  # the OSA index
-    microns: float
-
-
-@dataclass(frozen=True)
-class WavefrontTest(_Labelled):
-    kind: ClassVar[Kind] = Kind.WAVEFRONT
-    protocol: ClassVar[str] = ABERROMETRY
-    condition: ClassVar[str] = ""
-
-    eye: Eye
-    when: When
-    pupil_mm: float  # the diameter that the coefficients describe
-    coefficients: tuple[Coefficient, ...]  # sorted by mode, in the eye's own frame
-    refraction: float | None = None  # spherical equivalent, in dioptres
-    label: str = ""  # the file's `test` column
+    def setup(self) -> tuple[str, ...]:
+        """A field is the same test whether or not its MD had to be computed."""
+        return (self.eye, self.protocol, "")
 
     @property
-    def order(self) -> tuple[object, ...]:
-        return (*self.occasion, self.when.age or 0.0, self.pupil_mm, self.coefficients)
+    def richness(self) -> tuple[int, ...]:
+        return (_richness(self.points), *super().richness)
 
-    @property
-    def default_exclusion(self) -> str | None:
-        """A failed measurement is never analysed, even if someone puts it back in use."""
-        if not any(microns for mode, microns in self.coefficients if orders_of(mode)[0] > 1):
-            return "failed measurement (all zeros)"
-        return None
+    def is_timed_like(self, other: Self, apart: dt.timedelta) -> bool:
+        """A printed report and the measurements behind it may carry the times of different
+        events."""
+        is_its_report = (
+            bool(self.uid and other.uid and self.psd)
+            and bool(self.points) != bool(other.points)
+            and (self.md, self.psd) == (other.md, other.psd)
+        )
+        return apart < _SHORTEST_TEST or is_its_report
+
+    def values_agree(self, other: Self, *, exactly: bool, same_moment: bool) -> bool | None:
+        names = {field.name for field in fields(self)} - {"when", "uid", "md_source"}
+        if MdSource.NORMS in (self.md_source, other.md_source) or self.md_source != other.md_source:
+            # Nothing but the clock or the points can show that such tests are one.
+            if not (same_moment or (self.points and other.points)):
+                return None
+            names -= {"md", "psd"}
+        slack = {} if exactly else _ROUNDING
+        return all(_agree(n, getattr(self, n), getattr(other, n), slack.get(n)) for n in names)
+
+    def completed_by(self, other: Self) -> Self:
+        best = min(self, other, key=lambda test: list(MdSource).index(test.md_source))
+        fuller = completed(self, other)
+        return replace(
+            fuller,
+            points=max(self.points, other.points, key=_richness),
+            md=best.md,
+            psd=fuller.psd if best is self else other.psd,
+            md_source=best.md_source,
+        )
+
+    def correcting(self, before: Self) -> Self:
+        """A table's points were turned to suit the eye, so they turn when the eye is changed."""
+        points = before.points if self.protocol == before.protocol else ()
+        from_table = not (before.uid or before.protocol.startswith("Octopus"))
+        if from_table and (self.eye is Eye.OS) != (before.eye is Eye.OS):
+            points = in_order([point._replace(x=0.0 - point.x) for point in points])
+        source = before.md_source if points and self.md == before.md else MdSource.DEVICE
+        test = replace(self, points=points, md_source=source, uid=before.uid, vfi=before.vfi)
+        if test.when.date and test.when.age is None and before.when.date and before.when.age:
+            age = before.when.age + test.when.position - before.when.position
+            test = replace(test, when=replace(test.when, age=round(age, 6)))
+        return test
+
+    def for_person(self, person: Person) -> Self:
+        """An MD from age norms follows the age. With no age left, it stays as it was."""
+        if self.md_source is MdSource.NORMS:
+            with suppress(BadValueError):
+                return self.with_computed_md(person)
+        return self
+
+    def with_computed_md(self, person: Person) -> Self:
+        if sum(point.total is not None for point in self.points) > len(self.points) / 2:
+            indices = normals.indices_from_deviations(self.points, self.eye, self.protocol)
+            source = MdSource.DEVIATIONS
+        elif (age := age_at(self.when, person.birth_date)) is None:
+            raise BadValueError("there is no MD, and no age or birth date to compute one from")
+        elif found := normals.indices(self.points, self.eye, self.protocol, age):
+            indices, source = found, MdSource.NORMS
+        else:
+            raise BadValueError(f"there is no MD, and no norms for this {self.protocol} field")
+        md, psd = (round(value, 2) + 0.0 for value in indices)
+        if not MD.low <= md <= MD.high:
+            raise BadValueError(f"the points give an MD of {md:+.0f} dB, which is impossible")
+        return replace(self, md=md, psd=psd, md_source=source)
 
 
-Test: TypeAlias = FieldTest | ContrastTest | WavefrontTest
+def _agree(name: str, one: Any, other: Any, slack: float | None) -> bool:
+    if one is None or other is None:
+        return True
+    if name == "points":
+        db = {(point.x, point.y): max(point.db, 0) for point in one}
+        return all(abs(db.get((x, y), value) - value) <= 0.51 for x, y, value in _seen(other))
+    if name == "strategy":
+        one, other = (re.sub(r"\W", "", fold(text)) for text in (one, other))
+    return one == other or (slack is not None and abs(one - other) <= slack)
+
+
+def _seen(points: Sequence[Point]) -> list[tuple[float, float, float]]:
+    return [(point.x, point.y, max(point.db, 0)) for point in points]
+
+
+def _richness(points: Sequence[Point]) -> int:
+    return sum(value is not None for point in points for value in point)

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 import resources
+from engine.kinds.fields.grids import BLIND_SPOT, Place, Point, mirrored
 from engine.measurements.basics import Eye
-from engine.measurements.grids import BLIND_SPOT, Place, mirrored
-from engine.measurements.tests import Point
 
 LEVELS = (0.05, 0.02, 0.01, 0.005)
 WITHIN_LIMITS = 1.0  # the level of a point that is not unusual

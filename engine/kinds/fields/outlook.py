@@ -5,21 +5,23 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from engine.fields.analysis import FieldResult, Verdict
-from engine.fields.baselines import periods
-from engine.fields.forecasts import Forecast
-from engine.fields.models.interface import EyePosterior, Observed
-from engine.fields.models.registry import posterior_of
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.measurements import NEXT_VISIT_YEARS, FieldTest, Series, When
+from engine.kinds.fields.analysis import FieldResult, Verdict
+from engine.kinds.fields.baselines import periods
+from engine.kinds.fields.forecasts import Forecast
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.interface import EyePosterior, Observed
+from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.view import Viewpoint
+from engine.measurements import NEXT_VISIT_YEARS, Series, When
 
 STAGES_DB = (-12.0, -20.0)
 LONGEST_YEARS = 20
 
 
 @dataclass(frozen=True)
-class Horizon:
+class Horizon(Viewpoint):
     """A date where there is one and the tests are dated; otherwise years after the last test."""
 
     years: float = 5.0

@@ -2,26 +2,26 @@
 
 import itertools
 
-from engine.fields.alerts import RECENT_TESTS
-from engine.fields.analysis import (
-    FEWEST_TESTS,
-    SURE,
-    Check,
-    FieldResult,
-    Trend,
-    Verdict,
+from engine.kinds.fields.alerts import RECENT_TESTS
+from engine.kinds.fields.analysis import FEWEST_TESTS, SURE, Check, FieldResult, Trend, Verdict
+from engine.kinds.fields.baselines import periods
+from engine.kinds.fields.figures import (
+    next_visit_figure,
+    rate_figure,
+    shares_in_words,
+    worsening_figure,
 )
-from engine.fields.baselines import periods
-from engine.fields.figures import next_visit_figure, rate_figure, worsening_figure
-from engine.fields.information import INTERVALS_MONTHS, LONGEST_WAIT_YEARS
-from engine.fields.local import wording as local_wording
-from engine.fields.maps import other_eye_tests
-from engine.fields.outlook import STAGES_DB, Outlook
-from engine.measurements import HIGHEST_PLAUSIBLE_MD, Event, FieldTest, Series
+from engine.kinds.fields.information import INTERVALS_MONTHS, LONGEST_WAIT_YEARS
+from engine.kinds.fields.local import wording as local_wording
+from engine.kinds.fields.maps import other_eye_tests
+from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, FieldTest
+from engine.kinds.fields.outlook import STAGES_DB, Outlook
+from engine.measurements import Event, Series
 from engine.summary import (
     Concern,
     Headline,
     Remark,
+    Shares,
     Summary,
     chance,
     count,
@@ -40,8 +40,8 @@ COLUMNS = (
     *_DETECTION_COLUMNS,
     *("excluded", "earlier_rate", "tests_like_other_eye"),
     *local_wording.COLUMNS,
+    *("pattern", "md_source"),
 )
-SERIES_COLUMNS = ("pattern", "md_source")
 
 _BANDS = ("slower than −0.5", "to −1", "to −2", "faster")
 _CONCERNS = {
@@ -62,7 +62,8 @@ _AS_EXPECTED, _BAD, _GOOD = "As expected", "Unusually bad", "Unusually good"
 
 def headline(series: Series[FieldTest], result: FieldResult) -> Headline:
     rate = result.trend.rate.mean if result.trend else None
-    return Headline(series.key.eye, result.verdict, _concern(series, result), rate)
+    severity = min(max(-(rate or 0), 0), 9) / 10
+    return Headline(series.key.eye, result.verdict, _concern(series, result), rate, (), severity)
 
 
 def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) -> Summary:
@@ -76,10 +77,11 @@ def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) 
         *_earlier(series, result),
         _implausible(series),
     ]
-    shares: tuple[tuple[str, float], ...] = ()
+    shares = None
     if known:
         steps = itertools.pairwise((1, *known.p_faster_than, 0))
-        shares = tuple(zip(_BANDS, (slower - faster for slower, faster in steps), strict=True))
+        parts = tuple(zip(_BANDS, (slower - faster for slower, faster in steps), strict=True))
+        shares = Shares("Chance of each rate (dB/y)", parts, shares_in_words(parts))
     return Summary(
         result.verdict,
         _sentence(series, result),

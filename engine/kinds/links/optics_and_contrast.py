@@ -1,37 +1,35 @@
 """Sets each eye's contrast tests beside its wavefronts. Neither kind knows of the other."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from engine.clinic.views import ChartView, EyeView
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.selection import name_of
-from engine.measurements import Kind
-from engine.wavefront.quality import MeasuredLoss
+from engine.kinds.contrast.view import ContrastView
+from engine.kinds.view import AnyView
+from engine.kinds.wavefront.image.quality import MeasuredLoss
+from engine.kinds.wavefront.view import WavefrontView
 
 
-def with_contrast(charts: Mapping[Kind, ChartView]) -> dict[Kind, ChartView]:
-    """One patient's charts, with the wavefront's views told of each eye's contrast loss."""
-    wavefront, contrast = charts.get(Kind.WAVEFRONT), charts.get(Kind.CONTRAST)
-    if not (wavefront and contrast):
-        return dict(charts)
+def with_contrast_losses(views: Sequence[AnyView]) -> list[AnyView]:
+    """Tells one patient's wavefront views of each eye's contrast loss."""
     # Glare and the like add losses of their own, which no wavefront accounts for.
-    plain = [view for view in contrast.eyes if view.result and not view.series.key.condition]
+    plain = [
+        view
+        for view in views
+        if isinstance(view, ContrastView) and view.result and not view.series.key.condition
+    ]
 
-    def informed(view: EyeView) -> EyeView:
+    def informed(view: WavefrontView) -> WavefrontView:
         own = (other for other in plain if other.series.key.eye is view.series.key.eye)
-        look = replace(view.viewpoint.look, losses=tuple(x for v in own for x in _losses(v)))
-        return replace(view, viewpoint=replace(view.viewpoint, look=look))
+        return replace(view, losses=tuple(loss for other in own for loss in _losses(other)))
 
-    return {**charts, Kind.WAVEFRONT: replace(wavefront, eyes=tuple(map(informed, wavefront.eyes)))}
+    return [informed(view) if isinstance(view, WavefrontView) else view for view in views]
 
 
-def _losses(view: EyeView) -> list[MeasuredLoss]:
+def _losses(view: ContrastView) -> list[MeasuredLoss]:
     """At the frequencies that were tested, and where a loss could be measured."""
-    result: ContrastResult = view.result
-    found = []
+    result, found = view.sure_result, []
     for index, (test, estimates) in enumerate(zip(view.series.used, result.tests, strict=True)):
         places = [
             k for k, low in enumerate(estimates.normal_low) if low > 0 and estimates.responses[k]
@@ -46,7 +44,7 @@ def _losses(view: EyeView) -> list[MeasuredLoss]:
         point, low, high = (limits - limits[0] + each[:, 0].mean()).tolist()
         found.append(
             MeasuredLoss(
-                name_of(test),
+                test.name,
                 replace(test.when, age=view.series.age_at(test.when)),
                 tuple(result.protocol.frequencies_cpd[k] for k in places),
                 tuple(map(tuple, each.tolist())),

@@ -6,11 +6,12 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.measurements import Eye, Series, WavefrontTest
-from engine.measurements.zernike import MODES
-from engine.wavefront.modes import HIGHER_ORDERS, Wavefront, mirror, refraction_of
-from engine.wavefront.reference import Coverage, Norm, Reference
-from engine.wavefront.visits import sound_tests
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.modes import HIGHER_ORDERS, Wavefront, mirror, refraction_of
+from engine.kinds.wavefront.reference import Coverage, Norm, Reference
+from engine.kinds.wavefront.visits import sound_tests
+from engine.kinds.wavefront.zernike import MODES
+from engine.measurements import Eye, Series
 
 MODEL_VERSION = 1
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.wavefront.modes import HIGHER_ORDERS, Wavefront
+from engine.kinds.wavefront.modes import HIGHER_ORDERS, Wavefront
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class WavefrontChange:
     before: Wavefront
     after: Wavefront
 
     @classmethod
-    def between(cls, before: Wavefront, after: Wavefront) -> "Change | None":
+    def between(cls, before: Wavefront, after: Wavefront) -> "WavefrontChange | None":
         """None if they share no higher-order mode."""
         change = cls(*on_common_ground([before, after]))
         return change if change.after.measured(HIGHER_ORDERS) else None

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.measurements import Eye, WavefrontTest
-from engine.measurements.zernike import (
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.zernike import (
     DEFOCUS,
     FIRST_HIGHER_ORDER,
     HIGHEST_ORDER,
@@ -17,6 +17,7 @@ from engine.measurements.zernike import (
     orders_of,
     osa_index,
 )
+from engine.measurements import Eye
 
 ORDER, FREQUENCY = np.array([orders_of(j) for j in range(MODES)]).T
 HIGHER_ORDERS = range(FIRST_HIGHER_ORDER, MODES)

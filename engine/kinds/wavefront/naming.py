@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from engine.measurements.zernike import mode_name, orders_of
+from engine.kinds.wavefront.zernike import mode_name, orders_of
 from engine.summary import in_words, plain, signed
 
 UNITS = {"age": "years", "refraction": "D"}

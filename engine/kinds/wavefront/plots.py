@@ -1,15 +1,15 @@
-"""One eye's trend and image quality, as charts."""
+"""One eye's trend and image quality, as plots."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from engine.exhibits import Chart, Colour, Layer
+from engine.kinds.wavefront.image.quality import FREQUENCIES_CPD, Quality
+from engine.kinds.wavefront.modes import COMA, HIGHER_ORDERS, SPHERICAL
+from engine.kinds.wavefront.selection import Selected
+from engine.kinds.wavefront.visits import visits_of
 from engine.summary import raised, roughly
-from engine.wavefront.modes import COMA, HIGHER_ORDERS, SPHERICAL
-from engine.wavefront.quality import FREQUENCIES_CPD, Quality
-from engine.wavefront.selection import Selected
-from engine.wavefront.visits import visits_of
+from engine.writeups import Colour, Layer, Plot
 
 _TRENDS: dict[str, tuple[Sequence[int], Colour]] = {
     "Total": (HIGHER_ORDERS, "accent"),
@@ -18,8 +18,8 @@ _TRENDS: dict[str, tuple[Sequence[int], Colour]] = {
 }
 
 
-def trend_chart(chosen: Selected, both: Sequence[Selected]) -> Chart:
-    """`both` holds the eyes that share its scale, as in the other charts."""
+def trend_plot(chosen: Selected, both: Sequence[Selected]) -> Plot:
+    """`both` holds the eyes that share its scale, as in the other plots."""
     times, layers = visits_of(chosen.tests), []
     for name, (modes, colour) in _TRENDS.items():
         sizes = np.array([one.rms(modes) for one in chosen.course], float)
@@ -39,22 +39,22 @@ def trend_chart(chosen: Selected, both: Sequence[Selected]) -> Chart:
     margin = 0.12 * (last - first) or 1
     top = max(0.1, *(one.rms() or 0 for eye in both for one in eye.course))
     x_ticks = list(ticks.items()) or [(0, "")]
-    return Chart(
+    return Plot(
         "", "", "RMS (µm)", layers, (first - margin, last + margin), (0, 1.1 * top), x_ticks
     )
 
 
-def transfer_chart(quality: Quality) -> Chart:
+def transfer_plot(quality: Quality) -> Plot:
     x = FREQUENCIES_CPD
     layers = [Layer("line", x, quality.own, name="This eye")]
     if (healthy := quality.healthy) is not None:
         layers.append(Layer("band", x, healthy[0], healthy[2], colour="muted"))
         layers.append(Layer("trace", x, healthy[1], name="Typical", colour="text"))
     layers.append(Layer("dashes", x, quality.perfect, name="Perfect", colour="muted"))
-    return Chart("", "Frequency (cpd)", "Modulation transfer", layers, (0, x[-1] + 1), (0, 1.02))
+    return Plot("", "Frequency (cpd)", "Modulation transfer", layers, (0, x[-1] + 1), (0, 1.02))
 
 
-def loss_chart(chosen: Selected, both: Sequence[Selected]) -> Chart | None:
+def loss_plot(chosen: Selected, both: Sequence[Selected]) -> Plot | None:
     if not (own := _losses(chosen)) or not chosen.loss:
         return None
     measured, low, high, optical = own
@@ -66,7 +66,7 @@ def loss_chart(chosen: Selected, both: Sequence[Selected]) -> Chart | None:
         Layer("points", x, measured, name="Measured", colour="alert"),
         Layer("line", x, optical, name="From optics"),
     ]
-    return Chart(
+    return Plot(
         "",
         "Frequency (cpd)",
         "Contrast loss (log)",

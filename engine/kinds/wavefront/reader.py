@@ -5,21 +5,28 @@ from collections.abc import Sequence
 from functools import partial
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.columns import Column, is_zernike
-from engine.importers.reading import Reading
-from engine.importers.rows import RowReader, answered
-from engine.importers.table import Row, Table
-from engine.measurements import Coefficient, Kind, WavefrontTest, fold
-from engine.measurements.zernike import (
+from engine.kinds.wavefront.measurement import Coefficient, WavefrontTest
+from engine.kinds.wavefront.zernike import (
     FIRST_HIGHER_ORDER,
     MODES,
     orders_of,
     osa_from_noll,
     osa_index,
 )
+from engine.measurements import fold
+from engine.reading import cells
+from engine.reading.answers import Memory, Option
+from engine.reading.cells import BadValueError
+from engine.reading.columns import Column, ColumnName
+from engine.reading.reader import Claim, Reader
+from engine.reading.reading import Reading
+from engine.reading.rows import RowReader
+from engine.reading.table import Row, Table
 
+PUPIL = cells.Quantity(1, 10, "mm")
+
+_REFRACTION = cells.Quantity(-35, 30, "D")
+_ZERNIKE = re.compile(r"(?:noll|osa|ansi)?[ _]?(?:z|c|zernike|noll|osa)[ _(\[]*\d.{0,20}")
 _FEWEST_MODES = 3
 _INDEX = re.compile(r"(\d+)(?:[\s,;_^(]*([-+m]|neg)[\s_]*(\d+)|[\s,;_^(]+(\d+))?")
 _UNIT = re.compile(r"(?<![a-z])(nm|mm|waves?|λ|d|diopt\w+)(?![a-z\d])")
@@ -27,8 +34,49 @@ _UNIT = re.compile(r"(?<![a-z])(nm|mm|waves?|λ|d|diopt\w+)(?![a-z\d])")
 _NOLL_ENDS = {10, 11, 15, 21, 22, 28, 36, 37, 45, 55, 66}
 
 
-def is_wavefront(table: Table) -> bool:
-    return len(_mode_columns(table)) >= (1 if "pupil" in table.columns else _FEWEST_MODES)
+class WavefrontReader(Reader):
+    columns = (
+        ColumnName(
+            "pupil",
+            "Pupil (mm)",
+            "pupil pupilmm pupilsize pupildiameter pupilsizemm pupildiametermm analysisdiameter "
+            "| pupilradius pupilradiusmm",
+        ),
+        ColumnName(
+            "refraction",
+            "Refraction (D)",
+            "refraction sphericalequivalent refractiond refractiveerror | se seq",
+        ),
+        ColumnName("ordering", "", "zernikeorder ordering indexing convention"),
+    )
+    options = (
+        Option(
+            "measured_pupil",
+            "The pupil's diameter in mm, for a table without one.",
+            parse=PUPIL,
+            placeholder="MM",
+        ),
+        Option(
+            "zernike_order",
+            "How single indices count.",
+            ("osa", "noll"),
+            memory=Memory.WITH_COLUMNS,
+        ),
+        Option(
+            "zernike_names", "The last digit in Z310.", ("0-sine", "0-cosine"), memory=Memory.ALWAYS
+        ),
+    )
+
+    def column_for(self, heading: str, index: int) -> Column | None:
+        is_mode = _ZERNIKE.fullmatch(fold(heading))
+        return Column(f"zernike {index}", index, heading, 0) if is_mode else None
+
+    def claim(self, table: Table) -> Claim:
+        needed = 1 if "pupil" in table.columns else _FEWEST_MODES
+        return Claim.COMPLETE if len(_mode_columns(table)) >= needed else Claim.NONE
+
+    def read_table(self, rows: RowReader) -> Reading:
+        return read_wavefronts(rows)
 
 
 def read_wavefronts(reader: RowReader) -> Reading:
@@ -38,9 +86,11 @@ def read_wavefronts(reader: RowReader) -> Reading:
     if len(modes) < len(columns) or max(modes) >= MODES:
         raise SightcastError("Each Zernike mode needs one column, and none may be above order 10.")
     parsers = {mode: partial(_microns, mode, _scale(column)) for mode, column in modes.items()}
-    if not reader.has("pupil") and reader.answers.pupil_mm is None:
+    if not reader.has("pupil") and reader.answers["measured_pupil"] is None:
         text = "Zernike values mean nothing without their pupil size, and the table has none."
-        raise AmbiguousError(Question(text, blank=Blank("pupil_mm", "MM", "the diameter in mm")))
+        raise AmbiguousError(
+            Question(text, blank=Blank("measured_pupil", "MM", "the diameter in mm"))
+        )
 
     def read(row: Row) -> WavefrontTest:
         coefficients = (
@@ -53,7 +103,7 @@ def read_wavefronts(reader: RowReader) -> Reading:
             when=reader.when(row, timed=False),
             pupil_mm=_pupil(reader, row),
             coefficients=tuple(coefficients),
-            refraction=reader.optional(row, "refraction", cells.REFRACTION),
+            refraction=reader.optional(row, "refraction", _REFRACTION),
             label=(reader.optional(row, "test", cells.text) or "").removesuffix(".0"),
         )
         if test.eye == "OU":
@@ -62,11 +112,11 @@ def read_wavefronts(reader: RowReader) -> Reading:
             reader.notes.append(f"Line {row.line}: not analysed: {test.default_exclusion}.")
         return test
 
-    return reader.each_test(Kind.WAVEFRONT, read)
+    return reader.each_test(WavefrontTest.kind, read)
 
 
 def _mode_columns(table: Table) -> list[Column]:
-    return [column for column in table.columns.values() if is_zernike(column.heading)]
+    return [column for column in table.columns.values() if column.name.startswith("zernike ")]
 
 
 def _modes(reader: RowReader, columns: Sequence[Column]) -> list[int]:
@@ -102,8 +152,8 @@ def _modes(reader: RowReader, columns: Sequence[Column]) -> list[int]:
 
 
 def _naming(reader: RowReader) -> str:
-    if reader.answers.zernike_names:
-        return reader.answers.zernike_names
+    if naming := reader.answers["zernike_names"]:
+        return naming
     text = "Names such as Z310 do not say which way each mode is turned."
     choices = {
         "0-sine": "Z310 is OSA's Z(3, −1), vertical coma",
@@ -119,7 +169,7 @@ def _is_noll(reader: RowReader, indices: list[int]) -> bool:
     if "fringe" in words:
         raise SightcastError("Fringe coefficients are not read. Export them in OSA order.")
     declared = {"osa" if word == "ansi" else word for word in words & {"noll", "osa", "ansi"}}
-    answer = reader.answers.zernike_order
+    answer = reader.answers["zernike_order"]
     if answer and declared and answer not in declared:
         raise SightcastError(f"The table says that it is in {min(declared)} order, not {answer}.")
     if answer or len(declared) == 1:
@@ -149,9 +199,7 @@ def _microns(mode: int, scale: float, cell: str) -> float:
 
 
 def _pupil(reader: RowReader, row: Row) -> float:
-    if not row["pupil"] and reader.answers.pupil_mm is not None:
-        return answered(reader.answers.pupil_mm, cells.PUPIL)
+    if not row["pupil"] and (stated := reader.answered("measured_pupil", PUPIL)):
+        return stated
     across = 2 if "radius" in fold(reader.table.columns["pupil"].heading) else 1
-    return reader.required(
-        row, "pupil", lambda c: cells.PUPIL.check(across * cells.number(c, "mm"))
-    )
+    return reader.required(row, "pupil", lambda c: PUPIL.check(across * cells.number(c, "mm")))

@@ -10,9 +10,10 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.measurements.zernike import MODES
+from engine.kinds.wavefront.zernike import MODES
 
 MODEL = "student-t"
+FEWEST_EYES_FOR_USE = 100
 COVARIATES = ("age", "refraction")
 
 _SIMULATED_EYES, _DIRECTIONS = 4000, 500

@@ -2,13 +2,14 @@
 
 import math
 
-from engine.measurements import Series, WavefrontTest
-from engine.measurements.zernike import mode_name, orders_of
-from engine.wavefront.analysis import WavefrontResult
-from engine.wavefront.change import Change
-from engine.wavefront.modes import COMA, SPHERICAL, TREFOIL, of_order, refraction_of
-from engine.wavefront.verdict import verdict_on
-from engine.wavefront.visits import distinct, sound_tests, visit_before
+from engine.kinds.wavefront.analysis import WavefrontResult
+from engine.kinds.wavefront.change import WavefrontChange
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.modes import COMA, SPHERICAL, TREFOIL, of_order, refraction_of
+from engine.kinds.wavefront.verdict import verdict_on
+from engine.kinds.wavefront.visits import distinct, sound_tests, visit_before
+from engine.kinds.wavefront.zernike import mode_name, orders_of
+from engine.measurements import Series
 
 _RMS = {f"rms_order_{n}": of_order(n) for n in (3, 4, 5)}
 _GROUPS = {**_RMS, "rms_coma": COMA, "rms_trefoil": TREFOIL, "rms_spherical": SPHERICAL}
@@ -27,7 +28,9 @@ def rows(series: Series[WavefrontTest], result: WavefrontResult) -> list[dict[st
     for index, (test, own) in enumerate(zip(tests, result.tests, strict=True)):
         wavefront, before = own.wavefront, visit_before(tests, index)
         change = (
-            None if before is None else Change.between(result.tests[before].wavefront, wavefront)
+            None
+            if before is None
+            else WavefrontChange.between(result.tests[before].wavefront, wavefront)
         )
         shared: dict[str, object] = {
             "test": labels[index],
@@ -36,7 +39,7 @@ def rows(series: Series[WavefrontTest], result: WavefrontResult) -> list[dict[st
             "rms": wavefront.rms(),
             **{name: wavefront.rms(modes) for name, modes in _GROUPS.items()},
             "p_overall": own.p_overall,
-            "verdict": verdict_on(series, result, index).words,
+            "verdict": verdict_on(series, result, index).verdict,
             "measured_pupil_mm": test.pupil_mm,
             "age": series.age_at(test.when),
             "refraction": refraction_of(test),

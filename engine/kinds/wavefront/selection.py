@@ -4,35 +4,35 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from engine.inference.priors import Prior
-from engine.measurements import Series, WavefrontTest
-from engine.summary import place_named
-from engine.wavefront.analysis import Comparison, WavefrontResult, compare, norm_for
-from engine.wavefront.change import Change, on_common_ground
-from engine.wavefront.modes import Wavefront
-from engine.wavefront.quality import (
+from engine.kinds.view import Viewpoint
+from engine.kinds.wavefront.analysis import Comparison, WavefrontResult, compare, norm_for
+from engine.kinds.wavefront.change import WavefrontChange, on_common_ground
+from engine.kinds.wavefront.image.quality import (
     LONGEST_GAP_YEARS,
     MeasuredLoss,
     Quality,
     nearest_loss,
     years_apart,
 )
-from engine.wavefront.reference import Norm, Reference
-from engine.wavefront.verdict import leading_test
-from engine.wavefront.visits import names_of, sound_tests, visit_before, visits_of
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.modes import Wavefront
+from engine.kinds.wavefront.reference import Norm, Reference
+from engine.kinds.wavefront.verdict import leading_test
+from engine.kinds.wavefront.visits import names_of, sound_tests, visit_before, visits_of
+from engine.measurements import Series
+from engine.summary import place_named
 
 View = Literal["overview", "numbers", "change", "trend", "quality"]
 
 
 @dataclass(frozen=True)
-class Look:
+class Look(Viewpoint):
     """Tests are chosen by name, so that one choice serves both eyes."""
 
     view: View = "overview"
     test: str | None = None  # by default, or in an eye without it, the latest
     against: str | None = None  # by default, the visit before
     as_measured: bool = False  # over the whole measured pupil, whether or not it has a reference
-    losses: tuple[MeasuredLoss, ...] = ()  # this eye's contrast tests
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,7 @@ class Selected:
     result: WavefrontResult
     reference: Reference
     look: Look
+    losses: tuple[MeasuredLoss, ...] = ()  # this eye's contrast tests
 
     @cached_property
     def tests(self) -> list[WavefrontTest]:
@@ -68,8 +69,8 @@ class Selected:
         return None if other is None else (min(self.index, other), max(self.index, other))
 
     @cached_property
-    def change(self) -> Change | None:
-        return Change.between(*map(self._wavefront, self.pair)) if self.pair else None
+    def change(self) -> WavefrontChange | None:
+        return WavefrontChange.between(*map(self._wavefront, self.pair)) if self.pair else None
 
     @cached_property
     def course(self) -> list[Wavefront]:
@@ -95,7 +96,7 @@ class Selected:
 
     @cached_property
     def nearest_loss(self) -> MeasuredLoss | None:
-        return nearest_loss(self.look.losses, self.test.when)
+        return nearest_loss(self.losses, self.test.when)
 
     @property
     def loss(self) -> MeasuredLoss | None:
@@ -111,9 +112,3 @@ class Selected:
 
     def _place_of(self, name: str | None) -> int | None:
         return place_named(name, self.names, [test.when for test in self.tests])
-
-
-def select(
-    series: Series[WavefrontTest], result: WavefrontResult, prior: Prior, look: Look
-) -> Selected | None:
-    return Selected(series, result, Reference.of(prior), look) if result.tests else None

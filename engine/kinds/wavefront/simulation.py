@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.measurements import Coefficient, Entry, Eye, Series, WavefrontTest, When, group_series
-from engine.measurements.zernike import MODES, NAMED_MODES
-from engine.wavefront.modes import Wavefront, mirror
+from engine.kinds.wavefront.measurement import Coefficient, WavefrontTest
+from engine.kinds.wavefront.modes import Wavefront, mirror
+from engine.kinds.wavefront.zernike import MODES, NAMED_MODES
+from engine.measurements import Entry, Eye, Series, When, group_series
 
 PUPIL_MM = 6.0  # that the designs describe
 MEAN_AGE, MEAN_REFRACTION = 40.0, -3.0

@@ -1,21 +1,39 @@
 """The verdict on one wavefront."""
 
 import math
+from enum import StrEnum
 
-from engine.measurements import Eye, Series, WavefrontTest
-from engine.summary import ALL_EXCLUDED, Concern, Verdict
-from engine.wavefront.analysis import Comparison, WavefrontResult
-from engine.wavefront.change import Change
-from engine.wavefront.naming import in_microns, modes_in_words, orders_in_words, pupils_in_words
-from engine.wavefront.visits import names_of, sound_tests, visit_before, visits_of
+from engine.kinds.wavefront.analysis import Comparison, WavefrontResult
+from engine.kinds.wavefront.change import WavefrontChange
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.naming import (
+    in_microns,
+    modes_in_words,
+    orders_in_words,
+    pupils_in_words,
+)
+from engine.kinds.wavefront.visits import names_of, sound_tests, visit_before, visits_of
+from engine.measurements import Eye, Series
+from engine.summary import ALL_EXCLUDED, Concern, Judgement
 
 P_BORDERLINE, P_OUTSIDE = 0.05, 0.01
 
 
-def without_tests(series: Series[WavefrontTest]) -> Verdict:
+class Verdict(StrEnum):
+    FAILED_MEASUREMENT = "Failed measurement"
+    NO_HIGHER_ORDERS = "No higher orders"
+    OUTSIDE_NORMAL = "Outside normal"
+    BORDERLINE = "Borderline"
+    CHANGED = "Changed"
+    PARTLY_JUDGED = "Partly judged"
+    WITHIN_NORMAL = "Within normal"
+    NO_REFERENCE = "No reference"
+
+
+def without_tests(series: Series[WavefrontTest]) -> Judgement:
     if reason := series.entries[-1].test.default_exclusion:
         sentence = f"A {reason} is not analysed. Measure again."
-        return Verdict("Failed measurement", sentence, Concern.UNKNOWN)
+        return Judgement(Verdict.FAILED_MEASUREMENT, sentence, Concern.UNKNOWN)
     return ALL_EXCLUDED
 
 
@@ -27,32 +45,32 @@ def leading_test(series: Series[WavefrontTest], result: WavefrontResult) -> int:
     return min(reversed(places), key=lambda place: _p_of(result.tests[place]))
 
 
-def verdict_on(series: Series[WavefrontTest], result: WavefrontResult, index: int) -> Verdict:
+def verdict_on(series: Series[WavefrontTest], result: WavefrontResult, index: int) -> Judgement:
     test = result.tests[index]
     if not test.wavefront.rms():
         sentence = "the higher orders are missing, or all exactly zero. Check the export."
-        return Verdict("No higher orders", sentence, Concern.UNKNOWN)
+        return Judgement(Verdict.NO_HIGHER_ORDERS, sentence, Concern.UNKNOWN)
     if test.p_overall is None:
         return _no_reference(sound_tests(series)[index], result, test)
     what = f"chiefly {modes_in_words(test.outside[:2])}" if test.outside else "in combination"
     since = _changed(series, result, index)
     if test.p_overall < P_OUTSIDE:
         sentence = f"aberrations beyond those of 99% of healthy eyes, {what}.{since}"
-        return Verdict("Outside normal", sentence, Concern.ALERT)
+        return Judgement(Verdict.OUTSIDE_NORMAL, sentence, Concern.ALERT)
     if test.p_overall < P_BORDERLINE:
         sentence = f"aberrations beyond those of 95% of healthy eyes, {what}.{since}"
-        return Verdict("Borderline", sentence, Concern.WATCH)
+        return Judgement(Verdict.BORDERLINE, sentence, Concern.WATCH)
     if since:
-        return Verdict("Changed", f"within the normal range.{since}", Concern.WATCH)
+        return Judgement(Verdict.CHANGED, f"within the normal range.{since}", Concern.WATCH)
     if (rest := test.wavefront.rms(test.unjudged) or 0) > (test.typical_rms or 0):
         sentence = (
             f"{in_microns(rest)} lies in {orders_in_words(test.unjudged)}, for which there is no "
             "reference. The rest is within the normal range."
         )
-        return Verdict("Partly judged", sentence, Concern.UNKNOWN)
+        return Judgement(Verdict.PARTLY_JUDGED, sentence, Concern.UNKNOWN)
     if missing := [j for j in result.coverage.modes if j <= 12 and j not in test.judged]:
         sentence = f"nothing unusual, but the test lacks {modes_in_words(missing, 2)}."
-        return Verdict("Partly judged", sentence, Concern.UNKNOWN)
+        return Judgement(Verdict.PARTLY_JUDGED, sentence, Concern.UNKNOWN)
     alone = ""
     if test.outside:
         alone = f" Singly unusual: {modes_in_words(test.outside, 1)}."
@@ -60,14 +78,14 @@ def verdict_on(series: Series[WavefrontTest], result: WavefrontResult, index: in
     rescaled = pupil_mm < sound_tests(series)[index].pupil_mm
     where = f"over the central {pupil_mm:g} mm" if rescaled else "as a whole"
     sentence = f"{where}, the aberrations are in the normal range.{alone}"
-    return Verdict("Within normal", sentence, Concern.NONE)
+    return Judgement(Verdict.WITHIN_NORMAL, sentence, Concern.NONE)
 
 
 def _p_of(test: Comparison) -> float:
     return 2.0 if test.p_overall is None else test.p_overall
 
 
-def _no_reference(measured: WavefrontTest, result: WavefrontResult, test: Comparison) -> Verdict:
+def _no_reference(measured: WavefrontTest, result: WavefrontResult, test: Comparison) -> Judgement:
     covered, pupil_mm, concern = result.coverage.pupils_mm, test.wavefront.pupil_mm, Concern.UNKNOWN
     if measured.eye is Eye.OU:
         sentence = "a wavefront can be compared only as a right or a left eye."
@@ -81,7 +99,7 @@ def _no_reference(measured: WavefrontTest, result: WavefrontResult, test: Compar
         sentence = f"the reference is for {pupils_in_words(covered)}, not {pupil_mm:g} mm."
     else:
         sentence = f"the reference covers only {orders_in_words(result.coverage.modes)}."
-    return Verdict("No reference", sentence, concern)
+    return Judgement(Verdict.NO_REFERENCE, sentence, concern)
 
 
 def _changed(series: Series[WavefrontTest], result: WavefrontResult, index: int) -> str:
@@ -92,7 +110,7 @@ def _changed(series: Series[WavefrontTest], result: WavefrontResult, index: int)
         return ""
     for earlier in (before, 0):
         pair = result.tests[earlier], result.tests[index]
-        change = Change.between(pair[0].wavefront, pair[1].wavefront)
+        change = WavefrontChange.between(pair[0].wavefront, pair[1].wavefront)
         limit = min(pair, key=lambda test: test.wavefront.pupil_mm).typical_rms
         if change and limit and change.size > limit and change.before.rms():
             return f" Changed by {in_microns(change.size)} since {names_of(tests)[earlier]}."

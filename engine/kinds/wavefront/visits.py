@@ -3,21 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from engine.measurements import Series, WavefrontTest
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.measurements import Series
 from engine.measurements.labels import labels_give_order
-from engine.summary import moment
 
 
 def sound_tests(series: Series[WavefrontTest]) -> list[WavefrontTest]:
     """Those in use, less any failed measurement that someone has put back."""
     return [test for test in series.used if not test.default_exclusion]
-
-
-def name_of(test: WavefrontTest) -> str:
-    parts = [moment(test.when)] * (test.basis != "test") + [f"test {test.label}"] * bool(test.label)
-    return ", ".join(parts) or (
-        "undated test" if test.when.age is None else f"age {test.when.age:g}"
-    )
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -31,7 +24,7 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 
 def names_of(tests: Sequence[WavefrontTest]) -> list[str]:
-    return distinct([name_of(test) for test in tests])
+    return distinct([test.name for test in tests])
 
 
 def visits_of(tests: Sequence[WavefrontTest]) -> list[float] | None:

@@ -3,8 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engine.measurements import Series, WavefrontTest
-from engine.measurements.zernike import MODES, NAMED_MODES, mode_name
+from engine.kinds.wavefront import explanation
+from engine.kinds.wavefront.analysis import Comparison, WavefrontResult
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.modes import (
+    COMA,
+    HIGHER_ORDERS,
+    SPHERICAL,
+    TREFOIL,
+    Wavefront,
+    of_order,
+    refraction_of,
+)
+from engine.kinds.wavefront.naming import UNITS, coefficient, in_microns, orders_in_words, size_of
+from engine.kinds.wavefront.selection import Selected
+from engine.kinds.wavefront.verdict import leading_test, verdict_on, without_tests
+from engine.kinds.wavefront.visits import visits_of
+from engine.kinds.wavefront.zernike import MODES, NAMED_MODES, mode_name
+from engine.measurements import Series
 from engine.summary import (
     ONE_VISIT,
     Concern,
@@ -18,21 +34,6 @@ from engine.summary import (
     raised,
     signed,
 )
-from engine.wavefront import explanation
-from engine.wavefront.analysis import Comparison, WavefrontResult
-from engine.wavefront.modes import (
-    COMA,
-    HIGHER_ORDERS,
-    SPHERICAL,
-    TREFOIL,
-    Wavefront,
-    of_order,
-    refraction_of,
-)
-from engine.wavefront.naming import UNITS, coefficient, in_microns, orders_in_words, size_of
-from engine.wavefront.selection import Selected
-from engine.wavefront.verdict import leading_test, verdict_on, without_tests
-from engine.wavefront.visits import name_of, visits_of
 
 GROUPS: dict[str, Sequence[int]] = {
     **{f"Order {n}": of_order(n) for n in (3, 4, 5)},
@@ -234,7 +235,7 @@ def _warnings(chosen: Selected) -> list[Remark]:
     """What the test on view would otherwise hide."""
     found, last = [], chosen.series.entries[-1].test
     if last.default_exclusion:
-        text = f"{raised(name_of(last))}: {last.default_exclusion}, not analysed."
+        text = f"{raised(last.name)}: {last.default_exclusion}, not analysed."
         found.append(Remark("Failed", text, Concern.WATCH))
     judged = [i for i in range(chosen.index + 1) if chosen.result.tests[i].p_overall is not None]
     if judged and judged[-1] != chosen.index:

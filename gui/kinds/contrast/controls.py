@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QMenu
 
-from engine.contrast.selection import Selection
-from gui.patient.visit_controls import VisitControls
-from gui.widgets import button
+from engine.kinds.contrast.selection import Selection
+from gui.kinds.shared.visit_controls import VisitControls
+from gui.widgets.basics import button
 
 _VIEWS = {"curve": "Curve", "change": "Change", "trend": "Trend"}
 _OVERLAYS = {

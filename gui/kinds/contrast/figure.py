@@ -3,48 +3,51 @@
 import numpy as np
 from PySide6.QtGui import QColor
 
-from engine.clinic.describing import time_of
-from engine.clinic.views import EyeView, Sheet
-from engine.contrast.analysis import ContrastResult
-from engine.contrast.charts import FREQUENCY_AXIS, change_chart, trend_chart
-from engine.contrast.curves import Curve
-from engine.contrast.protocol import FDA_FREQUENCIES
-from engine.contrast.selection import Selected
-from engine.contrast.wording import point_in_words
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest
+from engine.kinds.contrast.analysis import ContrastResult
+from engine.kinds.contrast.curves import Curve
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.plots import FREQUENCY_AXIS, change_plot, trend_plot
+from engine.kinds.contrast.protocol import FDA_FREQUENCIES
+from engine.kinds.contrast.selection import Selected
+from engine.kinds.contrast.view import ContrastView
+from engine.kinds.contrast.wording import point_in_words
+from engine.kinds.view import AnyView, EyePair, narrowed
 from gui.figures.base import KeyEntry, Readout, round_ticks
-from gui.figures.chart_figure import ChartFigure
-from gui.theme import Colours, tint
+from gui.figures.plot_figure import PlotFigure
+from gui.kinds.shared.eye_figure import EyeFigure
+from gui.widgets.theme import Colours, tint
 
 _HIGHEST_LOG_CS = 2.2
 _MOST_EARLIER_TESTS = 6
 _AT_THE_FLOOR = 0.05  # where a value below zero is drawn
 
 
-class ContrastFigure(ChartFigure):
-    def draw(self, view: EyeView, sheet: Sheet, colours: Colours) -> None:
-        result: ContrastResult | None = view.result
-        chosen: Selected | None = view.elaboration if result else None
+class ContrastFigure(PlotFigure, EyeFigure):
+    def draw(self, view: AnyView, pair: EyePair[AnyView], colours: Colours) -> None:
+        self._draw(narrowed(view, ContrastView), pair.of_type(ContrastView), colours)
+
+    def _draw(self, view: ContrastView, pair: EyePair[ContrastView], colours: Colours) -> None:
+        result, chosen = view.result, view.selected
         if result and chosen and chosen.selection.view == "change":
-            self.draw_chart(change_chart(result.protocol, chosen.change), colours)
+            self.draw_plot(change_plot(result.protocol, chosen.change), colours)
         elif result and chosen and chosen.selection.view == "trend":
-            self.draw_chart(trend_chart(view.series, result, chosen.course), colours)
+            self.draw_plot(trend_plot(view.series, result, chosen.course), colours)
         else:
-            x = self._set_axes(view, sheet, colours)
+            x = self._set_axes(view, pair, colours)
             key = self._draw_curves(view, result, chosen, x, colours) if result and chosen else []
             self.key.set_entries(key, colours, self.text_size)
 
-    def _set_axes(self, view: EyeView, sheet: Sheet, colours: Colours) -> Array:
+    def _set_axes(self, view: ContrastView, pair: EyePair[ContrastView], colours: Colours) -> Array:
         """The same for both eyes."""
         frequencies = view.result.protocol.frequencies_cpd if view.result else FDA_FREQUENCIES
         across, tops = list(frequencies), [_HIGHEST_LOG_CS]
-        for eye in (eye for eye in sheet.present if eye.result):
-            for index, test in enumerate(eye.result.tests):
-                tops += [value.point + 0.15 for value in eye.result.curve(index).log_cs]
+        for eye in (eye for eye in pair.present if eye.result):
+            for index, test in enumerate(eye.sure_result.tests):
+                tops += [value.point + 0.15 for value in eye.sure_result.curve(index).log_cs]
                 tops += [high + 0.05 for high in test.normal_high]
-            if "responses" in eye.viewpoint.selection.overlays and eye.elaboration:
-                shown, heights = _responses(eye.series.used[eye.elaboration.index])
+            if "responses" in eye.selection.overlays and eye.selected:
+                shown, heights = _responses(eye.series.used[eye.selected.index])
                 across, tops = [*across, *shown], [*tops, *(heights + 0.08)]
         x, limits = np.log10(frequencies), np.log10([min(across), max(across)])
         ticks = [(at, f"{frequency:.3g}") for at, frequency in zip(x, frequencies, strict=True)]
@@ -56,7 +59,12 @@ class ContrastFigure(ChartFigure):
         return x
 
     def _draw_curves(
-        self, view: EyeView, result: ContrastResult, chosen: Selected, x: Array, colours: Colours
+        self,
+        view: ContrastView,
+        result: ContrastResult,
+        chosen: Selected,
+        x: Array,
+        colours: Colours,
     ) -> list[KeyEntry]:
         index, overlays = chosen.index, chosen.selection.overlays
         test, curve = result.tests[index], result.curve(index)
@@ -104,7 +112,7 @@ class ContrastFigure(ChartFigure):
 
     def _draw_line(
         self,
-        view: EyeView,
+        view: ContrastView,
         index: int,
         method: str,
         x: Array,
@@ -114,12 +122,12 @@ class ContrastFigure(ChartFigure):
         dashed: bool = False,
     ) -> None:
         values, name = (
-            view.result.tests[index].curves[method].values(),
-            time_of(view.series.used[index]),
+            view.sure_result.tests[index].curves[method].values(),
+            view.series.used[index].time_in_words,
         )
         self.plot.line(x, values, colour, width, dashed)
         for place in np.flatnonzero(np.isfinite(values)).tolist():
-            text = f"{name}\n{point_in_words(view.result, index, method, place)}"
+            text = f"{name}\n{point_in_words(view.sure_result, index, method, place)}"
             self.readouts.append(
                 Readout(self.plot, x[place], max(values[place], _AT_THE_FLOOR), text)
             )

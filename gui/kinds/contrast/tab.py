@@ -1,30 +1,40 @@
 """The Contrast sensitivity tab."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.views import ChartView
-from engine.contrast.selection import name_of
-from engine.measurements import Kind
-from gui.contrast.controls import ContrastControls
-from gui.patient.results_tab import ResultsTab
-from gui.theme import Theme
+from engine.clinic.results.views import ChartView
+from engine.kinds.contrast.view import ContrastView
+from engine.kinds.interface import Kind
+from engine.kinds.view import Viewpoint, narrowed
+from gui.kinds.contrast.controls import ContrastControls
+from gui.kinds.contrast.figure import ContrastFigure
+from gui.kinds.shared.results_tab import ResultsTab
+from gui.widgets.theme import Theme
 
 
 class ContrastTab(ResultsTab):
+    figure_type = ContrastFigure
+
     def __init__(
-        self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
+        self,
+        kind: Kind,
+        theme: Theme,
+        type_in: Callable[[], object] | None,
+        load: Callable[[], object],
     ) -> None:
         super().__init__(kind, theme, type_in, load)
         self.controls = ContrastControls()
-        self.controls.changed.connect(self.viewpoint_changed)
+        self.controls.changed.connect(self.look_again)
         self.footer.addWidget(self.controls)
 
     def prepare(self, chart: ChartView | None, *, same_patient: bool) -> None:
-        tests = [test for eye in (chart.eyes if chart else ()) for test in eye.series.used]
+        views = [narrowed(eye, ContrastView) for eye in (chart.eyes if chart else ())]
+        tests = [test for view in views for test in view.series.used]
         newest_first = sorted(tests, key=lambda test: test.order[:3], reverse=True)
-        self.controls.offer(list(dict.fromkeys(map(name_of, newest_first))), keep=same_patient)
+        self.controls.offer(
+            list(dict.fromkeys(test.name for test in newest_first)), keep=same_patient
+        )
 
-    def adjust(self, viewpoint: Viewpoint) -> Viewpoint:
-        return replace(viewpoint, selection=self.controls.selection)
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return self.controls.selection

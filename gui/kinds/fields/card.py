@@ -2,13 +2,16 @@
 
 from enum import StrEnum
 
-from engine.clinic.views import Sheet
-from engine.fields.local.wording import why_none
-from engine.fields.maps import latest_with_points
-from engine.measurements import Entry, Eye, FieldTest, Kind
-from gui.fields.panes import Glance, ProgressionPane, TestPane, local_of
-from gui.patient.eye_card import EyeCard
-from gui.theme import Theme
+from engine.kinds.fields.local.wording import why_none
+from engine.kinds.fields.maps import latest_with_points
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.view import FieldView
+from engine.kinds.view import AnyView, EyePair
+from engine.measurements import Entry, Eye
+from gui.kinds.fields.panes import Glance, ProgressionPane, TestPane, local_of
+from gui.kinds.shared.eye_card import EyeCard
+from gui.kinds.shared.eye_figure import EyeFigure
+from gui.widgets.theme import Theme
 
 
 class View(StrEnum):
@@ -18,8 +21,8 @@ class View(StrEnum):
 
 
 class FieldCard(EyeCard):
-    def __init__(self, kind: Kind, theme: Theme) -> None:
-        super().__init__(kind, theme)
+    def __init__(self, figure: EyeFigure, theme: Theme) -> None:
+        super().__init__(figure, theme)
         self.view = View.TREND
         self.latest: Entry[FieldTest] | None = None
         self.glance, self.tests = Glance(theme), TestPane(theme)
@@ -28,16 +31,16 @@ class FieldCard(EyeCard):
         for pane in (self.tests, self.progression):
             self.body.addWidget(pane, 1)
 
-    def show_eye(self, sheet: Sheet, eye: Eye) -> None:
+    def show_eye(self, pair: EyePair[AnyView], eye: Eye) -> None:
         # Hiding comes before showing, or the window would grow to hold two views at once.
         for pane, own in ((self.tests, View.FIELDS), (self.progression, View.POINTS)):
             if self.view is not own:
                 pane.hide()
-        view = sheet.eyes[eye]
+        view = pair.of_type(FieldView).eyes[eye]
         self.latest = latest_with_points(view.series) if view else None
         local = local_of(view) if view else None
         self.shows_plots = self.view is View.TREND
-        super().show_eye(sheet, eye)
+        super().show_eye(pair, eye)
         self.tests.show_view(view)
         if view and self.latest:
             self.glance.show_view(view, self.latest.test)

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from engine.inference.arrays import Array
-from engine.measurements import Eye, Point
-from engine.measurements.grids import Place
-from engine.measurements.normals import LEVELS
-from gui.theme import LIGHT, Colours, font, tint
+from engine.kinds.fields.grids import Place, Point
+from engine.kinds.fields.normals import LEVELS
+from engine.measurements import Eye
+from gui.figures.canvas import Spot
+from gui.widgets.theme import LIGHT, Colours, font, tint
 
 # Humphrey's steps: 0 dB or less, then 1 to 5, 6 to 10 and so on. Loss is dark in every theme.
 GREYS = (0, 38, 66, 96, 130, 168, 208, 236, 252)
@@ -28,13 +28,6 @@ _SYMBOL_FILLS = (
     "10101 01010 10101 01010 10101",
     "11111 10101 11111 10101 11111",
 )
-
-
-class Spot(NamedTuple):
-    """What to say when the pointer is near."""
-
-    position: QPointF
-    text: str
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.fields.outlook import Horizon
-from engine.importers.typed import typed_future_date
+from engine.kinds.fields.outlook import Horizon
+from engine.reading.typed import typed_future_date
 from engine.summary import count, day
-from gui.dialogs.form import FormDialog
-from gui.widgets import combo, label, row
+from gui.widgets.basics import combo, label, row
+from gui.widgets.form import FormDialog
 
 _YEARS = (1, 2, 3, 5, 10)
 

@@ -3,14 +3,16 @@
 import datetime as dt
 import itertools
 
-from engine.clinic.describing import details_of, event_in_words, status_of, time_of, value_of
-from engine.clinic.views import EyeView, Sheet
-from engine.fields.analysis import usual_next_visit
-from engine.fields.figures import fan_in_words, next_visit_figure
-from engine.fields.outlook import Outlook
+from engine.clinic.patients.describing import event_in_words, status_of
+from engine.kinds.fields.analysis import usual_next_visit
+from engine.kinds.fields.figures import fan_in_words, next_visit_figure
+from engine.kinds.fields.outlook import Outlook
+from engine.kinds.fields.view import FieldView
+from engine.kinds.view import AnyView, EyePair, narrowed
 from engine.measurements import DAYS_PER_YEAR, When
-from gui.figures.base import Axis, Figure, KeyEntry, Readout, Ticks, round_ticks
-from gui.theme import Colours, tint
+from gui.figures.base import Axis, KeyEntry, Readout, Ticks, round_ticks
+from gui.kinds.shared.eye_figure import EyeFigure
+from gui.widgets.theme import Colours, tint
 
 # One scale for every patient, so that the same loss always looks the same size.
 _MD_RANGE_DB = (-33.0, 4.0)
@@ -19,14 +21,17 @@ _SHORTEST_AXIS_YEARS = 5
 _IOP_HEIGHT = 44
 
 
-class FieldFigure(Figure):
+class FieldFigure(EyeFigure):
     def __init__(self, text_size: int = 11) -> None:
         super().__init__(text_size)
         self.iop_plot = self.add_plot(2)
 
-    def draw(self, view: EyeView, sheet: Sheet, colours: Colours) -> None:
-        tests = [entry.test for eye in sheet.present for entry in eye.series.entries]
-        time_axis = _time_axis(view, sheet)
+    def draw(self, view: AnyView, pair: EyePair[AnyView], colours: Colours) -> None:
+        self._draw(narrowed(view, FieldView), pair.of_type(FieldView), colours)
+
+    def _draw(self, view: FieldView, pair: EyePair[FieldView], colours: Colours) -> None:
+        tests = [entry.test for eye in pair.present for entry in eye.series.entries]
+        time_axis = _time_axis(view, pair)
         low = min(_MD_RANGE_DB[0], *(test.md - 1.5 for test in tests))
         high = max(_MD_RANGE_DB[1], *(test.md + 1.5 for test in tests))
         pressures = [test.iop for test in tests if test.iop is not None]
@@ -37,10 +42,10 @@ class FieldFigure(Figure):
         self._draw_events(view, low, high, colours)
         self._draw_iop(view, time_axis, pressures, colours)
         if view.result:
-            key += self._draw_outlook(view, view.elaboration, colours)
+            key += self._draw_outlook(view, view.outlook, colours)
         self.key.set_entries(key, colours, self.text_size)
 
-    def _draw_tests(self, view: EyeView, colours: Colours) -> list[KeyEntry]:
+    def _draw_tests(self, view: FieldView, colours: Colours) -> list[KeyEntry]:
         key = []
         for used, entry_in_key in (
             (True, KeyEntry("dot", colours.text, "Test")),
@@ -52,23 +57,28 @@ class FieldFigure(Figure):
                 key.append(entry_in_key)
         for entry in view.series.entries:
             test = entry.test
-            lines = [f"{time_of(test)}: {value_of(test)}", details_of(test), test.strategy]
+            lines = [
+                f"{test.time_in_words}: {test.value_in_words}",
+                test.details_in_words,
+                test.strategy,
+            ]
             text = "\n".join(filter(None, lines if entry.used else [*lines, status_of(entry)]))
             self.readouts.append(Readout(self.plot, test.when.position, test.md, text, entry.key))
         return key
 
-    def _draw_events(self, view: EyeView, low: float, high: float, colours: Colours) -> None:
+    def _draw_events(self, view: FieldView, low: float, high: float, colours: Colours) -> None:
         """Events and changes of strategy, labelled on whichever side the tests leave free."""
         marks = [
             (event.when.position, str(event.kind), event_in_words(event), not event.new_baseline)
             for event in view.series.events
         ]
-        known = [entry.test for entry in view.series.entries if entry.test.strategy]
-        for before, test in itertools.pairwise(known):
-            if before.strategy.casefold() != test.strategy.casefold():
-                text = f"Strategy changed from {before.strategy} to {test.strategy}"
-                at = (before.when.position + test.when.position) / 2
-                marks.append((at, f"To {test.strategy[:20]}", text, True))
+        known = [
+            (e.test.when.position, e.test.strategy) for e in view.series.entries if e.test.strategy
+        ]
+        for (then, before), (now, after) in itertools.pairwise(known):
+            if before.casefold() != after.casefold():
+                text = f"Strategy changed from {before} to {after}"
+                marks.append(((then + now) / 2, f"To {after[:20]}", text, True))
         at_foot = view.series.entries[-1].test.md > -20
         for index, (at, name, text, dashed) in enumerate(sorted(marks)):
             self.plot.line([at, at], [low, high], colours.muted, 1, dashed=dashed).setZValue(-5)
@@ -79,7 +89,7 @@ class FieldFigure(Figure):
             self.readouts += [Readout(self.plot, at, y, text) for y in (low + 1, low + 4, high - 1)]
 
     def _draw_iop(
-        self, view: EyeView, time_axis: Axis, pressures: list[float], colours: Colours
+        self, view: FieldView, time_axis: Axis, pressures: list[float], colours: Colours
     ) -> None:
         self.iop_plot.setVisible(bool(pressures))
         axis_height = 34 if time_axis[2] else 20
@@ -93,31 +103,33 @@ class FieldFigure(Figure):
         ticks = [(10, "10"), (25, "25")] if high < 42 else [(10, "10"), (35, "35")]
         self.iop_plot.set_axes(colours, time_axis, ((low, high), ticks, "IOP"))
         tests = [entry.test for entry in view.series.entries if entry.test.iop is not None]
-        x, y = [test.when.position for test in tests], [test.iop for test in tests]
+        x, y = [test.when.position for test in tests], [test.iop or 0 for test in tests]
         self.iop_plot.line(x, y, colours.muted, 1)
         self.iop_plot.points(x, y, colours.muted, size=4, symbol="s")
         self.readouts += [
-            Readout(self.iop_plot, at, test.iop, f"{time_of(test)}: IOP {test.iop:g} mmHg")
+            Readout(
+                self.iop_plot, at, test.iop or 0, f"{test.time_in_words}: IOP {test.iop:g} mmHg"
+            )
             for at, test in zip(x, tests, strict=True)
         ]
 
-    def _draw_outlook(self, view: EyeView, outlook: Outlook, colours: Colours) -> list[KeyEntry]:
+    def _draw_outlook(self, view: FieldView, outlook: Outlook, colours: Colours) -> list[KeyEntry]:
         start, key = view.series.start.position, []
         for years, md in outlook.earlier_trends:
             self.plot.line(start + years, md, tint(colours.accent, 0.5), 2)
         if outlook.trend is not None:
             self.plot.line(start + outlook.trend[0], outlook.trend[1], colours.accent, 2)
             key.append(KeyEntry("line", colours.accent, "Trend"))
-        if view.result.trend is None:
+        if (trend := view.sure_result.trend) is None:
             return key
         x, (low95, low50, middle, high50, high95) = start + outlook.fan_years, outlook.fan_md.T
         self.plot.band(x, low95, high95, tint(colours.accent, 0.15))
         self.plot.band(x, low50, high50, tint(colours.accent, 0.25))
         self.plot.line(x, middle, colours.accent, 1.3, dashed=True)
-        visit, ahead = usual_next_visit(view.series).position, view.result.trend.next_visit
+        visit, ahead = usual_next_visit(view.series).position, trend.next_visit
         self.plot.line([visit, visit], [ahead.low95, ahead.high95], colours.accent, 1.2)
         self.plot.points([visit], [ahead.md], colours.accent, symbol="d", size=9)
-        figure = next_visit_figure(view.series, view.result.trend)
+        figure = next_visit_figure(view.series, trend)
         text = "\n".join([f"{figure.label}: {figure.value}", *figure.details])
         self.readouts.append(Readout(self.plot, visit, ahead.md, text))
         self.readouts += [
@@ -132,14 +144,12 @@ class FieldFigure(Figure):
         ]
 
 
-def _time_axis(view: EyeView, sheet: Sheet) -> Axis:
+def _time_axis(view: FieldView, pair: EyePair[FieldView]) -> Axis:
     """The same for both eyes, as far as they count time the same way."""
     basis = view.series.start.basis
-    alike = [eye for eye in sheet.present if eye.series.start.basis == basis]
+    alike = [eye for eye in pair.present if eye.series.start.basis == basis]
     marks = [
-        item.position
-        for eye in alike
-        for item in (eye.series.start, eye.viewpoint.horizon.of(eye.series))
+        item.position for eye in alike for item in (eye.series.start, eye.horizon.of(eye.series))
     ]
     first = min(marks)
     events = [event.when.position for eye in alike for event in eye.series.events]

@@ -6,23 +6,24 @@ from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic.describing import status_of, time_of
-from engine.clinic.views import EyeView
-from engine.fields import maps
-from engine.fields.local import wording
-from engine.fields.local.analysis import LocalResult
-from engine.measurements import Entry, FieldTest
-from gui.fields.strip import VisitStrip
-from gui.figures.canvas import Canvas
-from gui.figures.field_map import FieldMap, Spot, paint_panels
-from gui.figures.printout import paint_printout
-from gui.figures.progression import Progression
-from gui.patient.eye_card import remark_grid
-from gui.theme import Theme
-from gui.widgets import STRETCH, OneLine, Slot, button, column, label, row, tooltip
+from engine.clinic.patients.describing import status_of
+from engine.kinds.fields import maps
+from engine.kinds.fields.local import wording
+from engine.kinds.fields.local.analysis import LocalResult
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.view import FieldView
+from engine.measurements import Entry
+from gui.figures.canvas import Canvas, Spot
+from gui.kinds.fields.field_map import FieldMap, paint_panels
+from gui.kinds.fields.printout import paint_printout
+from gui.kinds.fields.progression import Progression
+from gui.kinds.fields.strip import VisitStrip
+from gui.kinds.shared.eye_card import remark_grid
+from gui.widgets.basics import STRETCH, OneLine, Slot, button, column, label, row, tooltip
+from gui.widgets.theme import Theme
 
 
-def local_of(view: EyeView) -> LocalResult | None:
+def local_of(view: FieldView) -> LocalResult | None:
     return view.result.local if view.result else None
 
 
@@ -32,7 +33,7 @@ class TestPane(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
-        self._view: EyeView | None = None
+        self._view: FieldView | None = None
         self.when, self.indices = OneLine(13, bold=True), OneLine(12)
         self.status, self.reliability = OneLine(12, role="error"), OneLine(11, role="muted")
         self.source = OneLine(11, role="muted")
@@ -49,7 +50,7 @@ class TestPane(QWidget):
     def entry(self) -> Entry[FieldTest] | None:
         return self.strip.entries[self.strip.currentRow()] if self.strip.entries else None
 
-    def show_view(self, view: EyeView | None) -> None:
+    def show_view(self, view: FieldView | None) -> None:
         """Stays on the chosen test through edits, but moves to the latest when tests come or go."""
         entries = [entry for entry in view.series.entries if entry.test.points] if view else []
         same = {entry.key for entry in entries} == {entry.key for entry in self.strip.entries}
@@ -73,7 +74,7 @@ class TestPane(QWidget):
             return
         test, colours = entry.test, self._theme.colours
         shown = maps.printout(self._view.series, test)
-        self.when.show_text(time_of(test))
+        self.when.show_text(test.time_in_words)
         self.indices.show_text(maps.indices_in_words(test))
         self.status.show_text("" if entry.used else status_of(entry))
         self.reliability.show_text(maps.reliability_in_words(test))
@@ -100,7 +101,7 @@ class ProgressionPane(QWidget):
         layout.setStretchFactor(self._table, 5)
         self.setLayout(layout)
 
-    def show_local(self, view: EyeView, local: LocalResult) -> None:
+    def show_local(self, view: FieldView, local: LocalResult) -> None:
         colours = self._theme.colours
 
         def figure(painter: QPainter) -> Progression:
@@ -128,7 +129,7 @@ class Glance(QWidget):
         self.setLayout(column(self.field, self.rates, spacing=0))
         self.setFixedWidth(104)
 
-    def show_view(self, view: EyeView, latest: FieldTest) -> None:
+    def show_view(self, view: FieldView, latest: FieldTest) -> None:
         colours, local = self._theme.colours, local_of(view)
 
         def paint_field(painter: QPainter, box: QRectF) -> None:
@@ -138,7 +139,7 @@ class Glance(QWidget):
                 field.axes(labelled=False)
                 return []
 
-            paint_panels(painter, box, [[(time_of(latest), paint)]], colours)
+            paint_panels(painter, box, [[(latest.time_in_words, paint)]], colours)
 
         def paint_rates(painter: QPainter, box: QRectF) -> None:
             if local:

@@ -6,22 +6,23 @@ from functools import partial
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from engine.fields.maps import Printout, looks_like_other_eye, point_in_words
-from engine.measurements import Entry, FieldTest
-from engine.measurements.normals import LEVELS
+from engine.kinds.fields.maps import Printout, looks_like_other_eye, point_in_words
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.normals import LEVELS
+from engine.measurements import Entry
 from engine.summary import roughly, signed
-from gui.figures.field_map import (
+from gui.figures.canvas import Spot
+from gui.kinds.fields.field_map import (
     CENTRE,
     GREYS,
     FieldMap,
     Panel,
-    Spot,
     paint_panels,
     paint_symbol,
     square,
     whole,
 )
-from gui.theme import LIGHT, Colours, font
+from gui.widgets.theme import LIGHT, Colours, font
 
 KEY_HEIGHT = 16
 CAPTION_LINES = 2

@@ -5,16 +5,18 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from engine.fields.analysis import usual_next_visit
-from engine.fields.local import wording
-from engine.fields.local.analysis import Change, LocalResult
-from engine.fields.local.layout import ADJACENT, CLUSTER_OF, CLUSTERS, PLACES
-from engine.fields.maps import place_in_words
-from engine.measurements import NOT_SEEN, FieldTest, Point, Series
-from engine.measurements.grids import BLIND_SPOT, mirrored
+from engine.kinds.fields.analysis import usual_next_visit
+from engine.kinds.fields.grids import BLIND_SPOT, NOT_SEEN, Point, mirrored
+from engine.kinds.fields.local import wording
+from engine.kinds.fields.local.analysis import LocalChange, LocalResult
+from engine.kinds.fields.local.layout import ADJACENT, CLUSTER_OF, CLUSTERS, PLACES
+from engine.kinds.fields.maps import place_in_words
+from engine.kinds.fields.measurement import FieldTest
+from engine.measurements import Series
 from engine.summary import plain, roughly
-from gui.figures.field_map import FieldMap, Spot, grey_of, paint_panels, whole
-from gui.theme import DARK, LIGHT, Colours, font, tint
+from gui.figures.canvas import Spot
+from gui.kinds.fields.field_map import FieldMap, grey_of, paint_panels, whole
+from gui.widgets.theme import DARK, LIGHT, Colours, font, tint
 
 _FULL_COLOUR_DB_PER_YEAR = 2.0
 _LEAST_SHOWN_DB_PER_YEAR = 0.25
@@ -45,11 +47,11 @@ class Progression:
         return paint_panels(self._painter, box, rows, self._colours)
 
     def rates(self, box: QRectF, *, numbered: bool = True) -> list[Spot]:
-        def strength(change: Change) -> float:
+        def strength(change: LocalChange) -> float:
             fast = -change.rate >= _LEAST_SHOWN_DB_PER_YEAR and change.p_worsening > _LIKELY
             return fast * min(0.1 - 0.8 * change.rate / _FULL_COLOUR_DB_PER_YEAR, 0.9)
 
-        def text(change: Change) -> str:
+        def text(change: LocalChange) -> str:
             if abs(change.rate) < _LEAST_SHOWN_DB_PER_YEAR:
                 return "·"
             return "↑" if change.rate > 0 else plain(-change.rate, int(change.rate > -9.95))
@@ -57,13 +59,16 @@ class Progression:
         return self._changes(box, strength, text if numbered else None)
 
     def _chances(self, box: QRectF) -> list[Spot]:
-        def strength(change: Change) -> float:
+        def strength(change: LocalChange) -> float:
             return next((s for least, s in _CHANCE_STRENGTHS if change.p_worsening > least), 0)
 
         return self._changes(box, strength, lambda c: whole(min(max(100 * c.p_worsening, 1), 99)))
 
     def _changes(
-        self, box: QRectF, strength: Callable[[Change], float], text: Callable[[Change], str] | None
+        self,
+        box: QRectF,
+        strength: Callable[[LocalChange], float],
+        text: Callable[[LocalChange], str] | None,
     ) -> list[Spot]:
         field, colours, changes = self._map(box), self._colours, self._local.points
         strengths = [strength(change) if change else 0 for change in changes]

@@ -6,32 +6,34 @@ from functools import partial
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPen
 
-from engine.clinic.describing import status_of, time_of
-from engine.clinic.views import EyeView, Sheet
-from engine.fields import maps
-from engine.fields.local import wording
-from gui.figures.printout import CAPTION_LINES, paint_printout, paint_thumbnail
-from gui.figures.progression import Progression
-from gui.report.eyes import draw_eyes, draw_remarks, draw_verdict
-from gui.report.sheet import Body, Column
-from gui.theme import PRINT, tint
+from engine.clinic.patients.describing import status_of
+from engine.kinds.fields import maps
+from engine.kinds.fields.local import wording
+from engine.kinds.fields.view import FieldView
+from engine.kinds.view import EyePair
+from gui.kinds.fields.md_figure import FieldFigure
+from gui.kinds.fields.printout import CAPTION_LINES, paint_printout, paint_thumbnail
+from gui.kinds.fields.progression import Progression
+from gui.kinds.shared.eyes_page import draw_eyes, draw_remarks, draw_verdict
+from gui.paper.page import Body, Column
+from gui.widgets.theme import PRINT, tint
 
 _PRINTOUT_HEIGHT, _MAPS_HEIGHT, _TABLE_HEIGHT = 545, 370, 150
 _LEAST_STRIP_HEIGHT = 150
 _NARROWEST_THUMBNAIL = 28
 
 
-def field_pages(sheet: Sheet) -> list[Body]:
-    pages = [Body(partial(draw_eyes, sheet=sheet))]
-    if any(maps.latest_with_points(view.series) for view in sheet.present):
-        pages.append(Body(partial(_draw_fields, sheet=sheet), [maps.KEY]))
-    if any(view.result and view.result.local for view in sheet.present):
-        pages.append(Body(partial(_draw_points, sheet=sheet), [f"{wording.KEY} {wording.MEANING}"]))
-    return [Body(partial(_with_warnings, sheet, page), page.notes) for page in pages]
+def report_pages(pair: EyePair[FieldView]) -> list[Body]:
+    pages = [Body(partial(draw_eyes, pair=pair, figure_type=FieldFigure))]
+    if any(maps.latest_with_points(view.series) for view in pair.present):
+        pages.append(Body(partial(_draw_fields, pair=pair), [maps.KEY]))
+    if any(view.result and view.result.local for view in pair.present):
+        pages.append(Body(partial(_draw_points, pair=pair), [f"{wording.KEY} {wording.MEANING}"]))
+    return [Body(partial(_with_warnings, pair, page), page.notes) for page in pages]
 
 
-def _with_warnings(sheet: Sheet, body: Body, page: Column) -> None:
-    for warning in filter(None, (maps.side_warning(view.series) for view in sheet.present)):
+def _with_warnings(pair: EyePair[FieldView], body: Body, page: Column) -> None:
+    for warning in filter(None, (maps.side_warning(view.series) for view in pair.present)):
         words = Column(page.painter, QRectF(page.left + 8, page.y + 4, page.width - 16, 99))
         page.painter.setPen(QPen(QColor(PRINT.alert), 1.2))
         page.painter.setBrush(tint(PRINT.alert, 0.08, PRINT.card))
@@ -41,15 +43,15 @@ def _with_warnings(sheet: Sheet, body: Body, page: Column) -> None:
     body.draw(page)
 
 
-def _draw_fields(page: Column, sheet: Sheet) -> None:
-    columns = page.split(*[1] * len(sheet.eyes), gap=26)
+def _draw_fields(page: Column, pair: EyePair[FieldView]) -> None:
+    columns = page.split(*[1] * len(pair.eyes), gap=26)
     mapped = []
-    for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
+    for column, (eye, view) in zip(columns, pair.eyes.items(), strict=True):
         column.text(eye.label, 14, bold=True)
         if view and (entry := maps.latest_with_points(view.series)):
             shown = maps.printout(view.series, entry.test)
             column.text(
-                f"{time_of(entry.test)} · {maps.indices_in_words(entry.test)}", 10, bold=True
+                f"{entry.test.time_in_words} · {maps.indices_in_words(entry.test)}", 10, bold=True
             )
             column.text(maps.reliability_in_words(entry.test), 9, colour=PRINT.muted)
             if not entry.used:
@@ -67,7 +69,7 @@ def _draw_fields(page: Column, sheet: Sheet) -> None:
         _draw_visits(column, view)
 
 
-def _draw_visits(column: Column, view: EyeView) -> None:
+def _draw_visits(column: Column, view: FieldView) -> None:
     """As large as lets them all fit. Only past about fifty are the earliest left out."""
     entries = [entry for entry in view.series.entries if entry.test.points]
     if len(entries) == 1:
@@ -89,12 +91,12 @@ def _draw_visits(column: Column, view: EyeView) -> None:
         paint_thumbnail(column.painter, box, entry, PRINT, size)
 
 
-def _draw_points(page: Column, sheet: Sheet) -> None:
-    columns = page.split(*[1] * len(sheet.eyes), gap=26)
-    for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
+def _draw_points(page: Column, pair: EyePair[FieldView]) -> None:
+    columns = page.split(*[1] * len(pair.eyes), gap=26)
+    for column, (eye, view) in zip(columns, pair.eyes.items(), strict=True):
         draw_verdict(column, eye, view)
     page.below(*columns, gap=8)
-    for column, view in zip(columns, sheet.eyes.values(), strict=True):
+    for column, view in zip(columns, pair.eyes.values(), strict=True):
         column.y = page.y
         if view and view.result and (local := view.result.local):
             figure = Progression(column.painter, view.series, local, PRINT)

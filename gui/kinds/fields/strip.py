@@ -6,11 +6,11 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from engine.clinic.describing import time_of
-from engine.measurements import Entry, FieldTest
-from gui.figures.printout import paint_thumbnail
-from gui.list_delegate import Index
-from gui.theme import Theme
+from engine.kinds.fields.measurement import FieldTest
+from engine.measurements import Entry
+from gui.kinds.fields.printout import paint_thumbnail
+from gui.widgets.list_delegate import Index
+from gui.widgets.theme import Theme
 
 _ITEM = QSize(56, 72)
 _SCROLL_BAR_HEIGHT = 10
@@ -32,7 +32,7 @@ class VisitStrip(QListWidget):
     def show_entries(self, entries: Sequence[Entry[FieldTest]], chosen: int) -> None:
         self.entries = ()
         self.clear()
-        self.addItems([time_of(entry.test) for entry in entries])
+        self.addItems([entry.test.time_in_words for entry in entries])
         self.entries = entries
         self.setCurrentRow(chosen)
 

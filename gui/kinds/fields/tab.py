@@ -1,37 +1,43 @@
 """The Visual fields tab."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QButtonGroup
 
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.views import ChartView
-from engine.fields.local.history import PROTOCOLS
-from engine.fields.maps import latest_with_points, side_warning
-from engine.measurements import Kind
-from gui.fields.card import FieldCard, View
-from gui.fields.horizon_chooser import HorizonChooser
-from gui.patient.results_tab import ResultsTab
-from gui.theme import Theme, tint
-from gui.widgets import button, label, row
+from engine.clinic.results.views import ChartView
+from engine.kinds.fields.local.history import PROTOCOLS
+from engine.kinds.fields.maps import latest_with_points, side_warning
+from engine.kinds.fields.view import FieldView
+from engine.kinds.interface import Kind
+from engine.kinds.view import Viewpoint
+from gui.kinds.fields.card import FieldCard, View
+from gui.kinds.fields.horizon_chooser import HorizonChooser
+from gui.kinds.fields.md_figure import FieldFigure
+from gui.kinds.shared.results_tab import ResultsTab
+from gui.widgets.basics import button, label, row
+from gui.widgets.theme import Theme, tint
 
 
 class FieldsTab(ResultsTab):
+    figure_type = FieldFigure
     card_type = FieldCard
     cards: tuple[FieldCard, ...]
 
     def __init__(
-        self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
+        self,
+        kind: Kind,
+        theme: Theme,
+        type_in: Callable[[], object] | None,
+        load: Callable[[], object],
     ) -> None:
         super().__init__(kind, theme, type_in, load)
         self._view = View.TREND
         self.warning = label(bold=True, wrap=True)
         self.body.insertWidget(0, self.warning)
         self.horizon = HorizonChooser()
-        self.horizon.changed.connect(self.viewpoint_changed)
+        self.horizon.changed.connect(self.look_again)
         self.views = {view: button(view, partial(self.show_view, view), "small") for view in View}
         group = QButtonGroup(self)
         for view_button in self.views.values():
@@ -50,15 +56,20 @@ class FieldsTab(ResultsTab):
             for card in self.cards:
                 card.tests.strip.show_entries((), -1)
 
-    def adjust(self, viewpoint: Viewpoint) -> Viewpoint:
-        return replace(viewpoint, horizon=self.horizon.horizon)
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return self.horizon.horizon
+
+    @property
+    def report_viewpoint(self) -> Viewpoint:
+        return self.viewpoint
 
     def show_view(self, view: View) -> None:
         self._view = view
         self.draw()
 
     def draw(self) -> None:
-        present = self.sheet.present if self.sheet else []
+        present = self.pair.of_type(FieldView).present if self.pair else []
         mapped = [eye.series for eye in present if latest_with_points(eye.series)]
         applies = {
             View.TREND: bool(mapped),

@@ -6,15 +6,12 @@ from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
-from engine.clinic.views import Sheet
-from engine.fields.figures import shares_in_words
-from engine.measurements import Eye, Kind
-from engine.summary import Concern, Figure, Remark, Summary
-from gui.figures.kinds import FIGURES
-from gui.figures.marks import CHIP_HEIGHT, chip_width, paint_chip, paint_shares
+from engine.kinds.view import AnyView, EyePair
+from engine.measurements import Eye
+from engine.summary import Concern, Figure, Remark, Shares, Summary
 from gui.figures.view import FigureView
-from gui.theme import Colours, Theme
-from gui.widgets import (
+from gui.kinds.shared.eye_figure import EyeFigure
+from gui.widgets.basics import (
     STRETCH,
     OneLine,
     Slot,
@@ -26,6 +23,8 @@ from gui.widgets import (
     row,
     tooltip,
 )
+from gui.widgets.marks import CHIP_HEIGHT, chip_width, paint_chip, paint_shares
+from gui.widgets.theme import Colours, Theme
 
 _NARROWEST_TEXT = 340  # a card that is narrower has not been laid out yet
 
@@ -48,22 +47,22 @@ class VerdictChip(QLabel):
 
 
 class SharesBar(QWidget):
-    def __init__(self, shares: Sequence[tuple[str, float]], theme: Theme) -> None:
+    def __init__(self, shares: Shares, theme: Theme) -> None:
         super().__init__()
         self._shares, self._theme = shares, theme
         self.setFixedHeight(22)
-        self.setToolTip(tooltip(shares_in_words(shares)))
-        self.setAccessibleName(shares_in_words(shares))
+        self.setToolTip(tooltip(shares.meaning))
+        self.setAccessibleName(shares.meaning)
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            paint_shares(painter, QRectF(self.rect()), self._shares, self._theme.colours, 11)
+            paint_shares(painter, QRectF(self.rect()), self._shares.parts, self._theme.colours, 11)
 
 
 class EyeCard(QFrame):
     resized = Signal()
 
-    def __init__(self, kind: Kind, theme: Theme) -> None:
+    def __init__(self, figure: EyeFigure, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -74,7 +73,7 @@ class EyeCard(QFrame):
         self.sentence = label(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.figure = FIGURES[kind]()
+        self.figure = figure
         self.plot = FigureView(self.figure)
         self.details = Slot()
         self._absent = label(role="muted", wrap=True)
@@ -110,8 +109,8 @@ class EyeCard(QFrame):
         self._absent.setText(why_empty)
         self._absent.setVisible(bool(why_empty))
 
-    def show_eye(self, sheet: Sheet, eye: Eye) -> None:
-        view = sheet.eyes[eye]
+    def show_eye(self, pair: EyePair[AnyView], eye: Eye) -> None:
+        view = pair.eyes[eye]
         self.title.setText(eye.label)
         self.say("" if view else "No tests of this eye")
         for widget in (self.chip, self.sentence):
@@ -124,7 +123,7 @@ class EyeCard(QFrame):
         if self.shows_plots:
             self.details.put(self._details(summary))
         if view and self.shows_plots:
-            self.figure.draw(view, sheet, self._theme.colours)
+            self.figure.draw(view, pair, self._theme.colours)
 
     def _details(self, summary: Summary) -> QLayout:
         parts: list[QWidget | QLayout] = []

@@ -2,45 +2,46 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFontMetricsF
 
-from engine.clinic.describing import event_in_words, time_of, value_of
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.views import EyeView, Sheet
-from engine.measurements import Eye, Kind
+from engine.clinic.patients.describing import event_in_words
+from engine.kinds.view import AnyView, EyePair, Viewpoint
+from engine.measurements import Eye
 from engine.summary import Concern, Remark
-from gui.figures.kinds import FIGURES
-from gui.figures.marks import chip_width, paint_chip, paint_shares
-from gui.report.sheet import RIGHT, Column
-from gui.theme import PRINT, font
+from gui.kinds.shared.eye_figure import EyeFigure
+from gui.paper.page import RIGHT, Column
+from gui.widgets.marks import chip_width, paint_chip, paint_shares
+from gui.widgets.theme import PRINT, font
 
 _PLOT_HEIGHT, _SHORT_PLOT_HEIGHT = 270, 170
 _MOST_LISTED = 12
 
 
-def draw_eyes(page: Column, sheet: Sheet) -> None:
-    """Section by section, so that the two eyes stay level."""
-    viewpoints = [view.viewpoint for view in sheet.present[:1]]
-    if sheet.kind is Kind.CONTRAST and any(len(view.series.used) > 1 for view in sheet.present):
-        viewpoints += [viewpoints[0].showing(view) for view in ("change", "trend")]
-    height = _PLOT_HEIGHT if len(viewpoints) == 1 else _SHORT_PLOT_HEIGHT
-    columns = page.split(*[1] * len(sheet.eyes), gap=26)
+def draw_eyes(
+    page: Column,
+    pair: EyePair[AnyView],
+    figure_type: type[EyeFigure],
+    more_details: Sequence[Viewpoint] = (),
+) -> None:
+    """Draws section by section, so that the two eyes stay level. The figures under the plot are
+    given again from each of `more_details`."""
+    height = _SHORT_PLOT_HEIGHT if more_details else _PLOT_HEIGHT
+    columns = page.split(*[1] * len(pair.eyes), gap=26)
     present = []
-    for column, (eye, view) in zip(columns, sheet.eyes.items(), strict=True):
+    for column, (eye, view) in zip(columns, pair.eyes.items(), strict=True):
         draw_verdict(column, eye, view)
         if view:
             present.append((column, view))
 
-    def plot(column: Column, view: EyeView) -> None:
-        figure = FIGURES[sheet.kind](text_size=10)
-        column.figure(figure, partial(figure.draw, view, sheet, PRINT), height)
+    def plot(column: Column, view: AnyView) -> None:
+        figure = figure_type(text_size=10)
+        column.figure(figure, partial(figure.draw, view, pair, PRINT), height)
 
-    details = [partial(draw_details, viewpoint) for viewpoint in viewpoints]
-    sections: list[Callable[[Column, EyeView], None]] = [plot, *details, draw_tests]
+    details = [partial(draw_details, viewpoint=one) for one in (Viewpoint(), *more_details)]
+    sections: list[Callable[[Column, AnyView], None]] = [plot, *details, draw_tests]
     for section in sections:
         page.below(*columns, gap=6)
         for column, view in present:
@@ -48,7 +49,7 @@ def draw_eyes(page: Column, sheet: Sheet) -> None:
             section(column, view)
 
 
-def draw_verdict(column: Column, eye: Eye, view: EyeView | None) -> None:
+def draw_verdict(column: Column, eye: Eye, view: AnyView | None) -> None:
     column.text(eye.label, 14, bold=True)
     column.take(5)
     if view is None:
@@ -62,8 +63,8 @@ def draw_verdict(column: Column, eye: Eye, view: EyeView | None) -> None:
     column.text(summary.sentence, 12)
 
 
-def draw_details(viewpoint: Viewpoint, column: Column, view: EyeView) -> None:
-    summary = replace(view, viewpoint=viewpoint).summary
+def draw_details(column: Column, view: AnyView, viewpoint: Viewpoint | None = None) -> None:
+    summary = view.seen_from(viewpoint or Viewpoint()).summary
     if summary.figures:
         column.rule()
         tiles = column.split(*[1] * len(summary.figures), gap=4)
@@ -75,8 +76,8 @@ def draw_details(viewpoint: Viewpoint, column: Column, view: EyeView) -> None:
         column.below(*tiles)
     if summary.shares:
         column.take(6)
-        column.text("Chance of each rate (dB/y)", 9, colour=PRINT.muted)
-        paint_shares(column.painter, column.take(20), summary.shares, PRINT, 8)
+        column.text(summary.shares.title, 9, colour=PRINT.muted)
+        paint_shares(column.painter, column.take(20), summary.shares.parts, PRINT, 8)
     if summary.table:
         column.take(4)
     for index, row in enumerate(summary.table):
@@ -99,7 +100,7 @@ def draw_remarks(column: Column, remarks: Sequence[Remark]) -> None:
         column.below(heading, words, gap=2)
 
 
-def draw_tests(column: Column, view: EyeView) -> None:
+def draw_tests(column: Column, view: AnyView) -> None:
     """Where the page cannot hold everything, the earliest are counted instead of listed."""
     line = column.height_of("x", 10)
 
@@ -118,20 +119,20 @@ def draw_tests(column: Column, view: EyeView) -> None:
     if view.series.events:
         section("Events", [event_in_words(event) for event in view.series.events], reserved=10)
     excluded = [entry for entry in view.series.entries if not entry.used]
-    reasons = [f"{time_of(e.test)}, {value_of(e.test)}: {e.exclusion}" for e in excluded]
+    reasons = [f"{e.test.time_in_words}, {e.test.value_in_words}: {e.exclusion}" for e in excluded]
     section("Tests excluded", reasons, reserved=4)
     used = view.series.used
     column.text(f"Tests used: {len(used) or 'none'}", 11, bold=True)
     fits = len(used) <= 2 * lines_left(0)
     if earliest := () if fits else used[: len(used) - 2 * lines_left(1)]:
-        first, last = time_of(earliest[0]), time_of(earliest[-1])
+        first, last = earliest[0].time_in_words, earliest[-1].time_in_words
         column.text(f"{len(earliest)} from {first} to {last}", 10, one_line=True)
     listed = used[len(earliest) :]
     rows = math.ceil(len(listed) / 2)
     for index, half in enumerate(column.split(1, 1, gap=10)):
         for test in listed[index * rows : (index + 1) * rows]:
-            wide = QFontMetricsF(font(10)).horizontalAdvance(value_of(test)) + 2
+            wide = QFontMetricsF(font(10)).horizontalAdvance(test.value_in_words) + 2
             when, value = half.split(half.width - wide, wide)
-            when.text(time_of(test), 10, colour=PRINT.muted, one_line=True)
-            value.text(value_of(test), 10, align=RIGHT, one_line=True)
+            when.text(test.time_in_words, 10, colour=PRINT.muted, one_line=True)
+            value.text(test.value_in_words, 10, align=RIGHT, one_line=True)
             half.below(when)

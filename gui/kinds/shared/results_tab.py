@@ -1,33 +1,38 @@
 """The tab for one kind of test: the right and left eye side by side."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
-from engine.clinic.describing import provenance_of
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.views import ChartView, Sheet
-from engine.measurements import Kind
-from gui.empty_state import empty_state
-from gui.patient.eye_card import EyeCard
-from gui.theme import Theme
-from gui.widgets import STRETCH, OneLine, button, column, combo, holder, row
+from engine.clinic.patients.describing import provenance_of
+from engine.clinic.results.views import ChartView
+from engine.kinds.interface import Kind
+from engine.kinds.view import AnyView, EyePair, Viewpoint
+from gui.kinds.shared.eye_card import EyeCard
+from gui.kinds.shared.eye_figure import EyeFigure
+from gui.widgets.basics import STRETCH, OneLine, button, column, combo, holder, row
+from gui.widgets.empty_state import empty_state
+from gui.widgets.theme import Theme
 
 
 class ResultsTab(QStackedWidget):
     edits_requested = Signal(int, QPoint)  # a test's key, and where on the screen
-    viewpoint_changed = Signal()
+    figure_type: type[EyeFigure]
     card_type: type[EyeCard] = EyeCard
 
     def __init__(
-        self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
+        self,
+        kind: Kind,
+        theme: Theme,
+        type_in: Callable[[], object] | None,
+        load: Callable[[], object],
     ) -> None:
         super().__init__()
         self.kind, self.theme = kind, theme
         self.chart: ChartView | None = None
         self._chosen = False
-        self.cards = tuple(self.card_type(kind, theme) for _ in range(2))
+        self.cards = tuple(self.card_type(self.figure_type(), theme) for _ in range(2))
         self.chooser = combo("Series")
         self.chooser.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.chooser.activated.connect(self.draw)
@@ -40,9 +45,9 @@ class ResultsTab(QStackedWidget):
         self._results = holder(self.body)
         self._empty = empty_state(
             f"No {kind.label.lower().removesuffix('s')} tests yet",
-            "Import a table of this patient's tests, or type one in.",
+            "Import a table of this patient's tests" + (", or type one in." if type_in else "."),
             button("Import…", load, "primary"),
-            button("Type in a test…", type_in),
+            *([button("Type in a test…", type_in)] if type_in else []),
         )
         self.addWidget(self._results)
         self.addWidget(self._empty)
@@ -52,30 +57,41 @@ class ResultsTab(QStackedWidget):
         theme.changed.connect(self.draw)
 
     @property
-    def sheet(self) -> Sheet | None:
-        return self.chart.sheets[self.chooser.currentIndex()] if self.chart else None
+    def pair(self) -> EyePair[AnyView] | None:
+        return self.chart.pairs[self.chooser.currentIndex()] if self.chart else None
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        """What this tab's controls have chosen to look at."""
+        return Viewpoint()
+
+    @property
+    def report_viewpoint(self) -> Viewpoint:
+        """The part of that choice which a report follows. By default it follows none."""
+        return Viewpoint()
 
     def prepare(self, chart: ChartView | None, *, same_patient: bool) -> None:
-        """Called before `adjust`, for choices that depend on the patient's tests."""
+        """Sets the controls whose choices depend on the patient's tests."""
 
-    def adjust(self, viewpoint: Viewpoint) -> Viewpoint:
-        """Adds this tab's choices."""
-        return viewpoint
-
-    def show_charts(self, charts: Mapping[Kind, ChartView]) -> None:
-        """Receives all of the patient's charts, which may lack this kind."""
-        chart = charts.get(self.kind)
-        same_patient = chart and self.chart and chart.patient.key == self.chart.patient.key
-        # Until the results are in, the order of the sheets is provisional.
-        keep = same_patient and self.chart and (self._chosen or not self.chart.stale)
-        title = self.chooser.currentData() if keep else None
-        self._chosen = bool(keep)
-        self.chart = chart
+    def show_chart(self, chart: ChartView | None) -> None:
+        same_patient = bool(chart and self.chart and chart.patient.key == self.chart.patient.key)
+        # Until the results are in, the order of the pairs is provisional.
+        self._chosen = bool(same_patient and self.chart and (self._chosen or not self.chart.stale))
+        wanted = self.pair.key if self.pair and self._chosen else None
+        self.prepare(chart, same_patient=same_patient)
+        self.chart = chart.seen_from(self.viewpoint) if chart else None
+        pairs = self.chart.pairs if self.chart else []
         self.chooser.clear()
-        for index, sheet in enumerate(chart.sheets if chart else ()):
-            self.chooser.addItem(f"{index + 1} of {len(chart.sheets)}: {sheet.title}", sheet.title)  # type: ignore[union-attr]
-        self.chooser.setCurrentIndex(max(0, self.chooser.findData(title)))
-        self.chooser.setVisible(self.chooser.count() > 1)
+        self.chooser.addItems(
+            [f"{i} of {len(pairs)}: {one.title}" for i, one in enumerate(pairs, 1)]
+        )
+        self.chooser.setCurrentIndex(next((i for i, p in enumerate(pairs) if p.key == wanted), 0))
+        self.chooser.setVisible(len(pairs) > 1)
+        self.draw()
+
+    def look_again(self) -> None:
+        """Draws the same chart after a control has changed the viewpoint."""
+        self.chart = self.chart.seen_from(self.viewpoint) if self.chart else None
         self.draw()
 
     def open_test(self, key: int, position: QPoint) -> None:
@@ -83,24 +99,24 @@ class ResultsTab(QStackedWidget):
         self.edits_requested.emit(key, position)
 
     def draw(self) -> None:
-        sheet = self.sheet
-        self.setCurrentWidget(self._results if sheet else self._empty)
-        if sheet is None:
+        pair = self.pair
+        self.setCurrentWidget(self._results if pair else self._empty)
+        if pair is None:
             return
-        self.cards[1].setVisible(len(sheet.eyes) > 1)
-        for card, eye in zip(self.cards, sheet.eyes, strict=False):
+        self.cards[1].setVisible(len(pair.eyes) > 1)
+        for card, eye in zip(self.cards, pair.eyes, strict=False):
             card.details.setMinimumHeight(0)
-            card.show_eye(sheet, eye)
-        height = max(card.details.sizeHint().height() for card in self.cards[: len(sheet.eyes)])
+            card.show_eye(pair, eye)
+        height = max(card.details.sizeHint().height() for card in self.cards[: len(pair.eyes)])
         for card in self.cards:
             card.details.setMinimumHeight(height)
         self._level_sentences()
-        named = [] if self.chooser.count() > 1 else [sheet.title]
-        self._provenance.show_text(" · ".join([*named, *provenance_of(sheet)]))
+        named = [] if self.chooser.count() > 1 else [pair.title]
+        self._provenance.show_text(" · ".join([*named, *provenance_of(self.kind, pair)]))
 
     def _level_sentences(self) -> None:
         """Shows both in full, and keeps the two eyes' plots level."""
-        shown = self.cards[: len(self.sheet.eyes)] if self.sheet else ()
+        shown = self.cards[: len(self.pair.eyes)] if self.pair else ()
         height = max((card.sentence_height() for card in shown), default=0)
         for card in shown:
             card.sentence.setFixedHeight(height)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from engine.summary import raised
-from gui.widgets import combo, row
+from gui.widgets.basics import combo, row
 
 
 class VisitControls(QWidget):

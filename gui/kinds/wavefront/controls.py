@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from engine.wavefront.selection import Look
-from gui.patient.visit_controls import VisitControls
-from gui.widgets import combo
+from engine.kinds.wavefront.selection import Look
+from gui.kinds.shared.visit_controls import VisitControls
+from gui.widgets.basics import combo
 
 _VIEWS = {
     "overview": "Overview",

@@ -6,31 +6,36 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QSizePolicy
 
-from engine.clinic.views import EyeView, Sheet
-from engine.exhibits import Chart
 from engine.inference.arrays import Array
-from engine.measurements.zernike import NAMED_MODES, mode_name
-from engine.wavefront import charts
-from engine.wavefront.modes import ORDER
-from engine.wavefront.pictures import pictures
-from engine.wavefront.selection import Selected
-from engine.wavefront.wording import coefficient_table, mode_in_words
+from engine.kinds.view import AnyView, EyePair, narrowed
+from engine.kinds.wavefront import plots
+from engine.kinds.wavefront.modes import ORDER
+from engine.kinds.wavefront.pictures import pictures
+from engine.kinds.wavefront.selection import Selected
+from engine.kinds.wavefront.view import WavefrontView
+from engine.kinds.wavefront.wording import coefficient_table, mode_in_words
+from engine.kinds.wavefront.zernike import NAMED_MODES, mode_name
+from engine.writeups import Plot
 from gui.figures.base import Figure, KeyEntry, Readout, round_ticks
-from gui.figures.chart_figure import ChartFigure
-from gui.figures.wavefront_panels import Numbers, Pictures
-from gui.theme import Colours, tint
+from gui.figures.plot_figure import PlotFigure
+from gui.kinds.shared.eye_figure import EyeFigure
+from gui.kinds.wavefront.panels import Numbers, Pictures
+from gui.widgets.theme import Colours, tint
 
 _LEAST_REACH_MICRONS = 0.15
 
 
-class WavefrontFigure(Figure):
+class WavefrontFigure(EyeFigure):
     """Holds whichever parts the view needs, side by side."""
 
-    def draw(self, view: EyeView, sheet: Sheet, colours: Colours) -> None:
+    def draw(self, view: AnyView, pair: EyePair[AnyView], colours: Colours) -> None:
+        self._draw(narrowed(view, WavefrontView), pair.of_type(WavefrontView), colours)
+
+    def _draw(self, view: WavefrontView, pair: EyePair[WavefrontView], colours: Colours) -> None:
         self.clear()
         self.readouts = []
-        both = [eye.elaboration for eye in sheet.present if eye.result and eye.elaboration]
-        chosen: Selected | None = view.elaboration if view.result else None
+        both = [eye.selected for eye in pair.present if eye.selected]
+        chosen = view.selected
         self.parts = self._parts(chosen, both, colours) if chosen else []
         # The pictures go in last: alone, their fixed width would shrink the whole figure.
         for place, part in reversed(list(enumerate(self.parts))):
@@ -41,9 +46,9 @@ class WavefrontFigure(Figure):
     def _parts(
         self, chosen: Selected, both: Sequence[Selected], colours: Colours
     ) -> list[pg.GraphicsWidget]:
-        def drawn(chart: Chart) -> ChartFigure:
-            figure = ChartFigure(self.text_size)
-            figure.draw_chart(chart, colours)
+        def drawn(plot: Plot) -> PlotFigure:
+            figure = PlotFigure(self.text_size)
+            figure.draw_plot(plot, colours)
             return figure
 
         if not chosen.shown.wavefront.measured(NAMED_MODES):
@@ -53,10 +58,10 @@ class WavefrontFigure(Figure):
                 marked = [mode_name(mode) for mode in chosen.shown.outside]
                 return [Numbers(coefficient_table(chosen), marked, colours, self.text_size)]
             case "trend":
-                return [drawn(charts.trend_chart(chosen, both))]
+                return [drawn(plots.trend_plot(chosen, both))]
             case "quality":
-                transfer = chosen.quality and charts.transfer_chart(chosen.quality)
-                return [drawn(one) for one in (transfer, charts.loss_chart(chosen, both)) if one]
+                transfer = chosen.quality and plots.transfer_plot(chosen.quality)
+                return [drawn(one) for one in (transfer, plots.loss_plot(chosen, both)) if one]
         ranges = Ranges(self.text_size)
         ranges.draw(chosen, both, colours)
         shown = pictures(chosen, both)

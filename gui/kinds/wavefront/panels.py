@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPainterPath
 
-from engine.wavefront.pictures import Picture
-from gui.theme import Colours, font, tint
+from engine.kinds.wavefront.pictures import Picture
+from gui.widgets.theme import Colours, font, tint
 
 # The same in every theme, so that a map always reads the same way.
 _MAP_COLOURS = ("#123f70", "#5b9bd5", "#f4f4f2", "#f0965a", "#8f2a05")

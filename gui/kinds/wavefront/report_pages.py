@@ -1,38 +1,39 @@
 """The report pages for wavefronts: the comparison, then image quality and change."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from engine.clinic.optics import with_contrast
-from engine.clinic.views import ChartView, EyeView, Sheet
-from engine.measurements import Kind
-from engine.wavefront.selection import View
-from gui.figures.wavefront_figure import WavefrontFigure
-from gui.report.eyes import draw_details, draw_tests, draw_verdict
-from gui.report.sheet import Body, Column
-from gui.theme import PRINT
+from engine.kinds.view import EyePair
+from engine.kinds.wavefront.selection import Look, View
+from engine.kinds.wavefront.view import WavefrontView
+from gui.kinds.shared.eyes_page import draw_details, draw_tests, draw_verdict
+from gui.kinds.wavefront.figure import WavefrontFigure
+from gui.paper.page import Body, Column
+from gui.widgets.theme import PRINT
 
 _HEIGHTS: dict[View, int] = {"overview": 240, "numbers": 205, "quality": 175, "change": 205}
 
 
-def wavefront_pages(sheet: Sheet, charts: Mapping[Kind, ChartView]) -> list[Body]:
-    sheet = next(s for s in with_contrast(charts)[Kind.WAVEFRONT].sheets if s.title == sheet.title)
-    chosen = [view.elaboration for view in sheet.present if view.result and view.elaboration]
+def report_pages(pair: EyePair[WavefrontView]) -> list[Body]:
+    chosen = [view.selected for view in pair.present if view.selected]
     if not any(one.quality for one in chosen):
-        return [Body(partial(_page, sheet, ["overview"], first=True, last=True))]
+        return [Body(partial(_page, pair, ["overview"], first=True, last=True))]
     later: list[View] = ["quality", "change"] if any(one.change for one in chosen) else ["quality"]
     return [
-        Body(partial(_page, sheet, ["overview", "numbers"], first=True, last=False)),
-        Body(partial(_page, sheet, later, first=False, last=True)),
+        Body(partial(_page, pair, ["overview", "numbers"], first=True, last=False)),
+        Body(partial(_page, pair, later, first=False, last=True)),
     ]
 
 
-def _page(sheet: Sheet, views: Sequence[View], page: Column, *, first: bool, last: bool) -> None:
+def _page(
+    pair: EyePair[WavefrontView], views: Sequence[View], page: Column, *, first: bool, last: bool
+) -> None:
     """Section by section, so that the two eyes stay level."""
-    columns = dict(zip(sheet.eyes, page.split(*[1] * len(sheet.eyes), gap=26), strict=True))
+    columns = dict(zip(pair.eyes, page.split(*[1] * len(pair.eyes), gap=26), strict=True))
 
-    def section(seen: Sheet, draw: Callable[[Column, EyeView], object]) -> None:
+    def section(
+        seen: EyePair[WavefrontView], draw: Callable[[Column, WavefrontView], object]
+    ) -> None:
         page.below(*columns.values(), gap=6)
         for eye, column in columns.items():
             column.y = page.y
@@ -41,26 +42,21 @@ def _page(sheet: Sheet, views: Sequence[View], page: Column, *, first: bool, las
 
     for eye, column in columns.items():
         if first:
-            draw_verdict(column, eye, sheet.eyes[eye])
+            draw_verdict(column, eye, pair.eyes[eye])
         else:
             column.text(eye.label, 14, bold=True)
     for name in views:
-        seen = replace(sheet, eyes={eye: v and _showing(v, name) for eye, v in sheet.eyes.items()})
+        seen = pair.seen_from(Look(name))
         section(seen, partial(_figure, seen, name))
-        section(seen, lambda column, view: draw_details(view.viewpoint, column, view))
+        section(seen, draw_details)
     if last:
-        section(sheet, draw_tests)
+        section(pair, draw_tests)
 
 
-def _showing(view: EyeView, name: View) -> EyeView:
-    look = replace(view.viewpoint.look, view=name)
-    return replace(view, viewpoint=replace(view.viewpoint, look=look))
-
-
-def _figure(sheet: Sheet, name: View, column: Column, view: EyeView) -> None:
-    if not (view.result and view.elaboration) or (name == "change" and not view.elaboration.change):
+def _figure(pair: EyePair[WavefrontView], name: View, column: Column, view: WavefrontView) -> None:
+    if not view.selected or (name == "change" and not view.selected.change):
         return
     if title := {"quality": "Image quality", "change": "Change"}.get(name):
         column.text(title, 11, bold=True)
     figure = WavefrontFigure(text_size=8 if name in ("numbers", "quality") else 9)
-    column.figure(figure, partial(figure.draw, view, sheet, PRINT), _HEIGHTS[name])
+    column.figure(figure, partial(figure.draw, view, pair, PRINT), _HEIGHTS[name])

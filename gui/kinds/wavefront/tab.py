@@ -1,35 +1,40 @@
 """The Wavefront tab."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 
-from engine.clinic.kinds import Viewpoint
-from engine.clinic.optics import with_contrast
-from engine.clinic.views import ChartView
-from engine.measurements import Kind
-from engine.wavefront.visits import names_of, sound_tests
-from gui.patient.results_tab import ResultsTab
-from gui.theme import Theme
-from gui.wavefront.controls import WavefrontControls
+from engine.clinic.results.views import ChartView
+from engine.kinds.interface import Kind
+from engine.kinds.view import Viewpoint, narrowed
+from engine.kinds.wavefront.view import WavefrontView
+from engine.kinds.wavefront.visits import names_of, sound_tests
+from gui.kinds.shared.results_tab import ResultsTab
+from gui.kinds.wavefront.controls import WavefrontControls
+from gui.kinds.wavefront.figure import WavefrontFigure
+from gui.widgets.theme import Theme
 
 
 class WavefrontTab(ResultsTab):
+    figure_type = WavefrontFigure
+
     def __init__(
-        self, kind: Kind, theme: Theme, type_in: Callable[[], object], load: Callable[[], object]
+        self,
+        kind: Kind,
+        theme: Theme,
+        type_in: Callable[[], object] | None,
+        load: Callable[[], object],
     ) -> None:
         super().__init__(kind, theme, type_in, load)
         self.controls = WavefrontControls()
-        self.controls.changed.connect(self.viewpoint_changed)
+        self.controls.changed.connect(self.look_again)
         self.footer.addWidget(self.controls)
 
     def prepare(self, chart: ChartView | None, *, same_patient: bool) -> None:
-        each = [sound_tests(eye.series) for eye in (chart.eyes if chart else ())]
+        views = [narrowed(eye, WavefrontView) for eye in (chart.eyes if chart else ())]
+        each = [sound_tests(view.series) for view in views]
         named = {n: t for tests in each for n, t in zip(names_of(tests), tests, strict=True)}
         newest_first = sorted(named, key=lambda name: named[name].order, reverse=True)
         self.controls.offer(newest_first, keep=same_patient)
 
-    def adjust(self, viewpoint: Viewpoint) -> Viewpoint:
-        return replace(viewpoint, look=self.controls.look)
-
-    def show_charts(self, charts: Mapping[Kind, ChartView]) -> None:
-        super().show_charts(with_contrast(charts))
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return self.controls.look

@@ -6,26 +6,25 @@ from collections.abc import Callable
 from PySide6.QtCore import QItemSelectionModel, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStackedWidget, QTabWidget, QWidget
 
-from engine.clinic.folder import Clinic
-from engine.clinic.reviewing import WorkItem, waiting_counts, work_items
-from engine.measurements import Kind
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients.reviewing import WorkItem, waiting_counts, work_items
+from engine.kinds.registry import KINDS
 from engine.records.worklist import Filter
 from engine.summary import Concern, display_name
-from gui.empty_state import empty_state
 from gui.intake.history_tab import HistoryTab
 from gui.intake.inbox_tab import InboxTab
 from gui.intake.intake import Intake
-from gui.paged_model import PagedModel
-from gui.theme import Theme
-from gui.widgets import STRETCH, button, column, combo, frame, holder, label, row
-from gui.worklist.rows import Headings, WorkDelegate
+from gui.patients.worklist.rows import Headings, WorkDelegate
+from gui.widgets.basics import STRETCH, button, column, combo, frame, holder, label, row
+from gui.widgets.empty_state import empty_state
+from gui.widgets.paged_model import PagedModel
+from gui.widgets.theme import Theme
 
 _CONCERNS = {
     "Any result": Concern.NONE,
     "Needs a look": Concern.WATCH,
     "Alerts only": Concern.ALERT,
 }
-_KINDS = {"Any test": None, **{kind.label: kind for kind in Kind}}
 _DAYS = {
     "Any date": None,
     "Tested today": 0,
@@ -48,7 +47,11 @@ class WorklistPage(QWidget):
         self._place = 0  # of the patient last opened, which the next takes once they are reviewed
         self._has_opened = False
         self.filters = [combo(name) for name in ("Result", "Kind of test", "Date of the last test")]
-        for box, choices in zip(self.filters, ([*_CONCERNS], [*_KINDS], [*_DAYS]), strict=True):
+        for box, choices in zip(
+            self.filters,
+            ([*_CONCERNS], ["Any test", *(kind.label for kind in KINDS)], [*_DAYS]),
+            strict=True,
+        ):
             box.addItems(choices)
             box.activated.connect(lambda: self.reload(from_the_top=True))
         self.model: PagedModel[WorkItem] = PagedModel(self._fetch, _spoken)
@@ -132,7 +135,14 @@ class WorklistPage(QWidget):
         days = _DAYS[period]
         since = None if days is None else dt.date.today() - dt.timedelta(days=days)
         return work_items(
-            self._clinic, Filter(_CONCERNS[concern], _KINDS[kind], since), limit, offset
+            self._clinic,
+            Filter(
+                _CONCERNS[concern],
+                next((one.name for one in KINDS if one.label == kind), None),
+                since,
+            ),
+            limit,
+            offset,
         )
 
     def _keys(self) -> list[int]:

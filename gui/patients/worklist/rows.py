@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from engine.clinic.reviewing import EyeLine, WorkItem
+from engine.clinic.patients.reviewing import EyeLine, WorkItem
 from engine.summary import Concern, count, day, display_name, id_and_birth
-from gui.figures.marks import paint_mark
-from gui.list_delegate import Index, write_line
-from gui.theme import Colours, Theme, tint
+from gui.widgets.list_delegate import Index, write_line
+from gui.widgets.marks import paint_mark
+from gui.widgets.theme import Colours, Theme, tint
 
 _HEADINGS = ("Patient", "Right eye (OD)", "Left eye (OS)", "New")
 _EDGES = (0, 0.235, 0.565, 0.895, 1)

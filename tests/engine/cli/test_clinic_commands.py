@@ -2,7 +2,7 @@ from pypdf import PdfReader
 
 from tests.devices import eyesuite_line
 from tests.server import OWNER, STAFF, environment_of
-from tests.support import FIELDS, rows_of, sightcast, words
+from tests.support import FIELD_TABLE, rows_of, sightcast, words
 
 
 def test_questions_are_answered_from_the_inbox_and_an_import_is_undone(write):
@@ -20,7 +20,7 @@ def test_questions_are_answered_from_the_inbox_and_an_import_is_undone(write):
 
 
 def test_a_clinic_is_moved_reported_on_backed_up_and_restored(server, write, tmp_path, monkeypatch):
-    sightcast("import", write(FIELDS))
+    sightcast("import", write(FIELD_TABLE))
     before = sightcast("export", "fields").stdout
     monkeypatch.setenv("PGPASSWORD", OWNER.password)
     address = server.new_database().replace("//", f"//{OWNER.user}@")

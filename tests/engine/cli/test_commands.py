@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from pypdf import PdfReader
 
-from tests.support import FIELDS, GRATINGS, UWHVF, letter_table, needs_data, rows_of, sightcast
+from tests.support import FIELD_TABLE, GRATINGS, UWHVF, letter_table, needs_data, rows_of, sightcast
 
 FIELD_COLUMNS = (
     "patient,eye,tests,rate,rate_low,rate_high,ols_rate,p_worsening,p_faster_than_1,verdict,"
@@ -14,7 +14,10 @@ FIELD_COLUMNS = (
 
 def test_import_analyse_export_and_report_agree_with_estimate(tmp_path, write):
     clinic = ("--clinic", tmp_path / "new clinic é")
-    files = {"fields": write(FIELDS), "contrast": write(letter_table(losses=[0, 0.6]), "cs.csv")}
+    files = {
+        "fields": write(FIELD_TABLE),
+        "contrast": write(letter_table(losses=[0, 0.6]), "cs.csv"),
+    }
     assert "20 new tests, 1 new patient" in sightcast(*clinic, "import", files["fields"]).stderr
     sightcast(*clinic, "import", files["contrast"])
     assert "2 results" in sightcast(*clinic, "analyse").stderr
@@ -35,8 +38,8 @@ def test_the_demo_without_a_display_writes_a_report_and_says_where():
 
 def test_visits_move_the_forecast(write):
     visits = write("patient,eye,date\nA1,OD,2027-09-15\n", "visits.csv")
-    usual = rows_of(sightcast("estimate", write(FIELDS)).stdout)
-    later = rows_of(sightcast("estimate", write(FIELDS), "--visits", visits).stdout)
+    usual = rows_of(sightcast("estimate", write(FIELD_TABLE)).stdout)
+    later = rows_of(sightcast("estimate", write(FIELD_TABLE), "--visits", visits).stdout)
     moved = float(later[0]["next_md"]) - float(usual[0]["next_md"])
     assert moved == pytest.approx(4.5 * float(usual[0]["rate"]), rel=0.2)
     assert later[1] == usual[1]
@@ -56,7 +59,7 @@ def test_visits_move_the_forecast(write):
     ],
 )
 def test_a_refusal_is_one_plain_message(write, arguments, message):
-    done = sightcast(*arguments.format(dir=write(FIELDS).parent).split(), check=False)
+    done = sightcast(*arguments.format(dir=write(FIELD_TABLE).parent).split(), check=False)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert message in done.stderr
 

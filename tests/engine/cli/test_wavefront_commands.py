@@ -1,11 +1,13 @@
 import pytest
 from pypdf import PdfReader
 
-from engine.clinic.estimating import estimate
-from engine.clinic.exporting import export_results
+from engine.clinic.outbound.exporting import export_results
+from engine.clinic.results.estimating import estimate
 from engine.errors import SightcastError
 from engine.inference.priors import load_prior
-from engine.measurements import Eye, Kind
+from engine.kinds.wavefront.kind import WAVEFRONT
+from engine.measurements import Eye
+from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.support import read, rows_of, sightcast, store, words
 from tests.wavefronts import CONE, HEALTHY, simulated_table, wavefront_table, wavefront_test
@@ -28,10 +30,10 @@ def test_estimate_agrees_with_the_export_and_never_enlarges_a_pupil(clinic, writ
     assert pupils(done) == {"A1": "4", "A2": "3.5"}
     assert "failed measurement" in done.stderr
     store(clinic, file)
-    assert run(export_results(clinic, Kind.WAVEFRONT)) == done.stdout
+    assert run(export_results(clinic, WAVEFRONT.name)) == done.stdout
     assert pupils(sightcast("estimate", file, "--pupil", 5)) == {"A1": "5", "A2": "3.5"}
     with pytest.raises(SightcastError, match="never extrapolated"):
-        run(estimate(read(TABLE), clinic.scratch, pupil_mm=6.5))
+        run(estimate(read(TABLE), clinic.scratch, given=Answers(pupil=6.5)))
 
 
 def test_a_file_gives_a_reference_and_a_report(tmp_path, write):

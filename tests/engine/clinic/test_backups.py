@@ -2,23 +2,27 @@ import zipfile
 
 import pytest
 
-from engine.clinic import backups, editing, trail
-from engine.clinic.erasing import erase_patient
-from engine.clinic.folder import Clinic
-from engine.clinic.views import count_patients, find_patient
+from engine.clinic import audit_trail
+from engine.clinic.clinic import Clinic
+from engine.clinic.patients import editing
+from engine.clinic.patients.erasing import erase_patient
+from engine.clinic.results.views import count_patients, find_patient
+from engine.clinic.storage import backups
 from engine.errors import SightcastError
 from engine.measurements import Person
 from engine.records.postgres import Login
 from engine.tasks import run
 from tests.devices import humphrey_xml
-from tests.support import FIELDS, analyse, chart_of, dump, store
+from tests.support import FIELD_TABLE, analyse, chart_of, dump, store
 
 BOOKKEEPING = ("audit", "settings", "counters")
 
 
 @pytest.fixture
 def backup(clinic, write, tmp_path):
-    store(clinic, write(FIELDS), write(humphrey_xml(), "a.xml"), write("a,b,c\n1,2,3", "odd.csv"))
+    store(
+        clinic, write(FIELD_TABLE), write(humphrey_xml(), "a.xml"), write("a,b,c\n1,2,3", "odd.csv")
+    )
     erase_patient(clinic, editing.add_patient(clinic, Person("gone")))
     analyse(clinic)
     run(backups.back_up(clinic, tmp_path / "backup.zip"))
@@ -36,7 +40,7 @@ def test_a_backup_restores_everything_on_the_same_kind_of_database(
     restore(backup, tmp_path / "again", server=server)
     with Clinic(tmp_path / "again") as again:
         assert (again.server, dump(again, *BOOKKEEPING)) == (server, dump(clinic, *BOOKKEEPING))
-        assert trail.lines(again, None)[-4:] == trail.lines(clinic, None)[-4:]
+        assert audit_trail.lines(again, None)[-4:] == audit_trail.lines(clinic, None)[-4:]
         assert chart_of(again).eyes[0].result == chart_of(clinic).eyes[0].result is not None
         assert editing.add_patient(again, Person("new")).key == 4  # not the erased patient's
     assert not backup.stat().st_mode & 0o077

@@ -2,14 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from engine.clinic import editing
-from engine.clinic.analysis import stale_charts
-from engine.clinic.views import find_patient
-from engine.measurements import Kind
-from tests.support import FIELDS, analyse, chart_of, dump, exclude, letter_table, store
+from engine.clinic.patients import editing
+from engine.clinic.results.analysis import stale_charts
+from engine.clinic.results.views import find_patient
+from tests.support import FIELD_TABLE, analyse, chart_of, dump, exclude, letter_table, store
 
 
-@pytest.mark.parametrize("text", [FIELDS, letter_table()], ids=["fields", "contrast"])
+@pytest.mark.parametrize("text", [FIELD_TABLE, letter_table()], ids=["fields", "contrast"])
 def test_importing_again_changes_nothing(clinic, write, text):
     first = store(clinic, write(text))
     before = dump(clinic)
@@ -30,9 +29,9 @@ def test_importing_again_changes_nothing(clinic, write, text):
     ],
 )
 def test_a_file_is_stored_whole_or_not_at_all(clinic, write, row, reason):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     before = dump(clinic, "inbox", "counters")
-    report = store(clinic, write(f"{FIELDS.splitlines()[0]}\nNEW,,,OD,2020-01-20,-1\n{row}\n"))
+    report = store(clinic, write(f"{FIELD_TABLE.splitlines()[0]}\nNEW,,,OD,2020-01-20,-1\n{row}\n"))
     assert "ine 3" in report.refusal
     assert reason in report.refusal
     assert dump(clinic, "inbox", "counters") == before
@@ -63,14 +62,14 @@ def test_a_fuller_copy_adds_its_values_to_the_one_test(clinic, write):
 
 
 def test_importing_again_undoes_neither_a_correction_nor_an_exclusion(clinic, write):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     chart = chart_of(clinic)
     first, second = chart.eyes[0].series.entries[:2]
     editing.correct_test(clinic, chart.patient.key, first, replace(first.test, md=-4.0))
     exclude(clinic, chart, second)
     analyse(clinic)
-    assert store(clinic, write(FIELDS)).tally.known_tests == 20
+    assert store(clinic, write(FIELD_TABLE)).tally.known_tests == 20
     first, second = chart_of(clinic).eyes[0].series.entries[:2]
     assert (first.test.md, second.exclusion, stale_charts(clinic)) == (-4.0, "Asleep", [])
-    history = editing.history_of(clinic, first.key, Kind.FIELDS)
+    history = editing.history_of(clinic, first)
     assert [change.version.test.md for change in history] == [-2.7, -4.0]

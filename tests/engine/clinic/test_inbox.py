@@ -3,18 +3,19 @@ from dataclasses import replace
 
 import pytest
 
-from engine.clinic import editing, inbox
-from engine.clinic.erasing import erase_patient
-from engine.clinic.importing import Batch, Status, preview
-from engine.clinic.reviewing import waiting_counts
-from engine.clinic.views import count_patients, find_patient
-from engine.clinic.watching import PATIENCE_SECONDS, QUIET_SECONDS, Watcher
+from engine.clinic.intake import inbox
+from engine.clinic.intake.importing import Batch, Status, preview
+from engine.clinic.intake.watching import PATIENCE_SECONDS, QUIET_SECONDS, Watcher
+from engine.clinic.patients import editing
+from engine.clinic.patients.erasing import erase_patient
+from engine.clinic.patients.reviewing import waiting_counts
+from engine.clinic.results.views import count_patients, find_patient
 from engine.errors import SightcastError
-from engine.importers.reading import Answers
 from engine.measurements import Eye
+from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.devices import humphrey_xml, point_table, saved, static_perimetry
-from tests.support import FIELDS, analyse, chart_of, dump, store
+from tests.support import FIELD_TABLE, analyse, chart_of, dump, store
 
 HEADER = "patient,dob,eye,date,md\n"
 
@@ -28,12 +29,12 @@ def mds(clinic, patient):
 
 
 def test_a_preview_foretells_the_import_and_changes_nothing(clinic, write):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     new = HEADER + "B,1950-01-20,OD,2020-01-20,-1\n"
     contents = [
         new,
         new + "\n",
-        FIELDS,
+        FIELD_TABLE,
         new.replace("1950", "1951"),
         "junk",
         saved(static_perimetry()),
@@ -114,7 +115,7 @@ def test_undoing_an_import_leaves_the_records_as_they_were(clinic, write):
         names = ("tests", "test_versions", "originals", "search_words", "imports")
         return {name: dump(clinic)[name] for name in names}, find_patient(clinic, "A1").person
 
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     before = records()
     more = "patient,sex,eye,date,md,iop\nA1,F,OD,2018-03-15,-2.7,18\nA1,F,OD,2024-01-20,-30,\n"
     store(clinic, write(more), write(saved(static_perimetry()), "b.dcm"))
@@ -127,7 +128,7 @@ def test_undoing_an_import_leaves_the_records_as_they_were(clinic, write):
 
 
 def test_undo_spares_a_test_that_was_corrected_since(clinic, write):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     chart = chart_of(clinic)
     entry = chart.eyes[0].series.entries[0]
     editing.correct_test(clinic, chart.patient.key, entry, replace(entry.test, md=-7.0))
@@ -213,14 +214,14 @@ class Watch:
 
 
 def test_a_watched_folder_never_reads_half_a_file(clinic, write):
-    path = write(FIELDS[:-3], "watched/a.csv")  # its last MD would read as −2
+    path = write(FIELD_TABLE[:-3], "watched/a.csv")  # its last MD would read as −2
     watch = Watch(clinic, path.parent)
     assert watch.after(10 * QUIET_SECONDS) == []
     with path.open("w") as writer:
-        writer.write(FIELDS[: FIELDS.rindex("A1")])
+        writer.write(FIELD_TABLE[: FIELD_TABLE.rindex("A1")])
         writer.flush()
         assert watch.after(10 * QUIET_SECONDS) == []
-    write(FIELDS, "watched/a.csv")
+    write(FIELD_TABLE, "watched/a.csv")
     assert watch.after(QUIET_SECONDS / 2) == []
     assert watch.after(QUIET_SECONDS) == [Status.NEW]
     assert len(mds(clinic, "A1")) == 20

@@ -1,14 +1,17 @@
 from dataclasses import replace
 
-from engine.clinic import editing, inbox, merging, reporting, reviewing, trail
-from engine.clinic.doctor import examine_clinic
-from engine.clinic.erasing import erase_patient, erasure_unfinished, finish_erasures
-from engine.clinic.research import export_for_research
-from engine.clinic.views import count_patients, find_patient, report_views
+from engine.clinic import audit_trail
+from engine.clinic.intake import inbox
+from engine.clinic.outbound import reporting
+from engine.clinic.outbound.research import export_for_research
+from engine.clinic.patients import editing, merging, reviewing
+from engine.clinic.patients.erasing import erase_patient, erasure_unfinished, finish_erasures
+from engine.clinic.results.views import count_patients, find_patient, report_views
+from engine.clinic.storage.doctor import examine_clinic
 from engine.tasks import run
 from tests.devices import point_table, saved, static_perimetry
 from tests.support import (
-    FIELDS,
+    FIELD_TABLE,
     analyse,
     chart_of,
     dump,
@@ -42,7 +45,8 @@ def test_erasing_leaves_nothing_of_a_patient_but_that_it_happened(clinic, write,
 
     store(clinic, write(table(range(0, 120, 2))))
     store(
-        clinic, write(FIELDS.replace("Åsa", SECRET).replace("A1", f"P5{SECRET}"), f"{SECRET}.csv")
+        clinic,
+        write(FIELD_TABLE.replace("Åsa", SECRET).replace("A1", f"P5{SECRET}"), f"{SECRET}.csv"),
     )
     store(clinic, write(saved(static_perimetry(PatientName=SECRET))))
     store(clinic, write(table(range(1, 120, 2))))  # moves their rows between the file's pages
@@ -70,12 +74,15 @@ def test_erasing_leaves_nothing_of_a_patient_but_that_it_happened(clinic, write,
         120,
     )
     assert [item.name for item in inbox.waiting(clinic)] == ["another's.csv"]
-    last = trail.lines(clinic, 1)[0]
-    assert (last.action, trail.patient_of(last)) == ("deleted", f"(erased record {patient.key})")
+    last = audit_trail.lines(clinic, 1)[0]
+    assert (last.action, audit_trail.patient_of(last)) == (
+        "deleted",
+        f"(erased record {patient.key})",
+    )
 
 
 def test_an_erasure_is_unfinished_while_a_result_cannot_be_removed(clinic, write, monkeypatch):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     analyse(clinic)
     with monkeypatch.context() as held_open:  # as on Windows
         held_open.setattr("shutil.rmtree", lambda *_, **__: None)
@@ -100,7 +107,7 @@ def test_erasing_spares_other_patients_files_but_not_a_question_that_names_them(
 def test_the_research_export_has_the_numbers_and_no_names_dates_or_free_text(
     clinic, write, tmp_path
 ):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     store(
         clinic,
         write(point_table(f"A1,OS,2019-01-20,68,{SECRET}", header="id,eye,date,age,strategy")),
@@ -133,7 +140,7 @@ def test_the_research_export_has_the_numbers_and_no_names_dates_or_free_text(
 
 
 def test_the_doctor_finds_damage_and_names_nobody(clinic, write):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     analyse(clinic)
     assert all(finding.sound for finding in run(examine_clinic(clinic)))
     (file,) = clinic.folder.glob("results/*/*.h5")

@@ -4,24 +4,25 @@ from dataclasses import replace
 
 import pytest
 
-from engine.clinic import editing, library
-from engine.clinic.analysis import analyse_chart, retry_failed, stale_charts
-from engine.clinic.erasing import erase_patient
-from engine.clinic.exporting import export_results
-from engine.clinic.kinds import ANALYSTS
-from engine.clinic.views import list_patients
-from engine.contrast import hierarchical
+from engine.clinic.outbound.exporting import export_results
+from engine.clinic.patients import editing
+from engine.clinic.patients.erasing import erase_patient
+from engine.clinic.population import library
+from engine.clinic.results.analysis import analyse_chart, retry_failed, stale_charts
+from engine.clinic.results.views import list_patients
 from engine.errors import SightcastError
-from engine.inference.priors import default_prior
 from engine.inference.stan import Sampling
-from engine.measurements import Eye, Kind, When
+from engine.kinds.contrast import hierarchical
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.fields.kind import FIELDS
+from engine.measurements import Eye, When
 from engine.tasks import run
-from tests.support import FIELDS, analyse, chart_of, exclude, letter_table, rows_of, store
+from tests.support import FIELD_TABLE, analyse, chart_of, exclude, letter_table, rows_of, store
 
 
 @pytest.fixture
 def chart(clinic, write):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     analyse(clinic)
     return chart_of(clinic)
 
@@ -35,7 +36,7 @@ def first_entry(chart):
 
 
 def another_model_version(_clinic, _chart, monkeypatch):
-    monkeypatch.setitem(ANALYSTS, Kind.FIELDS, replace(ANALYSTS[Kind.FIELDS], model_version=999))
+    monkeypatch.setattr(FIELDS, "model_version", 999)
 
 
 CHANGES = {
@@ -49,7 +50,7 @@ CHANGES = {
     "birth date": lambda c, v, _: editing.update_patient(
         c, v.patient, replace(v.patient.person, birth_date=dt.date(1960, 1, 1))
     ),
-    "prior": lambda c, v, _: library.activate(c, replace(default_prior(Kind.FIELDS), name="Ours")),
+    "prior": lambda c, v, _: library.activate(c, replace(FIELDS.shipped[0], name="Ours")),
     "model version": another_model_version,
 }
 
@@ -65,18 +66,18 @@ def test_a_stale_result_is_never_shown_and_is_replaced(clinic, chart, change, mo
 
 
 def test_undoing_an_exclusion_restores_every_number(clinic, chart):
-    before = run(export_results(clinic, Kind.FIELDS))
+    before = run(export_results(clinic, FIELDS.name))
     exclude(clinic, chart, first_entry(chart))
-    assert rows_of(run(export_results(clinic, Kind.FIELDS)))[0]["tests"] == "9"
+    assert rows_of(run(export_results(clinic, FIELDS.name)))[0]["tests"] == "9"
     editing.include_test(clinic, chart.patient.key, first_entry(chart_of(clinic)))
-    assert run(export_results(clinic, Kind.FIELDS)) == before
+    assert run(export_results(clinic, FIELDS.name)) == before
 
 
 @pytest.mark.parametrize("harm", ["delete", "truncate", "swap"])
 def test_a_lost_damaged_or_foreign_result_is_computed_again(clinic, chart, write, harm):
     (own,) = result_files(clinic)
     store(clinic, write("patient,eye,years,md\nB,OD,0,-20\nB,OS,0,-20\n"))
-    before = run(export_results(clinic, Kind.FIELDS))
+    before = run(export_results(clinic, FIELDS.name))
     if harm == "delete":
         own.unlink()
     elif harm == "truncate":
@@ -84,12 +85,12 @@ def test_a_lost_damaged_or_foreign_result_is_computed_again(clinic, chart, write
     else:
         shutil.copy(next(file for file in result_files(clinic) if file != own), own)
     assert chart_of(clinic).stale
-    assert run(export_results(clinic, Kind.FIELDS)) == before
+    assert run(export_results(clinic, FIELDS.name)) == before
 
 
 def test_a_fit_overtaken_by_an_edit_or_a_deletion_is_dropped(clinic, write):
     store(clinic, write(letter_table(losses=[0, 0])))
-    chart = chart_of(clinic, kind=Kind.CONTRAST)
+    chart = chart_of(clinic, kind=CONTRAST)
     for interrupt in (
         lambda: exclude(clinic, chart, first_entry(chart)),
         lambda: erase_patient(clinic, chart.patient),
@@ -108,14 +109,14 @@ def test_a_fit_that_does_not_converge_shows_no_number_and_can_be_retried(
     with monkeypatch.context() as patch:
         patch.setattr(hierarchical, "_SAMPLING", Sampling(warmup=20, draws=10))
         assert analyse(clinic) == 1
-    summary = chart_of(clinic, kind=Kind.CONTRAST).eyes[0].summary
+    summary = chart_of(clinic, kind=CONTRAST).eyes[0].summary
     assert (summary.verdict, summary.figures) == ("Analysis failed", ())
     assert "did not converge" in summary.sentence
-    (row,) = rows_of(run(export_results(clinic, Kind.CONTRAST)))
+    (row,) = rows_of(run(export_results(clinic, CONTRAST.name)))
     assert (row["verdict"], row["log_cs"]) == ("Analysis failed", "")
     retry_failed(clinic)
     assert analyse(clinic) == 0
-    assert chart_of(clinic, kind=Kind.CONTRAST).eyes[0].result.method == "hierarchical"
+    assert chart_of(clinic, kind=CONTRAST).eyes[0].result.method == "hierarchical"
 
 
 def test_edits_that_would_spoil_a_record_are_refused(clinic, chart):
@@ -134,7 +135,7 @@ def test_edits_that_would_spoil_a_record_are_refused(clinic, chart):
 
 def test_text_is_never_a_formula_in_an_export(clinic, write):
     store(clinic, write("patient,eye,years,md\n=1+1,OD,0,-2\n"))
-    (row,) = rows_of(run(export_results(clinic, Kind.FIELDS)))
+    (row,) = rows_of(run(export_results(clinic, FIELDS.name)))
     assert row["patient"] == "'=1+1"
     assert float(row["next_md"]) < 0
 
@@ -145,8 +146,8 @@ def test_a_patient_is_listed_under_their_most_worrying_verdict(clinic, chart):
 
 
 def test_a_clinics_prior_for_another_condition_leaves_routine_tests_their_norms(clinic, write):
-    shipped = default_prior(Kind.CONTRAST)
+    shipped = CONTRAST.shipped[0]
     library.activate(clinic, replace(shipped, settings={**shipped.settings, "conditions": ["dim"]}))
     store(clinic, write(letter_table(losses=[0.7])))
     analyse(clinic)
-    assert chart_of(clinic, kind=Kind.CONTRAST).eyes[0].summary.verdict == "Below normal"
+    assert chart_of(clinic, kind=CONTRAST).eyes[0].summary.verdict == "Below normal"

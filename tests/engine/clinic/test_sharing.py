@@ -1,23 +1,25 @@
 import pytest
 
-from engine.clinic import backups, editing, trail
-from engine.clinic.analysis import analyse_chart, stale_charts
-from engine.clinic.erasing import erase_patient, erasure_unfinished, finish_erasures
-from engine.clinic.folder import Clinic
-from engine.clinic.places import default_folder
-from engine.clinic.views import change_stamp, count_patients
+from engine.clinic import audit_trail
+from engine.clinic.clinic import Clinic
+from engine.clinic.locations import default_folder
+from engine.clinic.patients import editing
+from engine.clinic.patients.erasing import erase_patient, erasure_unfinished, finish_erasures
+from engine.clinic.results.analysis import analyse_chart, stale_charts
+from engine.clinic.results.views import change_stamp, count_patients
+from engine.clinic.storage import backups
 from engine.errors import SightcastError, SignInError, UnreachableError
 from engine.measurements import Person
 from engine.records.postgres import Login, parse_address
 from engine.tasks import run
 from tests.server import COLLEAGUE, OUTSIDER, OWNER, STAFF
-from tests.support import FIELDS, analyse, chart_of, dump, letter_table, store
+from tests.support import FIELD_TABLE, analyse, chart_of, dump, letter_table, store
 
 
 def test_one_step_moves_a_clinic_whole_and_stores_no_password(
     server, local_clinic, write, tmp_path
 ):
-    store(local_clinic, write(FIELDS))
+    store(local_clinic, write(FIELD_TABLE))
     analyse(local_clinic)
     before, result = dump(local_clinic, "audit"), chart_of(local_clinic).eyes[0].result
     address, share = server.new_database(), tmp_path / "share"
@@ -58,7 +60,7 @@ def test_people_act_under_their_own_roles(shared_clinic):
         assert (change_stamp(shared_clinic) != stamp, count_patients(shared_clinic)) == (True, 1)
         erase_patient(staff, patient)
         assert not finish_erasures(staff)
-    assert [line.actor for line in trail.lines(shared_clinic, 2)] == [STAFF.user] * 2
+    assert [line.actor for line in audit_trail.lines(shared_clinic, 2)] == [STAFF.user] * 2
     assert finish_erasures(shared_clinic)
     assert not erasure_unfinished(shared_clinic)
 
@@ -89,7 +91,7 @@ def test_a_lost_server_says_so_loses_nothing_and_comes_back(server, shared_clini
 def test_a_lost_folder_is_taken_neither_for_damage_nor_for_a_new_clinic(
     shared_clinic, write, tmp_path
 ):
-    store(shared_clinic, write(FIELDS))
+    store(shared_clinic, write(FIELD_TABLE))
     analyse(shared_clinic)
     folder = shared_clinic.folder
     folder.rename(tmp_path / "unmounted")

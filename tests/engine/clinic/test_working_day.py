@@ -3,14 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from engine.clinic import editing, merging, reporting, reviewing, trail
-from engine.clinic.views import count_patients, find_patient, list_patients
+from engine.clinic import audit_trail
+from engine.clinic.outbound import reporting
+from engine.clinic.patients import editing, merging, reviewing
+from engine.clinic.results.views import count_patients, find_patient, list_patients
 from engine.errors import SightcastError
-from engine.measurements import Event, EventKind, Eye, Kind, When
+from engine.kinds.contrast.kind import CONTRAST
+from engine.measurements import Event, EventKind, Eye, When
 from engine.records.worklist import Filter
 from engine.summary import Concern
 from tests.devices import saved, static_perimetry
-from tests.support import FIELDS, analyse, chart_of, exclude, store
+from tests.support import FIELD_TABLE, analyse, chart_of, exclude, store
 
 
 def series(patient, rate, tests=10, first_year=2010):
@@ -42,7 +45,7 @@ def test_the_worklist_puts_the_most_worrying_first_and_filters(clinic, write):
     assert [patient for patient, _ in on_worklist(clinic)] == ["fast", "slow", "few", "stable"]
     assert on_worklist(clinic, least_concern=Concern.ALERT) == [("fast", 10), ("slow", 10)]
     assert on_worklist(clinic, tested_since=dt.date(2023, 1, 1)) == [("few", 1)]
-    assert on_worklist(clinic, kind=Kind.CONTRAST) == []
+    assert on_worklist(clinic, kind=CONTRAST.name) == []
     right, left = reviewing.work_items(clinic, Filter(), 1)[0].eyes
     assert (right.verdict, right.course[-1], left.verdict) == (
         "Progressing",
@@ -61,7 +64,7 @@ def test_a_review_covers_only_what_was_on_screen(clinic, write):
     assert reviewing.work_items(clinic, Filter(), 1)[0].eyes[0].verdict == "Not yet analysed"
     analyse(clinic)
     reviewing.mark_reviewed(clinic, seen.patient.key, [chart_of(clinic)], " Repeat soon ")
-    (review,) = reviewing.standing_of(clinic, seen.patient.key).reviews
+    (review,) = reviewing.review_state_of(clinic, seen.patient.key).reviews
     assert (on_worklist(clinic), review.comment, review.actor) == (
         [],
         "Repeat soon",
@@ -72,7 +75,7 @@ def test_a_review_covers_only_what_was_on_screen(clinic, write):
 
 
 def test_two_edits_of_one_test_never_overwrite_each_other(clinic, write):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     chart = chart_of(clinic)
     entry = chart.eyes[0].series.entries[0]
     editing.correct_test(clinic, chart.patient.key, entry, replace(entry.test, md=-4.0))
@@ -145,13 +148,13 @@ def test_an_issued_report_stays_as_it_was_and_a_stale_one_is_not_issued(clinic, 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM audit", "UPDATE audit SET actor = 'x'"])
 def test_the_audit_trail_says_who_did_what_and_is_only_added_to(clinic, write, statement):
-    store(clinic, write(FIELDS))
+    store(clinic, write(FIELD_TABLE))
     chart = chart_of(clinic)
     exclude(clinic, chart, chart.eyes[0].series.entries[0], "A private reason")
     editing.update_patient(clinic, chart.patient, replace(chart.patient.person, name="Renamed"))
     with pytest.raises(SightcastError), clinic.db.writing() as db:
         db.exec_driver_sql(statement)
-    lines = trail.lines(clinic, 10, patient_key=chart.patient.key)
+    lines = audit_trail.lines(clinic, 10, patient_key=chart.patient.key)
     assert [(line.action, line.detail) for line in lines] == [
         ("changed", "name"),
         ("excluded", "test 1"),

@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from engine.errors import FitError
-from engine.fields.models.interface import Observed
-from engine.fields.models.lines import GAUSSIAN
 from engine.files import sweep_scratch
 from engine.inference import stan
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.lines import GAUSSIAN
 from engine.tasks import run
 from tests.support import ROOT, stan_processes
 

@@ -6,18 +6,19 @@ import pytest
 
 from engine.errors import DamagedFileError, SightcastError
 from engine.inference.diagnostics import Diagnostics, diagnose
-from engine.inference.priors import default_prior, load_prior, save_prior
-from engine.measurements import Kind
+from engine.inference.priors import load_prior, save_prior
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.fields.kind import FIELDS
 
 
 @pytest.fixture
 def saved(tmp_path):
-    save_prior(tmp_path / "prior.h5", default_prior(Kind.CONTRAST))
+    save_prior(tmp_path / "prior.h5", CONTRAST.shipped[0])
     return tmp_path / "prior.h5"
 
 
 def test_a_prior_comes_back_whole_with_its_provenance(saved):
-    original, loaded = default_prior(Kind.CONTRAST), load_prior(saved)
+    original, loaded = CONTRAST.shipped[0], load_prior(saved)
     assert (loaded.id, loaded.assumptions) == (original.id, original.assumptions)
     with h5py.File(saved) as file:
         assert {"format_version", "sightcast_version", "created"} <= set(file.attrs)
@@ -53,6 +54,6 @@ def test_chains_that_disagree_stick_or_diverge_have_not_converged():
 
 
 def test_a_prior_that_did_not_converge_cannot_be_used():
-    prior = replace(default_prior(Kind.FIELDS), diagnostics=Diagnostics(1.4, 12, 0, 4000))
+    prior = replace(FIELDS.shipped[0], diagnostics=Diagnostics(1.4, 12, 0, 4000))
     with pytest.raises(SightcastError, match="did not converge"):
         prior.require_convergence()

@@ -6,12 +6,14 @@ import random
 import pytest
 from pypdf import PdfReader
 
-from engine.clinic.describing import details_of
-from engine.clinic.importing import Batch, Status
-from engine.clinic.inbox import waiting
-from engine.clinic.views import count_patients, list_patients
-from engine.importers.reading import Answers
-from engine.measurements import Eye, Kind
+from engine.clinic.intake.importing import Batch, Status
+from engine.clinic.intake.inbox import waiting
+from engine.clinic.results.views import count_patients, list_patients
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.wavefront.kind import WAVEFRONT
+from engine.measurements import Eye
+from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.devices import humphrey_xml, point_table, saved, static_perimetry, zeiss_report
 from tests.support import chart_of, letter_table, read, rows_of, sightcast, store, words
@@ -19,7 +21,7 @@ from tests.support import chart_of, letter_table, read, rows_of, sightcast, stor
 HEADER = "patient,eye,date,md\n"
 
 
-def stored(clinic, patient="1", kind=Kind.FIELDS):
+def stored(clinic, patient="1", kind=FIELDS):
     return [e.test for eye in chart_of(clinic, patient, kind).eyes for e in eye.series.entries]
 
 
@@ -141,7 +143,7 @@ def test_an_advanced_field_without_pattern_deviation_or_catch_trials(clinic, wri
     (test,) = stored(clinic, "D1")
     assert (test.md, {point.pattern for point in test.points}) == (-25, {None})
     assert (test.false_positives, test.false_negatives, test.fixation_losses) == (None,) * 3
-    assert "FP" not in details_of(test)
+    assert "FP" not in test.details_in_words
 
 
 def test_dicom_in_implicit_vr_or_with_no_extension(clinic, write):
@@ -167,7 +169,7 @@ def test_patterns_sizes_makers_and_computed_values_never_share_a_trend(clinic, w
 def test_contrast_units(clinic, write):
     header = "patient,eye,test,frequency,contrast,correct\n"
     store(clinic, write(header + "1,OD,1,3,2%,1\n1,OD,1,6,-1.7 log,1\n"))
-    (test,) = stored(clinic, kind=Kind.CONTRAST)
+    (test,) = stored(clinic, kind=CONTRAST)
     assert [trial.contrast for trial in test.trials] == pytest.approx([0.02, 0.02], abs=1e-4)
     assert asks(clinic, write(header + "2,OD,1,3,2,1\n"), "--contrast-unit")
 
@@ -183,7 +185,7 @@ def test_zernike_values_with_no_pupil_or_in_noll_order(clinic, write):
     noll = table(range(4, 16), "pupil_mm")
     assert asks(clinic, noll, "--zernike-order noll")
     store(clinic, noll, zernike_order="noll")
-    (test,) = stored(clinic, kind=Kind.WAVEFRONT)
+    (test,) = stored(clinic, kind=WAVEFRONT)
     in_osa_order = [5, 4, 6, 9, 7, 8, 10, 15, 13, 11, 12, 14]
     assert dict(test.coefficients) == {j: n / 100 for j, n in enumerate(in_osa_order, start=3)}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.measurements import Trial
+from engine.kinds.contrast.measurement import Trial
 from tests.support import read
 
 HEADER = "patient,eye,test,frequency,contrast,correct"

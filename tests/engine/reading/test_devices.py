@@ -3,9 +3,11 @@ import datetime as dt
 import pytest
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.importers.files import read_file
-from engine.importers.reading import Answers
-from engine.measurements import NOT_SEEN, Eye, MdSource, Person, Point, When
+from engine.kinds.fields.grids import NOT_SEEN, Point
+from engine.kinds.fields.measurement import MdSource
+from engine.kinds.registry import readers
+from engine.measurements import Eye, Person, When
+from engine.reading.answers import Answers
 from tests.devices import (
     code,
     eyesuite_line,
@@ -43,7 +45,7 @@ def test_static_perimetry():
 def test_deflated_dicom_is_read_within_the_size_limit(monkeypatch):
     data = static_perimetry()
     assert one(saved(data, deflated=True)) == one(saved(data))
-    monkeypatch.setattr("engine.importers.dicom.LARGEST_BYTES", 2000)
+    monkeypatch.setattr("engine.kinds.fields.readers.dicom.LARGEST_BYTES", 2000)
     with pytest.raises(SightcastError, match="unpacks to more"):
         read(saved(data, deflated=True))
 
@@ -188,4 +190,7 @@ def test_each_person_without_an_id_is_asked_about():
     }.items(),
 )
 def test_the_public_samples(name, tests):
-    assert len(read_file(DATA / name, Answers(visit_months=6, missing_id="new")).tests) == tests
+    assert (
+        len(readers().read_file(DATA / name, Answers(visit_months=6, missing_id="new")).tests)
+        == tests
+    )

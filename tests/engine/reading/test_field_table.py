@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.importers import table
-from engine.measurements import Eye, FieldTest, When
+from engine.kinds.fields.measurement import FieldTest
+from engine.measurements import Eye, When
+from engine.reading import table
 from tests.support import read
 
 CLEAN = (
@@ -155,7 +156,7 @@ def test_size_limits(write, monkeypatch):
         table.read_bytes(big)
     with pytest.raises(SightcastError, match="1,000,000 rows"):
         read("patient,eye\n" + "1\n" * 1_000_001)
-    monkeypatch.setattr("engine.importers.workbook.LARGEST_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("engine.reading.workbook.LARGEST_UNPACKED_BYTES", 2**20)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sheet.xml", bytes(2**21))

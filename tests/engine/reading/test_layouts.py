@@ -5,7 +5,10 @@ import openpyxl
 import pytest
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.measurements import NOT_SEEN, Eye, MdSource, Point, Trial, When
+from engine.kinds.contrast.measurement import Trial
+from engine.kinds.fields.grids import NOT_SEEN, Point
+from engine.kinds.fields.measurement import MdSource
+from engine.measurements import Eye, When
 from tests.devices import point_table
 from tests.support import read
 

@@ -4,8 +4,11 @@ from dataclasses import replace
 import pytest
 
 from engine.errors import SightcastError
-from engine.importers import typed
-from engine.measurements import ContrastTest, Eye, FieldTest, Trial, When
+from engine.kinds.contrast.measurement import ContrastTest, Trial
+from engine.kinds.contrast.readers import typed as typed_contrast
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.readers import typed as typed_fields
+from engine.measurements import Eye, When
 
 FIELD = FieldTest(
     Eye.OS,
@@ -21,13 +24,18 @@ FIELD = FieldTest(
 
 @pytest.mark.parametrize("test", [FIELD, replace(FIELD, when=When(years=0.0), protocol="10-2")])
 def test_a_field_form_left_alone_gives_the_same_test(test):
-    assert typed.typed_field_test(typed.form_of(test)) == test
+    assert typed_fields.typed_field_test(typed_fields.form_of(test)) == test
 
 
 def test_a_contrast_form_left_alone_gives_the_same_test():
     trials = (Trial(0.5, 0.0161354, False), Trial(11, 1, True))
     test = ContrastTest(Eye.OU, When(age=30.0), trials, "2-choice", 2, "glare", "7")
-    assert typed.typed_contrast_test(typed.form_of(test), typed.trials_of(test)) == test
+    assert (
+        typed_contrast.typed_contrast_test(
+            typed_contrast.form_of(test), typed_contrast.trials_of(test)
+        )
+        == test
+    )
 
 
 @pytest.mark.parametrize(
@@ -41,5 +49,5 @@ def test_a_contrast_form_left_alone_gives_the_same_test():
 )
 def test_a_form_says_what_to_put_right(change, message):
     with pytest.raises(SightcastError) as refusal:
-        typed.typed_field_test(typed.form_of(FIELD) | change)
+        typed_fields.typed_field_test(typed_fields.form_of(FIELD) | change)
     assert str(refusal.value).startswith(message)

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.errors import SightcastError
-from engine.measurements import Value
+from engine.kinds.contrast.measurement import Value
 from tests.support import read
 
 SCORES = "patient,eye,date,row,score\n1,OD,2020-05-20,A,5\n1,OD,2020-05-20,d,s\n"

@@ -2,7 +2,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from engine.clinic.folder import Clinic
+from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError
 from engine.measurements import Person
 from engine.records import patients, schema

@@ -5,10 +5,13 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
-from engine.clinic import backups, editing, inbox, reporting, reviewing
-from engine.clinic.folder import Clinic
-from engine.clinic.views import list_patients
-from engine.measurements import Kind
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake import inbox
+from engine.clinic.outbound import reporting
+from engine.clinic.patients import editing, reviewing
+from engine.clinic.results.views import list_patients
+from engine.clinic.storage import backups
+from engine.kinds.registry import KINDS
 from engine.records import schema
 from engine.records.postgres import Login
 from engine.records.worklist import Filter
@@ -51,12 +54,12 @@ def test_revision_0001_is_backed_up_and_then_upgraded_whole(tmp_path):
 def test_revision_0002_opens_whole(tmp_path):
     with Clinic(unpacked("0002", tmp_path)) as clinic:
         assert analyse(clinic) == 0
-        charts = [chart_of(clinic, kind=kind) for kind in Kind]
+        charts = [chart_of(clinic, kind=kind) for kind in KINDS]
         sizes = [[len(eye.series.used) for eye in chart.eyes] for chart in charts]
         assert sizes == [[10, 4, 10], [1], [1]]
         assert all(eye.result for chart in charts for eye in chart.eyes)
         key = charts[0].patient.key
-        standing = reviewing.standing_of(clinic, key)
+        standing = reviewing.review_state_of(clinic, key)
         assert (standing.reviews[0].comment, standing.merged[0].person.patient_id) == (
             "Simulated comment",
             "D1",

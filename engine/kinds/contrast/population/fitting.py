@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.contrast import norms
-from engine.contrast.joint import POPULATION_VARIABLES, Observation, fit_jointly
-from engine.contrast.protocol import Protocol
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics, describe
 from engine.inference.priors import Population, Prior, today
-from engine.measurements import ContrastTest, Kind
+from engine.kinds.contrast import norms
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.population.joint import POPULATION_VARIABLES, Observation, fit_jointly
+from engine.kinds.contrast.protocol import Protocol
 from engine.tasks import Task
 
 
@@ -50,7 +50,7 @@ def as_prior(
     kept = {variable: draws[variable] for variable in POPULATION_VARIABLES}
     slope = f"Psychometric slope {protocol.slope:g}, lapse rate {protocol.lapse:g}"
     return Prior(
-        kind=Kind.CONTRAST,
+        kind=ContrastTest.kind,
         model=norms.MODEL,
         protocol=protocol_name,
         name=name,

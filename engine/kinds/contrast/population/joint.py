@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.contrast import independent
-from engine.contrast.likelihood import Cells, Responses
-from engine.contrast.protocol import Protocol
 from engine.errors import SightcastError
 from engine.inference import stan
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest
+from engine.kinds.contrast import independent
+from engine.kinds.contrast.likelihood import Cells, Responses
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.protocol import Protocol
 from engine.tasks import Progress, Task
 
 FEWEST_EYES = 5

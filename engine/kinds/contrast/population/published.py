@@ -4,10 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.contrast import norms
-from engine.contrast.protocol import FDA_FREQUENCIES, Protocol
 from engine.inference.priors import Population, Prior, today
-from engine.measurements import LETTER_ALTERNATIVES, LETTERS, QCSF_VALUES, Kind, csv1000
+from engine.kinds.contrast import csv1000, norms
+from engine.kinds.contrast.measurement import (
+    LETTER_ALTERNATIVES,
+    LETTERS,
+    QCSF_VALUES,
+    ContrastTest,
+)
+from engine.kinds.contrast.protocol import FDA_FREQUENCIES, Protocol
 
 _CHOI = Population(
     "Means of 334 eyes, median age 61 (Choi 2024, doi:10.3928/23258160-20240124-01); "
@@ -69,7 +74,7 @@ def _prior(
     steps = np.abs(np.subtract.outer(range(len(mean)), range(len(mean))))
     correlation = np.where(steps, 0.95 - 0.05 * steps, 1)
     return Prior(
-        kind=Kind.CONTRAST,
+        kind=ContrastTest.kind,
         model=norms.MODEL,
         protocol=protocol_name,
         name=name,

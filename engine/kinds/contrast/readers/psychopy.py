@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
-from engine.importers import cells
-from engine.importers.contrast_table import read_contrast
-from engine.importers.reading import Answers, Reading
-from engine.importers.rows import RowReader
-from engine.importers.table import Row, Table
+from engine.kinds.contrast.readers.trial_table import read_contrast
 from engine.measurements import Eye
+from engine.reading import cells
+from engine.reading.reading import Reading
+from engine.reading.rows import RowReader
+from engine.reading.table import Row, Table
 
 _OWN_HEADINGS = re.compile(r"(?i)psychopyVersion|expName|.*\.this(Rep|Trial)?N|.*\.corr")
 # As 2024-03-31_14h05.09.123, or 2020_Mar_31_1405.
@@ -20,17 +20,18 @@ def is_psychopy(table: Table) -> bool:
     return any(map(_OWN_HEADINGS.fullmatch, table.headings))
 
 
-def read_psychopy(table: Table, answers: Answers) -> Reading:
-    RowReader(table, answers).require("patient", "frequency", "contrast", "correct")
+def read_psychopy(whole: RowReader) -> Reading:
+    table, answers = whole.table, whole.answers
+    whole.require("patient", "frequency", "contrast", "correct")
     # Instructions and breaks have rows too, with no response.
     trials = [_dated(row) for row in table.rows if not cells.is_missing(row["correct"])]
     if not trials:
         raise SightcastError("The PsychoPy file has no responses.")
     reader = RowReader(replace(table, rows=trials), answers)
-    if not (reader.has("eye") or answers.eye):
+    if not (reader.has("eye") or answers["eye"]):
         text = "The PsychoPy file does not say which eye was tested."
         raise AmbiguousError(Question(text, "eye", {eye.value: eye.label for eye in Eye}))
-    if not reader.has("alternatives") and answers.alternatives is None:
+    if not reader.has("alternatives") and answers["alternatives"] is None:
         text = "The PsychoPy file does not say how many choices each trial had."
         blank = Blank("alternatives", "N", "the number of choices, such as 2")
         raise AmbiguousError(Question(text, blank=blank))

@@ -8,23 +8,26 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.errors import AmbiguousError, Question
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.identity import check_comparable
-from engine.importers.reading import Imported, Reading, refuse
-from engine.importers.rows import RowReader, answered, check_born
-from engine.importers.table import Row
-from engine.measurements import (
+from engine.kinds.contrast.measurement import (
     LETTER_ALTERNATIVES,
     LETTERS,
     ContrastTest,
-    Kind,
-    SeriesKey,
     Trial,
     Value,
-    When,
-    fold,
 )
+from engine.kinds.contrast.readers.values import (
+    ALTERNATIVES,
+    CONTRAST,
+    FREQUENCY,
+    number_of_choices,
+)
+from engine.measurements import SeriesKey, When, fold
+from engine.reading import cells
+from engine.reading.cells import BadValueError
+from engine.reading.identity import check_comparable
+from engine.reading.reading import Imported, Reading, refuse
+from engine.reading.rows import RowReader, check_born
+from engine.reading.table import Row
 
 _LETTER_NAMES = {"letter", "letters", "letter test", "qcsf", "quick csf"}
 _FEWEST_TRIALS_IN_A_TEST = 10
@@ -43,21 +46,19 @@ class Response:
     content: Trial | Value
 
 
-def read_contrast(reader: RowReader, alternatives: int = LETTER_ALTERNATIVES) -> Reading:
-    """`alternatives` applies where the table has no such column."""
+def read_contrast(reader: RowReader) -> Reading:
     reader.require("patient", "eye", "frequency", "contrast", "correct", TIME_COLUMNS)
-    if reader.answers.alternatives is not None:
-        alternatives = int(answered(reader.answers.alternatives, cells.ALTERNATIVES))
+    alternatives = int(reader.answered("alternatives", ALTERNATIVES) or LETTER_ALTERNATIVES)
     contrast = partial(_contrast, unit=_contrast_unit(reader))
     responses = []
     for row in reader.table.rows:
         with reader.checking(row):
             # The number of alternatives sets the guessing rate, so a bad one cannot be left out.
             if reader.has("alternatives"):
-                alternatives = reader.required(row, "alternatives", cells.alternatives)
+                alternatives = reader.required(row, "alternatives", number_of_choices)
             protocol = protocol_of(reader.optional(row, "protocol", cells.text) or "", alternatives)
             trial = Trial(
-                reader.required(row, "frequency", cells.FREQUENCY),
+                reader.required(row, "frequency", FREQUENCY),
                 reader.required(row, "contrast", contrast),
                 reader.required(row, "correct", cells.truth),
             )
@@ -80,7 +81,7 @@ def assemble(reader: RowReader, responses: list[Response]) -> Reading:
             source = reader.table.source_of(response.row for response in sitting)
             tests.append(Imported(patient, _test(reader, sitting), sitting[0].row.line, source))
     refuse(reader.problems)
-    return Reading(Kind.CONTRAST, reader.people, tests, reader.notes)
+    return Reading(ContrastTest.kind, reader.people, tests, reader.notes)
 
 
 def protocol_of(name: str, alternatives: int) -> str:
@@ -154,15 +155,15 @@ def _contrast_unit(reader: RowReader) -> str:
     """The unit of cells that do not state their own."""
     column = reader.table.columns["contrast"]
     if column.in_percent and reader.table.from_workbook and _none_above_one(reader):
-        if reader.answers.contrast_unit:
-            return reader.answers.contrast_unit
+        if unit := reader.answers["contrast_unit"]:
+            return unit
         text = f"No cell under “{column.heading}” is above 1, as when cells are formatted as %."
         choices = {"fraction": "the cells show a % sign", "percent": "all are 1% or less"}
         raise AmbiguousError(Question(text, "contrast_unit", choices))
     if column.in_percent or column.in_log:
         return "percent" if column.in_percent else "log"
-    if reader.answers.contrast_unit:
-        return reader.answers.contrast_unit
+    if unit := reader.answers["contrast_unit"]:
+        return unit
     if column.unfamiliar:
         units = {"fraction": "from 0 to 1", "percent": "per cent", "log": "log10 of a fraction"}
         text = f"The column “{column.heading}” does not state its unit."
@@ -193,5 +194,5 @@ def _contrast(cell: str, unit: str) -> float:
     elif unit == "log" or "log" in cell.casefold():
         value = 10 ** cells.Quantity(-5, 0, "log")(cell)
     else:
-        value = cells.CONTRAST(cell)
+        value = CONTRAST(cell)
     return float(f"{value:.10g}")  # so that 2% and 0.02 are the same number

@@ -3,13 +3,16 @@
 import re
 from functools import partial
 
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.contrast_table import TIME_COLUMNS, Response, assemble, outline_of
-from engine.importers.reading import Reading
-from engine.importers.rows import RowReader
-from engine.importers.table import Row
-from engine.measurements import QCSF_VALUES, Value, csv1000, fold
+from engine.kinds.contrast import csv1000
+from engine.kinds.contrast.measurement import QCSF_VALUES, Value
+from engine.kinds.contrast.readers.trial_table import TIME_COLUMNS, Response, assemble, outline_of
+from engine.kinds.contrast.readers.values import FREQUENCY
+from engine.measurements import fold
+from engine.reading import cells
+from engine.reading.cells import BadValueError
+from engine.reading.reading import Reading
+from engine.reading.rows import RowReader
+from engine.reading.table import Row
 
 DEVICE_VALUES = "device values"
 
@@ -18,7 +21,9 @@ _SD = cells.Quantity(0.02, 1)
 
 
 def read_values(reader: RowReader) -> Reading:
-    reader.require("patient", "eye", ("frequency", "chart_row"), ("score", "log_cs"), TIME_COLUMNS)
+    reader.require(
+        "patient", "eye", ("frequency", "csv1000_row"), ("score", "log_cs"), TIME_COLUMNS
+    )
     responses = []
     for row in reader.table.rows:
         with reader.checking(row):
@@ -46,21 +51,23 @@ def protocol_of(name: str, *, is_scored: bool = False) -> str:
 def _value(reader: RowReader, row: Row) -> Value:
     reader.require("frequency", "log_cs")
     return Value(
-        reader.required(row, "frequency", cells.FREQUENCY),
+        reader.required(row, "frequency", FREQUENCY),
         reader.required(row, "log_cs", _LOG_CS),
         reader.optional(row, "sd", _SD) or 0.0,
     )
 
 
 def _score(reader: RowReader, row: Row) -> Value:
-    frequency = reader.required(row, "frequency" if reader.has("frequency") else "chart_row", _row)
+    frequency = reader.required(
+        row, "frequency" if reader.has("frequency") else "csv1000_row", _row
+    )
     column = "score" if row["score"] or not reader.has("log_cs") else "log_cs"
     parse = _from_score if column == "score" else _from_log_cs
     return Value(frequency, reader.required(row, column, partial(parse, csv1000.LOG_CS[frequency])))
 
 
 def _row(cell: str) -> float:
-    frequency = csv1000.ROWS_CPD.get(cell.upper()) or cells.FREQUENCY(cell)
+    frequency = csv1000.ROWS_CPD.get(cell.upper()) or FREQUENCY(cell)
     if frequency not in csv1000.LOG_CS:
         raise BadValueError("is not a row of the CSV-1000: A to D, or 3, 6, 12 or 18 cpd")
     return frequency

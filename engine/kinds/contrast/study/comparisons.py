@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from scipy import optimize, stats
 
-from engine.contrast.study.design import Design, Group
-from engine.contrast.study.fitting import Study
 from engine.inference.arrays import Array
+from engine.kinds.contrast.study.design import Design, Group
+from engine.kinds.contrast.study.fitting import Study
 
 LEVEL, POWER = 0.05, 0.8
 

@@ -9,11 +9,13 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from engine.contrast.joint import Observation
-from engine.contrast.protocol import Protocol
+from engine.digest import digest_of
 from engine.errors import SightcastError
 from engine.inference.priors import Population
-from engine.measurements import ContrastTest, Series, natural_order
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.population.joint import Observation
+from engine.kinds.contrast.protocol import Protocol, protocols_in
+from engine.measurements import Series, natural_order
 from engine.measurements.labels import label_order, labels_give_order
 
 _SEVERAL = " / and / "
@@ -135,9 +137,15 @@ class Design:
     @cached_property
     def fingerprint(self) -> str:
         sittings = [(s.subject, s.group, s.test.responses) for s in self.sittings]
-        return hashlib.sha256(
-            repr((self.protocol, self.plan.binned, sittings)).encode()
-        ).hexdigest()
+        return digest_of((self.protocol, self.plan.binned, sittings))
+
+    @property
+    def fingerprint_of_0_1_0(self) -> str:
+        """The fingerprint in the studies that release 0.1.0 saved. It hashed Python's own text for
+        these classes as they were then, so a test holds it to a value from that release."""
+        sittings = [(s.subject, s.group, s.test.responses) for s in self.sittings]
+        text = str((self.protocol, self.plan.binned, sittings))
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -158,12 +166,6 @@ def choices_in(everyone: _Everyone, plan: Plan) -> Choices:
         conditions=sorted({sitting.group.condition for sitting in offered}, key=natural_order),
         visits=sorted({sitting.group.visit for sitting in offered}, key=label_order),
     )
-
-
-def protocols_in(everyone: _Everyone) -> list[str]:
-    """The commonest first."""
-    counts = Counter(series.key.protocol for _, series in everyone if series.used)
-    return sorted(counts, key=lambda protocol: (-counts[protocol], protocol))
 
 
 def _sittings(everyone: _Everyone, plan: Plan) -> list[Sitting]:

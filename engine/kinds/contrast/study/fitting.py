@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.contrast import independent, population
-from engine.contrast.joint import POPULATION_VARIABLES, fit_jointly
-from engine.contrast.likelihood import Responses
-from engine.contrast.study.design import Design
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import PARETO_K_LIMIT, Diagnostics, psis_loo
 from engine.inference.priors import Prior
+from engine.kinds.contrast import independent
+from engine.kinds.contrast.likelihood import Responses
+from engine.kinds.contrast.population import fitting
+from engine.kinds.contrast.population.joint import POPULATION_VARIABLES, fit_jointly
+from engine.kinds.contrast.study.design import Design
 from engine.tasks import Progress, Task, part
 
 MODEL_VERSION = 1
@@ -88,7 +89,7 @@ class Study:
             ]
             means.append(np.average(self.fit.population["mu"], axis=3, weights=sizes))
         draws = {**self.fit.population, "mu": np.stack(means, axis=3)}
-        return population.as_prior(
+        return fitting.as_prior(
             draws,
             self.fit.diagnostics,
             design.protocol,

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.contrast.charts import frequency_chart
-from engine.contrast.curves import Interval
-from engine.contrast.protocol import Protocol
-from engine.contrast.study.comparisons import (
+from engine.errors import SightcastError
+from engine.kinds.contrast.curves import Interval
+from engine.kinds.contrast.plots import frequency_plot
+from engine.kinds.contrast.protocol import Protocol
+from engine.kinds.contrast.study.comparisons import (
     LEVEL,
     POWER,
     Effect,
@@ -18,12 +19,11 @@ from engine.contrast.study.comparisons import (
     effects,
     hierarchical_draws,
 )
-from engine.contrast.study.fitting import METHODS, Study
-from engine.errors import SightcastError
-from engine.exhibits import SERIES_COLOURS, Chart, Exhibit, Heading, Layer, Table
+from engine.kinds.contrast.study.fitting import METHODS, Study
 from engine.summary import count
+from engine.writeups import SERIES_COLOURS, Heading, Layer, Plot, Table, Writeup
 
-_MOST_CHARTS = 12
+_MOST_PLOTS = 12
 _MOST_SETS = 20  # of each size
 _NOTHING = "It takes two conditions, visits or arms to compare groups."
 _P = {"p": Heading("P", p_value=True), "independent_p": Heading("P, independent", p_value=True)}
@@ -36,12 +36,12 @@ def places_of(protocol: Protocol, chosen_cpd: Sequence[float]) -> list[int]:
     return [k for k, f in enumerate(protocol.frequencies_cpd) if f in chosen_cpd or not chosen_cpd]
 
 
-def differences(study: Study, together_cpd: Sequence[float] = ()) -> Exhibit:
+def differences(study: Study, together_cpd: Sequence[float] = ()) -> Writeup:
     """`together_cpd` is the set of frequencies to test jointly; by default, all."""
     protocol = study.design.protocol
     together = places_of(protocol, together_cpd)
     listed = " ".join(f"{protocol.frequencies_cpd[k]:g}" for k in together)
-    joint, single, charts, x = [], [], [], np.log10(protocol.frequencies_cpd)
+    joint, single, plots, x = [], [], [], np.log10(protocol.frequencies_cpd)
     for comparison in comparisons_in(study.design):
         draws, found = hierarchical_draws(study, comparison), effects(study, comparison)
         overall, each = Interval.of(draws[:, together].mean(axis=1)), Interval.each(draws)
@@ -60,9 +60,9 @@ def differences(study: Study, together_cpd: Sequence[float] = ()) -> Exhibit:
         ]
         if alone := found.get("independent"):
             layers.append(Layer("rings", x + 0.03, alone.mean, name="Independent", colour="muted"))
-        charts.append(frequency_chart(comparison.name, "Difference in log CS", protocol, layers))
+        plots.append(frequency_plot(comparison.name, "Difference in log CS", protocol, layers))
     if not joint:
-        return Exhibit("Group differences", [_NOTHING])
+        return Writeup("Group differences", [_NOTHING])
     clear = sum(row["p"] < LEVEL for row in joint)
     text = [
         f"{clear} of {count(len(joint), 'comparison')} show a difference at the {LEVEL:.0%} level, "
@@ -81,14 +81,14 @@ def differences(study: Study, together_cpd: Sequence[float] = ()) -> Exhibit:
         Table("joint_differences", joint, first | limits | _P),
         Table("differences", single, first | {"frequency": Heading("cpd", 1)} | limits | _P),
     ]
-    return Exhibit("Group differences", text, charts[:_MOST_CHARTS], tables)
+    return Writeup("Group differences", text, plots[:_MOST_PLOTS], tables)
 
 
-def sample_sizes(study: Study) -> Exhibit:
+def sample_sizes(study: Study) -> Writeup:
     frequencies = study.design.protocol.frequencies_cpd
     sizes = np.arange(1, len(frequencies) + 1)
     sets = {size: _sets(len(frequencies), size) for size in sizes.tolist()}
-    rows, every_set, charts = [], [], []
+    rows, every_set, plots = [], [], []
     for comparison in comparisons_in(study.design):
         found = effects(study, comparison)
         every_set += [
@@ -117,8 +117,8 @@ def sample_sizes(study: Study) -> Exhibit:
             layers.append(Layer("points", sizes, needed, colour=colour))
         top = 1.1 * float(np.nanmax(np.r_[1, *(layer.y for layer in layers)]))
         ticks = [(float(size), str(size)) for size in sizes]
-        charts.append(
-            Chart(
+        plots.append(
+            Plot(
                 comparison.name,
                 "Frequencies tested together",
                 "Subjects",
@@ -129,7 +129,7 @@ def sample_sizes(study: Study) -> Exhibit:
             )
         )
     if not every_set:
-        return Exhibit("Subjects needed", [_NOTHING])
+        return Writeup("Subjects needed", [_NOTHING])
     text = [
         f"Subjects needed in all to find each difference again, with {POWER:.0%} power at the "
         f"{LEVEL:.0%} level, against the number of frequencies tested together."
@@ -142,7 +142,7 @@ def sample_sizes(study: Study) -> Exhibit:
     shown = {"comparison": Heading("Comparison"), "method": Heading("Method")}
     shown |= {str(size): Heading(str(size)) for size in sizes}
     tables = [Table("subjects_needed", rows, shown), Table("frequency_sets", every_set)]
-    return Exhibit("Subjects needed", text, charts[:_MOST_CHARTS], tables)
+    return Writeup("Subjects needed", text, plots[:_MOST_PLOTS], tables)
 
 
 def _sets(frequencies: int, size: int) -> list[tuple[int, ...]]:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from engine.contrast.charts import frequency_chart
-from engine.contrast.curves import Interval, area_of
-from engine.contrast.study.fitting import METHODS, Study
-from engine.exhibits import SERIES_COLOURS, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import PARETO_K_LIMIT
+from engine.kinds.contrast.curves import Interval, area_of
+from engine.kinds.contrast.plots import frequency_plot
+from engine.kinds.contrast.study.fitting import METHODS, Study
 from engine.summary import count, plain
+from engine.writeups import SERIES_COLOURS, Heading, Layer, Table, Writeup
 
 _LEVELS = {
     "population": "between subjects",
@@ -26,7 +26,7 @@ def posterior_sds(study: Study) -> dict[str, Array]:
     }
 
 
-def overview(study: Study) -> Exhibit:
+def overview(study: Study) -> Writeup:
     design, protocol = study.design, study.design.protocol
     x, sds, criteria = np.log10(protocol.frequencies_cpd), posterior_sds(study), study.fit.criteria
     means, lines = [], []
@@ -54,8 +54,8 @@ def overview(study: Study) -> Exhibit:
         for shape in ("line", "points")
     ]
     charts = [
-        frequency_chart("Group means; later visits dashed", "log CS", protocol, lines),
-        frequency_chart(
+        frequency_plot("Group means; later visits dashed", "log CS", protocol, lines),
+        frequency_plot(
             "Posterior SD of one test",
             "SD",
             protocol,
@@ -85,10 +85,10 @@ def overview(study: Study) -> Exhibit:
         "SDs leave out estimates that either method puts below zero.",
     ]
     tables = [Table("methods", rows, shown), Table("group_means", means), _estimates(study)]
-    return Exhibit("Fit", text, charts, tables)
+    return Writeup("Fit", text, charts, tables)
 
 
-def correlations(study: Study) -> Exhibit:
+def correlations(study: Study) -> Writeup:
     protocol, draws = study.design.protocol, study.draws["hierarchical"]
     centred = draws - draws.mean(axis=1, keepdims=True)
     covs = (
@@ -126,8 +126,8 @@ def correlations(study: Study) -> Exhibit:
         "is not a third covariance in the model.",
     ]
     top = 1.2 * max(float(np.max(layer.y)) for layer in layers)
-    chart = frequency_chart("SD at each level", "SD", protocol, layers, (0, top))
-    return Exhibit("Correlations", text, [chart], [Table("correlations", tidy), *matrices])
+    chart = frequency_plot("SD at each level", "SD", protocol, layers, (0, top))
+    return Writeup("Correlations", text, [chart], [Table("correlations", tidy), *matrices])
 
 
 def _estimates(study: Study) -> Table:

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.contrast.curves import area_of
-from engine.contrast.study.fitting import METHODS, Study
-from engine.exhibits import Chart, Colour, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
+from engine.kinds.contrast.curves import area_of
+from engine.kinds.contrast.study.fitting import METHODS, Study
+from engine.writeups import Colour, Heading, Layer, Plot, Table, Writeup
 
 _FEWEST_PAIRS = 3
 _COLOURS: dict[str, Colour] = {"independent": "muted", "hierarchical": "accent"}
 
 
-def repeatability(study: Study) -> Exhibit:
+def repeatability(study: Study) -> Writeup:
     design = study.design
     pairs = np.array(
         [
@@ -25,10 +25,10 @@ def repeatability(study: Study) -> Exhibit:
         ]
     )
     if len(pairs) < _FEWEST_PAIRS:
-        return Exhibit(
+        return Writeup(
             "Repeatability", ["It takes two visits in one condition to show repeatability."]
         )
-    rows, charts = [], []
+    rows, plots = [], []
     for name, values, usable in _measures(study):
         kept = pairs[usable[pairs].all(axis=1)]
         if len(kept) < _FEWEST_PAIRS:
@@ -49,7 +49,7 @@ def repeatability(study: Study) -> Exhibit:
                 Layer("dashes", ends, [bias + side * limit] * 2, colour=colour) for side in (-1, 1)
             ]
         rows.append(row)
-        charts.append(Chart(name, "Mean of the two", "Second less first", layers))
+        plots.append(Plot(name, "Mean of the two", "Second less first", layers))
     shown = {"measure": Heading("Measure"), "pairs": Heading("Pairs")}
     for measure, title in (
         ("repeatability", "Repeatability"),
@@ -69,7 +69,7 @@ def repeatability(study: Study) -> Exhibit:
         "flatters it, because both tests shrink towards the subject's own mean. Any treatment "
         "between the visits counts against it.",
     ]
-    return Exhibit("Repeatability", text, charts, [Table("repeatability", rows, shown)])
+    return Writeup("Repeatability", text, plots, [Table("repeatability", rows, shown)])
 
 
 def mean_repeatability(rows: Sequence[Mapping[str, object]], method: str) -> float:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.contrast.simulator import draw_day, draw_eye, take_letter_test
-from engine.contrast.study.design import Group
 from engine.inference.arrays import Array
-from engine.measurements import ContrastTest, Entry, Eye, Series, When, group_series
+from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.simulator import draw_day, draw_eye, take_letter_test
+from engine.kinds.contrast.study.design import Group
+from engine.measurements import Entry, Eye, Series, When, group_series
 from engine.tasks import Progress, Task
 
 

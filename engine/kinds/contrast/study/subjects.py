@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.contrast.charts import frequency_chart
-from engine.contrast.study.fitting import METHODS, Study
-from engine.exhibits import SERIES_COLOURS, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
+from engine.kinds.contrast.plots import frequency_plot
+from engine.kinds.contrast.study.fitting import METHODS, Study
+from engine.writeups import SERIES_COLOURS, Heading, Layer, Table, Writeup
 
 _MEASURES = {
     f"{method}_{measure}": Heading(
@@ -33,7 +33,7 @@ def discrimination(difference: Array) -> tuple[Array, Array]:
     return sensitivity, ((signal > size / 2).mean(axis=0) + (null <= size / 2).mean(axis=0)) / 2
 
 
-def subjects(study: Study) -> Exhibit:
+def subjects(study: Study) -> Writeup:
     design, protocol = study.design, study.design.protocol
     each, rows, charts = [], [], []
     for pair in itertools.combinations(design.levels("condition"), 2):
@@ -66,9 +66,9 @@ def subjects(study: Study) -> Exhibit:
                 Layer("points", x, y, colour=colour),
             ]
         rows.append(row)
-        charts.append(frequency_chart(name, "Sensitivity (%)", protocol, layers, (0, 103)))
+        charts.append(frequency_plot(name, "Sensitivity (%)", protocol, layers, (0, 103)))
     if not rows:
-        return Exhibit("Subjects", ["It takes subjects tested in two conditions to compare them."])
+        return Writeup("Subjects", ["It takes subjects tested in two conditions to compare them."])
     shown = {"conditions": Heading("Conditions"), "subjects": Heading("Subjects"), **_MEASURES}
     ours, theirs = (np.array([r[f"{m}_sensitivity"] for r in rows], float).mean() for m in METHODS)
     text = [
@@ -83,7 +83,7 @@ def subjects(study: Study) -> Exhibit:
         _by_subject(each),
         Table("subject_frequencies", each),
     ]
-    return Exhibit("Subjects", text, charts[:12], tables)
+    return Writeup("Subjects", text, charts[:12], tables)
 
 
 def _by_subject(each: list[dict[str, Any]]) -> Table:

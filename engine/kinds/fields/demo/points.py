@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.clinic.demo.simulation import Case, Simulation
-from engine.fields.local.noise import SCATTER
-from engine.measurements import NOT_SEEN, Eye, FieldTest, MdSource, Point, Test
-from engine.measurements.grids import GRIDS, Place, in_order, mirrored
-from engine.measurements.normals import indices, norms_for
+from engine.kinds.demo import Case, Simulation
+from engine.kinds.fields.grids import GRIDS, NOT_SEEN, Place, Point, in_order, mirrored
+from engine.kinds.fields.local.noise import SCATTER
+from engine.kinds.fields.measurement import FieldTest, MdSource
+from engine.kinds.fields.normals import indices, norms_for
+from engine.measurements import Eye, Measurement
 
 # Decibels lost at a place in the right eye's frame, after some years.
 Loss = Callable[[float, float, float], float]
@@ -18,9 +19,9 @@ _BLIND_SPOT_DB: dict[Place, float] = {(15, 3): 24.0, (15, -3): -10.0}
 
 def _fields(
     sim: Simulation, eye: Eye, number: int, loss: Loss, pattern: str = "24-2"
-) -> list[Test]:
+) -> list[Measurement]:
     places, norms, visits = GRIDS[pattern], norms_for(pattern), sim.visits(number, 0.5)
-    tests: list[Test] = []
+    tests: list[Measurement] = []
     for when in visits:
         years, age = (
             when.position - visits[0].position,
@@ -62,7 +63,7 @@ def _arc(x: float, y: float, radius: float, width: float) -> float:
     return float(np.exp(-(((np.hypot(0.8 * x, y) - radius) / width) ** 2))) * (y > 0)
 
 
-def _local(sim: Simulation) -> Sequence[Test]:
+def _local(sim: Simulation) -> Sequence[Measurement]:
     def nasal_step(x: float, y: float, years: float) -> float:
         return 0.5 + (2 + 2.6 * years) * ((x <= -15 and y == -3) or (x, y) == (-21, -9))
 
@@ -72,7 +73,7 @@ def _local(sim: Simulation) -> Sequence[Test]:
     ]
 
 
-def _arcuate(sim: Simulation) -> Sequence[Test]:
+def _arcuate(sim: Simulation) -> Sequence[Measurement]:
     def deepening(x: float, y: float, years: float) -> float:
         return 1 + (7 + 3.5 * years) * _arc(x, y, 13, 7) * (1 if x < 6 else 0.5)
 
@@ -85,6 +86,7 @@ def _arcuate(sim: Simulation) -> Sequence[Test]:
 
 CASES = (
     Case(
+        11,
         "Local loss, flat MD",
         63,
         "Normal-tension glaucoma",
@@ -93,6 +95,7 @@ CASES = (
         _local,
     ),
     Case(
+        12,
         "Arcuate defect",
         71,
         "Primary open-angle glaucoma",

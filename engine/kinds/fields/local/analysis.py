@@ -5,11 +5,11 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.fields.local.chance import chance_of
-from engine.fields.local.history import History
-from engine.fields.local.layout import CLUSTER_OF, CLUSTERS
-from engine.fields.local.posterior import Posterior, posterior_of
 from engine.inference.arrays import Array
+from engine.kinds.fields.local.chance import chance_of
+from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.layout import CLUSTER_OF, CLUSTERS
+from engine.kinds.fields.local.posterior import Posterior, posterior_of
 from engine.tasks import Progress, Task
 
 PROGRESSING_P, POSSIBLE_P, RECENT_P = 0.025, 0.05, 0.005
@@ -31,7 +31,7 @@ class Finding(StrEnum):
 
 
 @dataclass(frozen=True)
-class Change:
+class LocalChange:
     """In dB/y beyond normal ageing, with a 95% interval."""
 
     rate: float
@@ -58,8 +58,8 @@ class LocalResult:
     tests: int
     p_value: float  # how often shuffled tests look this bad
     poplr_p: float
-    points: tuple[Change | None, ...]
-    clusters: tuple[Change | None, ...]
+    points: tuple[LocalChange | None, ...]
+    clusters: tuple[LocalChange | None, ...]
     worsening: tuple[int, ...]  # the clusters behind a finding, the clearest first
     next_db: tuple[tuple[float, float, float] | None, ...]  # 5%, 50% and 95%; zero is not seen
     lately: Lately | None = None  # where that outruns the overall rate
@@ -115,19 +115,19 @@ def analyse_points(history: History, next_years: float, seed: int) -> Task[Local
 
 def changes(
     posterior: Posterior, rng: np.random.Generator
-) -> tuple[tuple[Change | None, ...], tuple[Change | None, ...]]:
+) -> tuple[tuple[LocalChange | None, ...], tuple[LocalChange | None, ...]]:
     """Of the points and of the clusters. A cluster's rate is the mean of its measurable points."""
     history = posterior.history
     rates = posterior.draw(_DRAWS, rng).rates
     lines = np.polyfit(history.years, history.changes_db, 1)[0]
     measurable = _measurable(history)
 
-    def change(members: Array) -> Change | None:
+    def change(members: Array) -> LocalChange | None:
         if not (members := members & measurable).any():
             return None
         rate = rates[:, members].mean(1)
         figures = (rate.mean(), *np.quantile(rate, [0.025, 0.975]), np.mean(rate < 0))
-        return Change(*np.round([*figures, lines[members].mean()], 4).tolist())
+        return LocalChange(*np.round([*figures, lines[members].mean()], 4).tolist())
 
     return (
         tuple(change(point) for point in np.eye(len(lines), dtype=bool)),
@@ -159,7 +159,7 @@ def _latest(history: History, tests: int, years: float = 1) -> History:
     return history.part(slice(first, None)) if first > 0 else history
 
 
-def _worsening(points: tuple[Change | None, ...]) -> tuple[int, ...]:
+def _worsening(points: tuple[LocalChange | None, ...]) -> tuple[int, ...]:
     """Clusters that hold a fair part of the loss, by the mean rate of their two fastest points."""
     rates = np.array([point.rate if point else 0 for point in points])
     losses = np.array([-np.sort(rates[k == CLUSTER_OF])[:2].mean() for k in range(len(CLUSTERS))])
@@ -168,7 +168,7 @@ def _worsening(points: tuple[Change | None, ...]) -> tuple[int, ...]:
 
 
 def _faster(
-    tests: int, overall: tuple[Change | None, ...], recent: tuple[Change | None, ...]
+    tests: int, overall: tuple[LocalChange | None, ...], recent: tuple[LocalChange | None, ...]
 ) -> Lately | None:
     """The fastest cluster among those whose recent rate is clearly beyond their overall one."""
     found = [

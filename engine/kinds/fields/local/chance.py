@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.fields.local import prior
-from engine.fields.local.history import History
-from engine.fields.local.layout import PLACES, Y, patches
-from engine.fields.local.noise import SCATTER
-from engine.fields.local.poplr import orders, poplr, unit
 from engine.inference.arrays import Array
+from engine.kinds.fields.local import prior
+from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.layout import PLACES, Y, patches
+from engine.kinds.fields.local.noise import SCATTER
+from engine.kinds.fields.local.poplr import orders, poplr, unit
 
 _ORDERS, _BLOCK = 2000, 40  # a block stays in the processor's cache
 _PRIOR_TESTS = 12  # the weight of the usual noise at a point's level, against the point's own

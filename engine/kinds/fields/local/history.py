@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.fields.baselines import periods
-from engine.fields.local.layout import PLACES
 from engine.inference.arrays import Array
-from engine.measurements import FieldTest, Series
-from engine.measurements.normals import norms_for, place_of
+from engine.kinds.fields.baselines import periods
+from engine.kinds.fields.local.layout import PLACES
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.normals import norms_for, place_of
+from engine.measurements import Series
 
 # The noise and ageing were measured with white size III stimuli. The last two contain the 24-2.
 PROTOCOLS = ("24-2", "24-2C", "30-2")

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.measurements.grids import BLIND_SPOT, GRIDS
+from engine.kinds.fields.grids import BLIND_SPOT, GRIDS
 
 # In the right eye's frame, as is everything in this package.
 PLACES = tuple(place for place in GRIDS["24-2"] if place not in BLIND_SPOT)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.fields.local.history import History
-from engine.fields.local.layout import NEIGHBOURLINESS, PLACES
-from engine.fields.local.noise import POINT_SCALES, SCATTER, EyeNoise
 from engine.inference.arrays import Array
-from engine.measurements.normals import norms_for
+from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.layout import NEIGHBOURLINESS, PLACES
+from engine.kinds.fields.local.noise import POINT_SCALES, SCATTER, EyeNoise
+from engine.kinds.fields.normals import norms_for
 
 # A level is the true sensitivity at the tests' mean time. It runs on below the floor.
 LEVELS_DB = np.r_[-24:20:1.0, 20:40:0.5]

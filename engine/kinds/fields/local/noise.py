@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from engine.fields.local.history import History
-from engine.fields.local.layout import ADJACENT
 from engine.inference.arrays import Array
+from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.layout import ADJACENT
 
 # Some files write "not seen" as 0 dB, so both only say that sensitivity is below this.
 FLOOR_DB = 0.5

@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from engine.fields.local import prior
-from engine.fields.local.history import History
-from engine.fields.local.layout import CLUSTER_OF, PLACES, Y, patch_parts, patches
-from engine.fields.local.likelihood import CHANGES_DB, Slopes, slopes
-from engine.fields.local.noise import FLOOR_DB, SCATTER, EyeNoise, eye_noise
-from engine.fields.local.prior import COMMON_DB, DIFFUSE_DB, OWN_DB
 from engine.inference.arrays import Array
+from engine.kinds.fields.local import prior
+from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.layout import CLUSTER_OF, PLACES, Y, patch_parts, patches
+from engine.kinds.fields.local.likelihood import CHANGES_DB, Slopes, slopes
+from engine.kinds.fields.local.noise import FLOOR_DB, SCATTER, EyeNoise, eye_noise
+from engine.kinds.fields.local.prior import COMMON_DB, DIFFUSE_DB, OWN_DB
 
 # Neighbours whose errors are correlated count for less, as evidence of a patch, than their number.
 CORRELATION_COST = 2.0

@@ -7,9 +7,9 @@ that real loss is shrunk less. Rates are in dB/y beyond normal ageing.
 import numpy as np
 import scipy
 
-from engine.fields.local.history import History
-from engine.fields.local.noise import EyeNoise
 from engine.inference.arrays import Array
+from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.noise import EyeNoise
 
 PATCH_CHANCE = 0.8  # for each hemifield
 PATCH_RATES = np.array([0.35, 0.7, 1.4, 2.8, 5.6])

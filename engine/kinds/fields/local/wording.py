@@ -1,9 +1,10 @@
 """The local analysis in a clinician's words, and as cells for export."""
 
-from engine.fields.local.analysis import Change, Finding, LocalResult
-from engine.fields.local.history import PROTOCOLS, mapped_tests
-from engine.fields.local.layout import CLUSTERS
-from engine.measurements import FieldTest, Series
+from engine.kinds.fields.local.analysis import Finding, LocalChange, LocalResult
+from engine.kinds.fields.local.history import PROTOCOLS, mapped_tests
+from engine.kinds.fields.local.layout import CLUSTERS
+from engine.kinds.fields.measurement import FieldTest
+from engine.measurements import Series
 from engine.summary import Concern, Remark, chance, count, plain, roughly, signed, span
 
 _KEYS = tuple(name.lower().replace(" ", "_") for name in CLUSTERS)
@@ -85,7 +86,7 @@ def cluster_rows(local: LocalResult) -> list[tuple[str, ...]]:
     ]
 
 
-def point_in_words(change: Change | None) -> str:
+def point_in_words(change: LocalChange | None) -> str:
     if change is None:
         return "No rate: at the floor, or not tested"
     return "{} dB/y (95%: {})\nLeast squares: {}\nChance of worsening: {}".format(*_cells(change))
@@ -104,7 +105,7 @@ def row(local: LocalResult) -> dict[str, object]:
     return dict(zip(COLUMNS, cells, strict=True))
 
 
-def _cells(change: Change) -> tuple[str, str, str, str]:
+def _cells(change: LocalChange) -> tuple[str, str, str, str]:
     return (
         signed(change.rate, 2),
         span(change.low, change.high),

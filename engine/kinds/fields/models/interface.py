@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from engine.fields.distribution import Mixture
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.measurements import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
 
 
 class Observed(NamedTuple):

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from engine.fields.distribution import Mixture, heaviest
-from engine.fields.models.interface import Observed, Simulated, spread_draws
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.kinds.fields.distribution import Mixture, heaviest
+from engine.kinds.fields.models.interface import Observed, Simulated, spread_draws
 
 _SUMS = ("n", "sum_t", "sum_tt", "sum_y", "sum_ty", "sum_yy")
 

@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 import scipy
 
-from engine.fields.distribution import Mixture
-from engine.fields.models import mixture_population as constants
-from engine.fields.models.components import (
+from engine.inference.arrays import Array
+from engine.inference.priors import Prior
+from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.models import mixture_population as constants
+from engine.kinds.fields.models.components import (
     DRIFT_PER_NOISE,
     NOISE_DB,
     OUTLIER_MEAN,
     OUTLIER_SD,
     Components,
 )
-from engine.fields.models.interface import Observed, Simulated
-from engine.fields.models.mixture_eye import MixturePosterior
-from engine.fields.models.mixture_population import (
+from engine.kinds.fields.models.interface import Observed, Simulated
+from engine.kinds.fields.models.mixture_eye import MixturePosterior
+from engine.kinds.fields.models.mixture_population import (
     LEVEL_RANGE_DB,
     UNTRUSTED_EXCESS_DB,
     knot_share,
     population_of,
 )
-from engine.inference.arrays import Array
-from engine.inference.priors import Prior
-from engine.measurements import HIGHEST_PLAUSIBLE_MD
 
 _DRAWS_FOR_ONE_EYE = 100
 _DECIMALS = 10  # of a likelihood whose largest value is 1

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.fields.distribution import Mixture, heaviest
-from engine.fields.models.components import (
+from engine.kinds.fields.distribution import Mixture, heaviest
+from engine.kinds.fields.models.components import (
     DRIFT_PER_NOISE,
     NOISE_DB,
     OUTLIER_MEAN,
@@ -11,8 +11,8 @@ from engine.fields.models.components import (
     Components,
     drift_covariance,
 )
-from engine.fields.models.interface import Observed
-from engine.fields.models.mixture_population import MixturePopulation
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.mixture_population import MixturePopulation
 
 
 class MixturePosterior:

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.fields.models.components import NOISE_DB
-from engine.fields.models.interface import spread_draws
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.kinds.fields.models.components import NOISE_DB
+from engine.kinds.fields.models.interface import spread_draws
 
 SEVERITY_KNOTS_DB = np.array([-30.0, -20, -10, -4, 0])
 

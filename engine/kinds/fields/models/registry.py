@@ -1,10 +1,10 @@
 """The field models by name. The first is the default."""
 
 from engine.errors import SightcastError
-from engine.fields.models.interface import EyePosterior, Model, Observed
-from engine.fields.models.lines import GAUSSIAN, STUDENT_T
-from engine.fields.models.mixture import MIXTURE
 from engine.inference.priors import Prior
+from engine.kinds.fields.models.interface import EyePosterior, Model, Observed
+from engine.kinds.fields.models.lines import GAUSSIAN, STUDENT_T
+from engine.kinds.fields.models.mixture import MIXTURE
 
 MODELS: dict[str, Model] = {"mixture": MIXTURE, "gaussian": GAUSSIAN, "student-t": STUDENT_T}
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize, nnls
 
-from engine.fields.distribution import Mixture
 from engine.inference.arrays import Array
-from engine.measurements import RATE_LIMIT_DB_PER_YEAR, Histogram
+from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.readers.histograms import RATE_LIMIT_DB_PER_YEAR, Histogram
 from engine.tasks import Progress, Task
 
 PARAMETERS = ("mode", "b", "c")

@@ -5,17 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.exhibits import Exhibit, Heading, Table
-from engine.fields.analysis import FEWEST_TESTS
-from engine.fields.forecasts import LEVELS, Forecast
-from engine.fields.least_squares import fit_line
-from engine.fields.models.registry import posterior_of
-from engine.fields.population.cohort import Cohort, Member
-from engine.fields.population.fitting import refit
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.kinds.fields.analysis import FEWEST_TESTS
+from engine.kinds.fields.forecasts import LEVELS, Forecast
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.fields.population.cohort import Cohort, Member
+from engine.kinds.fields.population.fitting import refit
+from engine.kinds.population import Backtest, Contender
 from engine.summary import count
 from engine.tasks import Task, part
+from engine.writeups import Heading, Table, Writeup
 
 FOLDS = 3
 FEWEST_FORECASTS = 30
@@ -58,18 +59,6 @@ class Forecasts:
         }
 
 
-@dataclass(frozen=True)
-class Contender:
-    prior: Prior
-    saw_these_patients: bool  # then it is fitted again without those that it is scored on
-
-
-@dataclass(frozen=True)
-class Backtest:
-    exhibit: Exhibit
-    clearly_worse: bool
-
-
 def left_out_forecasts(
     contender: Contender, cohort: Cohort, scratch: Path, folds: int = FOLDS
 ) -> Task[Forecasts]:
@@ -106,7 +95,7 @@ def backtest(new: Contender, current: Contender, cohort: Cohort, scratch: Path) 
         reason = (
             f"Only {count(available, 'test')} here follow three others: too few for a backtest."
         )
-        return Backtest(Exhibit("Backtest", [reason]), clearly_worse=False)
+        return Backtest(Writeup("Backtest", [reason]), clearly_worse=False)
     ours = yield from part(left_out_forecasts(new, cohort, scratch), 0, 2)
     theirs = yield from part(left_out_forecasts(current, cohort, scratch), 1, 2)
     ratio, low, high = _ratio(ours, theirs)
@@ -134,7 +123,7 @@ def backtest(new: Contender, current: Contender, cohort: Cohort, scratch: Path) 
             for role, contender in (("new", new), ("current", current))
         ),
     ]
-    return Backtest(Exhibit("Backtest", text, tables=[Table("backtest", rows, shown)]), low > 1)
+    return Backtest(Writeup("Backtest", text, tables=[Table("backtest", rows, shown)]), low > 1)
 
 
 def _ratio(ours: Forecasts, theirs: Forecasts) -> tuple[float, float, float]:

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
-from engine.fields.least_squares import fit_line
-from engine.fields.models.interface import Observed
-from engine.fields.models.registry import model_of
-from engine.fields.population.cohort import Cohort
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import PARETO_K_LIMIT, psis_loo
 from engine.inference.priors import Prior
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.registry import model_of
+from engine.kinds.fields.population.cohort import Cohort
 from engine.summary import count
 from engine.tasks import Progress, Task
+from engine.writeups import Heading, Layer, Plot, Table, Writeup
 
 _REPLICATES = 40
 _MOST_EYES_CHECKED = 1000
@@ -29,7 +29,7 @@ _QUANTITIES = {
 }
 
 
-def predictive_checks(prior: Prior, cohort: Cohort) -> Task[Exhibit]:
+def predictive_checks(prior: Prior, cohort: Cohort) -> Task[Writeup]:
     """Simulates new eyes on the real eyes' schedules, and sets them beside the real ones."""
     rng, model, eyes = np.random.default_rng(0), model_of(prior), cohort.eyes
     eyes = [eyes[i] for i in rng.permutation(len(eyes))[:_MOST_EYES_CHECKED]]
@@ -41,7 +41,7 @@ def predictive_checks(prior: Prior, cohort: Cohort) -> Task[Exhibit]:
                 yield Progress("Simulating cohorts", (index + place / len(eyes)) / _REPLICATES)
             simulated.append(Observed(eye.years, model.simulate(eye.years, prior, rng).md))
         replicas.append(_quantities(simulated))
-    charts, rows = [], []
+    plots, rows = [], []
     for index, (name, (axis, edges)) in enumerate(_QUANTITIES.items()):
         own, others = real[index], [replica[index] for replica in replicas]
         if not len(own):
@@ -52,7 +52,7 @@ def predictive_checks(prior: Prior, cohort: Cohort) -> Task[Exhibit]:
             Layer("band", centres, low, high, "Simulated, 95%"),
             Layer("points", centres, _percent(own, edges), name="Real", colour="text"),
         ]
-        charts.append(Chart(name, axis, "Per cent", layers))
+        plots.append(Plot(name, axis, "Per cent", layers))
         for level in (5, 50, 95):
             low, high = np.quantile([np.percentile(v, level) for v in others], [0.025, 0.975])
             value = float(np.percentile(own, level))
@@ -72,10 +72,10 @@ def predictive_checks(prior: Prior, cohort: Cohort) -> Task[Exhibit]:
         f"The prior simulated {_REPLICATES} cohorts of new eyes, on the test dates of "
         f"{count(len(eyes), 'real eye')}. Points outside a band show what the model misses.",
     ]
-    return Exhibit("Predictive checks", text, charts, [Table("checks", rows, shown)])
+    return Writeup("Predictive checks", text, plots, [Table("checks", rows, shown)])
 
 
-def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Exhibit]:
+def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Writeup]:
     """Of those priors that were fitted to exactly these eyes: for others, LOO means nothing."""
     own = [
         prior
@@ -85,7 +85,7 @@ def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Exhibit]:
         and prior.diagnostics.converged
     ]
     if not own:
-        return Exhibit(
+        return Writeup(
             "Model comparison",
             ["No prior has been fitted to exactly these eyes. Fit two or more to compare them."],
         )
@@ -99,7 +99,7 @@ def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Exhibit]:
             parts.append(psis_loo(log_likelihood))
         results.append((prior, np.concatenate(parts, axis=1)))
     results.sort(key=lambda result: -result[1][0].sum())
-    best, rows, charts = results[0][1][0], [], []
+    best, rows, plots = results[0][1][0], [], []
     for prior, (elpd, pareto_k, p_loo) in results:
         rows.append(
             {
@@ -117,7 +117,7 @@ def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Exhibit]:
         )
         limit = Layer("dashes", [0, len(eyes)], [PARETO_K_LIMIT] * 2, name="Limit", colour="alert")
         cloud = Layer("cloud", np.arange(len(eyes)), pareto_k)
-        charts.append(Chart(f"Pareto k: {prior.model}", "Eye", "k", [cloud, limit]))
+        plots.append(Plot(f"Pareto k: {prior.model}", "Eye", "k", [cloud, limit]))
     shown = {
         "prior": Heading("Prior"),
         "elpd_loo": Heading("elpd", 0),
@@ -142,7 +142,7 @@ def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Exhibit]:
         f"A higher elpd is better. Where Pareto k is over {PARETO_K_LIMIT}, that eye's share is "
         "unreliable. Only converged priors that were fitted to exactly these eyes take part."
     )
-    return Exhibit("Model comparison", [finding, method], charts, [Table("loo", rows, shown)])
+    return Writeup("Model comparison", [finding, method], plots, [Table("loo", rows, shown)])
 
 
 def _standard_error(values: Array) -> float:

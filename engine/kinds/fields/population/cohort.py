@@ -10,10 +10,11 @@ from typing import TypeVar
 import numpy as np
 
 from engine.errors import SightcastError
-from engine.fields.baselines import periods
-from engine.fields.models.interface import Observed
 from engine.inference.priors import Population
-from engine.measurements import FieldTest, Series
+from engine.kinds.fields.baselines import periods
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.interface import Observed
+from engine.measurements import Series
 from engine.tasks import Progress, Task
 
 T = TypeVar("T")

@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from engine.errors import SightcastError
-from engine.fields.least_squares import fit_line
-from engine.fields.models.mixture import with_rate_prior
-from engine.fields.models.registry import MODELS
-from engine.fields.population import anderson
-from engine.fields.population.cohort import Cohort
 from engine.inference import stan
 from engine.inference.diagnostics import describe
-from engine.inference.priors import Population, Prior, default_prior, today
-from engine.measurements import Histogram, Kind
+from engine.inference.priors import Population, Prior, shipped, today
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.mixture import with_rate_prior
+from engine.kinds.fields.models.registry import MODELS
+from engine.kinds.fields.population import anderson
+from engine.kinds.fields.population.cohort import Cohort
+from engine.kinds.fields.readers.histograms import Histogram
 from engine.tasks import Task
 
 FEWEST_EYES = 10
@@ -41,7 +42,7 @@ def fit_prior(
     fit = yield from stan.sample_until_converged(job, scratch, f"Fitting the {model} model")
     informative = sum(len(eye.md) >= 3 and np.ptp(eye.years) > 0 for eye in cohort.eyes)
     return Prior(
-        kind=Kind.FIELDS,
+        kind=FieldTest.kind,
         model=model,
         protocol=cohort.pattern,
         name=name,
@@ -68,7 +69,7 @@ def slope_histogram(cohort: Cohort) -> Histogram:
 
 def rate_prior(shape: anderson.Shape, population: Population, pattern: str) -> Prior:
     """The shipped prior's noise model, with one of Anderson's families as the rate prior."""
-    base = default_prior(Kind.FIELDS)
+    base = shipped("fields_mixture")
     prior = with_rate_prior(base, shape.as_mixture())
     return replace(
         prior,

@@ -6,19 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.errors import SightcastError
-from engine.exhibits import SERIES_COLOURS, Chart, Exhibit, Heading, Layer, Table
-from engine.fields.population import anderson
-from engine.fields.population.anderson import COMMON_EDGES, FAMILIES, TITLES, CohortFits, Shape
-from engine.measurements import STANDARD_PATTERN, Histogram
+from engine.kinds.fields.measurement import STANDARD_PATTERN
+from engine.kinds.fields.population import anderson
+from engine.kinds.fields.population.anderson import (
+    COMMON_EDGES,
+    FAMILIES,
+    TITLES,
+    CohortFits,
+    Shape,
+)
+from engine.kinds.fields.readers.histograms import Histogram
 from engine.summary import plain
 from engine.tasks import Task, part
+from engine.writeups import SERIES_COLOURS, Heading, Layer, Plot, Table, Writeup
 
 _SHOWN_RATES = (-4.0, 2.0)
 
 
 @dataclass(frozen=True)
 class RateDistributions:
-    exhibit: Exhibit
+    writeup: Writeup
     shapes: dict[str, Shape]  # each family's parameters, averaged over the cohorts; best first
     histograms: Sequence[Histogram]
     pattern: str
@@ -61,15 +68,15 @@ def compare_families(
         "measurement noise. B shapes the side above the mode, and C the side below. Plain limits "
         "resample the eyes; parametric limits sample from the fit.",
     ]
-    charts = [_fit_chart(cohort, family) for cohort in cohorts for family in ranked]
+    plots = [_fit_plot(cohort, family) for cohort in cohorts for family in ranked]
     if len(cohorts) == 1:
-        charts.append(_overlay("All three", {TITLES[f]: shape for f, shape in shapes.items()}))
+        plots.append(_overlay("All three", {TITLES[f]: shape for f, shape in shapes.items()}))
     for family in ranked if len(cohorts) > 1 else ():
         each = {cohort.histogram.name: cohort.fits[family].shape for cohort in cohorts}
-        charts.append(_overlay(TITLES[family], each, average=shapes[family]))
+        plots.append(_overlay(TITLES[family], each, average=shapes[family]))
     tables = [Table("families", rows, shown), _limits_table(cohorts, ranked), _bins_table(cohorts)]
     return RateDistributions(
-        Exhibit("Rate distributions", text, charts, tables),
+        Writeup("Rate distributions", text, plots, tables),
         shapes,
         histograms,
         pattern or STANDARD_PATTERN,
@@ -126,7 +133,7 @@ def _bins_table(cohorts: Sequence[CohortFits]) -> Table:
     return Table("bins", rows)
 
 
-def _fit_chart(cohort: CohortFits, family: str) -> Chart:
+def _fit_plot(cohort: CohortFits, family: str) -> Plot:
     """Heights are per 0.1 dB/y, so that uneven bins do not distort the shape."""
     edges, counts = np.array(cohort.histogram.edges), np.array(cohort.histogram.counts)
     scale = 10 / counts.sum() / np.diff(edges)
@@ -142,10 +149,10 @@ def _fit_chart(cohort: CohortFits, family: str) -> Chart:
         Layer("line", centres, expected),
     ]
     title = f"{TITLES[family]}: {cohort.histogram.name}"
-    return Chart(title, "Slope (dB/y)", "Per cent per 0.1 dB/y", layers, _SHOWN_RATES)
+    return Plot(title, "Slope (dB/y)", "Per cent per 0.1 dB/y", layers, _SHOWN_RATES)
 
 
-def _overlay(title: str, shapes: dict[str, Shape], average: Shape | None = None) -> Chart:
+def _overlay(title: str, shapes: dict[str, Shape], average: Shape | None = None) -> Plot:
     centres = (COMMON_EDGES[1:] + COMMON_EDGES[:-1]) / 2
     layers = [
         Layer(
@@ -160,6 +167,6 @@ def _overlay(title: str, shapes: dict[str, Shape], average: Shape | None = None)
     if average:
         shares = 100 * average.shares(COMMON_EDGES)
         layers.append(Layer("dashes", centres, shares, name="Average", colour="text"))
-    return Chart(
+    return Plot(
         f"{title} on common bins", "Slope (dB/y)", "Per cent per 0.1 dB/y", layers, _SHOWN_RATES
     )

@@ -7,15 +7,15 @@ import numpy as np
 from scipy.special import expit
 
 from engine.errors import SightcastError
-from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
-from engine.fields.analysis import FEWEST_TESTS
-from engine.fields.least_squares import fit_line
-from engine.fields.models.registry import posterior_of
-from engine.fields.population.cohort import Cohort, Member
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.kinds.fields.analysis import FEWEST_TESTS
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.fields.population.cohort import Cohort, Member
 from engine.summary import count, plain
 from engine.tasks import Task, part
+from engine.writeups import Heading, Layer, Plot, Table, Writeup
 
 _RATE_RANGE = (-4.0, 2.0)
 _RATE_AXIS = "Rate (dB/y)"
@@ -30,7 +30,7 @@ _FEWEST_IN_EACH_GROUP = 5
 _Row = dict[str, object]
 
 
-def slopes(prior: Prior, other: Prior, cohort: Cohort) -> Task[Exhibit]:
+def slopes(prior: Prior, other: Prior, cohort: Cohort) -> Task[Writeup]:
     rows = yield from part(_eyes(prior, cohort), 0, 2)
     others = yield from part(_eyes(other, cohort), 1, 2)
     rows = [row | {"other_rate": its["rate"]} for row, its in zip(rows, others, strict=True)]
@@ -38,16 +38,16 @@ def slopes(prior: Prior, other: Prior, cohort: Cohort) -> Task[Exhibit]:
         _column(rows, name) for name in ("rate", "ols_rate", "intercept", "other_rate")
     )
     equal = Layer("dashes", _RATE_RANGE, _RATE_RANGE, name="Equal", colour="muted")
-    charts = [
-        Chart(title, axis, _RATE_AXIS, [Layer("cloud", x, rate), equal], _RATE_RANGE, _RATE_RANGE)
+    plots = [
+        Plot(title, axis, _RATE_AXIS, [Layer("cloud", x, rate), equal], _RATE_RANGE, _RATE_RANGE)
         for title, axis, x in (
             ("Against least squares", "Least-squares slope (dB/y)", ols),
             (f"Against “{other.name}”", "Rate under that prior (dB/y)", other_rate),
         )
     ]
     cloud = [Layer("cloud", intercept, rate)]
-    charts.append(
-        Chart("Against the intercept", "MD at baseline (dB)", _RATE_AXIS, cloud, None, _RATE_RANGE)
+    plots.append(
+        Plot("Against the intercept", "MD at baseline (dB)", _RATE_AXIS, cloud, None, _RATE_RANGE)
     )
     correlation = np.corrcoef(intercept, rate)[0, 1] if len(rows) > 2 else 0.0
     text = [
@@ -58,14 +58,14 @@ def slopes(prior: Prior, other: Prior, cohort: Cohort) -> Task[Exhibit]:
         f"eyes' intercepts and rates have a correlation of {plain(correlation)}. "
         "Rates outside −4 to +2 dB/y are not drawn.",
     ]
-    return Exhibit("Slopes", text, charts, [Table("eyes", rows)])
+    return Writeup("Slopes", text, plots, [Table("eyes", rows)])
 
 
-def risk_factors(prior: Prior, cohort: Cohort) -> Task[Exhibit]:
+def risk_factors(prior: Prior, cohort: Cohort) -> Task[Writeup]:
     eyes = yield from _eyes(prior, cohort)
     progressing = _column(eyes, "p_worsening") > 0.95
     patient = np.unique([str(row["patient"]) for row in eyes], return_inverse=True)[1]
-    charts, rows, missing = [], [], []
+    plots, rows, missing = [], [], []
     for name, (title, unit, step) in _FACTORS.items():
         values = _column(eyes, name)
         known = np.isfinite(values)
@@ -73,7 +73,7 @@ def risk_factors(prior: Prior, cohort: Cohort) -> Task[Exhibit]:
         if min(y.sum(), (~y).sum()) < _FEWEST_IN_EACH_GROUP or np.ptp(x) == 0:
             missing.append(title)
             continue
-        charts.append(Chart(title, f"{title} ({unit})", "Progressing (%)", _by_fifths(x, y)))
+        plots.append(Plot(title, f"{title} ({unit})", "Progressing (%)", _by_fifths(x, y)))
         log_odds, error = _logistic_slope(x / step, y, patient[known])
         ratio, low, high = np.exp(np.clip(log_odds + error * np.array([0, -1.96, 1.96]), -20, 20))
         rows.append(
@@ -103,7 +103,7 @@ def risk_factors(prior: Prior, cohort: Cohort) -> Task[Exhibit]:
     ]
     if missing:
         text.append(f"Too few values, or too few progressing eyes, for: {', '.join(missing)}.")
-    return Exhibit("Risk factors", text, charts, [Table("risk_factors", rows, shown)])
+    return Writeup("Risk factors", text, plots, [Table("risk_factors", rows, shown)])
 
 
 def _eyes(prior: Prior, cohort: Cohort) -> Task[list[_Row]]:

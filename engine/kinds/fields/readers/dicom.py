@@ -5,14 +5,14 @@ import math
 import re
 import warnings
 import zlib
-from dataclasses import replace
 from typing import Any
 
 from engine.errors import SightcastError
-from engine.importers.dicom_points import first, pattern_of, points_of
-from engine.importers.exams import SCREENING, Exam, catch_rate, percentage, read_exams
-from engine.importers.reading import Answers, Reading
-from engine.importers.table import LARGEST_BYTES
+from engine.kinds.fields.readers.dicom_points import first, pattern_of, points_of
+from engine.kinds.fields.readers.exams import SCREENING, Exam, catch_rate, percentage, read_exams
+from engine.reading.answers import Answers
+from engine.reading.reading import Reading
+from engine.reading.table import LARGEST_BYTES
 
 STATIC_PERIMETRY = "1.2.840.10008.5.1.4.1.1.80.1"
 _DEFLATED = b"1.2.840.10008.1.2.1.99"
@@ -49,7 +49,7 @@ def read_dicom(content: bytes, answers: Answers) -> Reading:
         raise SightcastError("The DICOM file is damaged or incomplete.") from error
     is_octopus = re.search("octopus|haag", exam.values["device"], re.IGNORECASE)
     if not is_octopus:
-        answers = replace(answers, md_loss="negative")
+        answers = answers.plus("md_loss", "negative")
     elif any(point.total is not None for point in exam.points):
         exam.values["md"] = ""  # its sign is in doubt, and the deviations give the same mean
     return read_exams([exam], answers)

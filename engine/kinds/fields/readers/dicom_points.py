@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine.errors import SightcastError
-from engine.importers.exams import SCREENING
-from engine.measurements import NOT_SEEN, Eye, Point
-from engine.measurements.grids import GRIDS, mirrored
+from engine.kinds.fields.grids import GRIDS, NOT_SEEN, Point, mirrored
+from engine.kinds.fields.readers.exams import SCREENING
+from engine.measurements import Eye
 
 _CORRECTED = "GeneralizedDefectCorrectedSensitivityDeviation"
 

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from engine.errors import AmbiguousError, SightcastError
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.field_table import read_fields
-from engine.importers.reading import Answers, Reading
-from engine.importers.rows import RowReader
-from engine.importers.table import table_of
-from engine.measurements import Point
+from engine.kinds.fields.grids import Point
+from engine.kinds.fields.readers.columns import LABELS
+from engine.kinds.fields.readers.table import read_fields
+from engine.kinds.fields.readers.values import DEVIATION, SENSITIVITY
+from engine.reading import cells
+from engine.reading.answers import Answers
+from engine.reading.cells import BadValueError
+from engine.reading.reading import Reading
+from engine.reading.rows import RowReader
+from engine.reading.table import table_of
 from engine.summary import raised
 
 SCREENING = "a screening test, which has no thresholds"
@@ -29,7 +32,7 @@ class Exam:
 def read_exams(exams: Sequence[Exam], answers: Answers) -> Reading:
     for exam in exams:
         _check(exam)
-    table = table_of([exam.values for exam in exams], [exam.line for exam in exams])
+    table = table_of([exam.values for exam in exams], [exam.line for exam in exams], LABELS)
     sources = {exam.line: exam.source for exam in exams}
 
     def worded(text: str) -> str:
@@ -72,7 +75,7 @@ def _check(exam: Exam) -> None:
     if len({(point.x, point.y) for point in exam.points}) < len(exam.points):
         raise SightcastError(f"{where} has two points at one place.")
     for x, y, db, total, pattern, *_ in exam.points:
-        checks = (_DEGREES, _DEGREES, cells.SENSITIVITY, cells.DEVIATION, cells.DEVIATION)
+        checks = (_DEGREES, _DEGREES, SENSITIVITY, DEVIATION, DEVIATION)
         for quantity, value in zip(checks, (x, y, db, total, pattern), strict=True):
             try:
                 quantity.check(value or 0)

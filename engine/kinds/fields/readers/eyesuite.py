@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from engine.errors import SightcastError
-from engine.importers.exams import SCREENING, Exam, catch_rate, read_exams
-from engine.importers.reading import Answers, Reading, refuse
-from engine.measurements import NOT_SEEN, Point
+from engine.kinds.fields.grids import NOT_SEEN, Point
+from engine.kinds.fields.readers.exams import SCREENING, Exam, catch_rate, read_exams
+from engine.reading.answers import Answers
+from engine.reading.reading import Reading, refuse
 
 # Columns count from 1, as EyeSuite's do.
 _PLAIN = {"patient": 1, "last_name": 2, "first_name": 3, "birth_date": 4, "sex": 5}
@@ -40,7 +41,7 @@ def read_eyesuite(text: str, answers: Answers) -> Reading:
     refuse(problems)
     if not exams:
         raise SightcastError(f"Every exam in the file is {SCREENING}.")
-    reading = read_exams(exams, replace(answers, date_order="dmy"))
+    reading = read_exams(exams, answers.plus("date_order", "dmy"))
     return replace(reading, notes=notes + reading.notes)
 
 

@@ -2,16 +2,34 @@
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 
 from engine.errors import SightcastError
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.reading import Answers, refuse
-from engine.importers.rows import RowReader
-from engine.importers.table import Row, Table
-from engine.measurements import RATE_LIMIT_DB_PER_YEAR, Histogram
+from engine.reading import cells
+from engine.reading.answers import Answers
+from engine.reading.cells import BadValueError
+from engine.reading.columns import ColumnName
+from engine.reading.reading import refuse
+from engine.reading.rows import RowReader
+from engine.reading.table import Row, Table
 
 FEWEST_BINS = 4
+COLUMNS = (
+    ColumnName("from", "From", "from ratefrom | lower | low"),
+    ColumnName("to", "To", "to rateto | upper | high"),
+    ColumnName("count", "Eyes", "count | frequency freq | eyes | n"),
+    ColumnName("cohort", "Cohort", "cohort"),
+)
+
+RATE_LIMIT_DB_PER_YEAR = 10.0
+
+
+@dataclass(frozen=True)
+class Histogram:
+    name: str
+    edges: tuple[float, ...]  # dB/y, rising; an open-ended bin stops at the limit
+    counts: tuple[int, ...]  # eyes in each bin
+
 
 _RATE = cells.Quantity(-RATE_LIMIT_DB_PER_YEAR, RATE_LIMIT_DB_PER_YEAR, "dB/y")
 _OPEN_END = re.compile(r"[-−+]?(inf|infinity|∞)|[<>]", re.IGNORECASE)
@@ -24,14 +42,14 @@ def is_histogram(table: Table) -> bool:
 def read_histograms(table: Table, name: str) -> list[Histogram]:
     """An empty `from` or `to` makes an open-ended bin. A gap between bins holds no eyes."""
     reader = RowReader(table, Answers())
-    reader.require("from", "to", ("count", "frequency"))
+    reader.require("from", "to", "count")
     cohorts: dict[str, list[tuple[float, float, int, int]]] = defaultdict(list)
     for row in table.rows:
         with reader.checking(row):
             low, high = (_edge(reader, row, *end) for end in (("from", -1), ("to", 1)))
             if low >= high:
                 raise BadValueError("the bin ends where it starts, or before")
-            eyes = reader.required(row, "count" if reader.has("count") else "frequency", _count)
+            eyes = reader.required(row, "count", _count)
             cohort = reader.optional(row, "cohort", cells.text) or name
             cohorts[cohort].append((low, high, eyes, row.line))
     refuse(reader.problems)

@@ -1,11 +1,11 @@
 """The Humphrey Field Analyzer's EMR export: indices, and no points."""
 
-from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError
 
 from engine.errors import SightcastError
-from engine.importers.exams import Exam, catch_rate, percentage, read_exams
-from engine.importers.reading import Answers, Reading
+from engine.kinds.fields.readers.exams import Exam, catch_rate, percentage, read_exams
+from engine.reading.answers import Answers
+from engine.reading.reading import Reading
 
 _PLAIN = {
     "patient": "patient_id",
@@ -42,7 +42,7 @@ def read_xml(text: str, answers: Answers) -> Reading:
     tests = root.findall(".//{*}CZM_HFA_EMR_IOD")
     if len(tests) != 1:
         raise SightcastError("This XML is not a Humphrey EMR export of one test.")
-    return read_exams([_exam(tests[0])], replace(answers, md_loss="negative"))
+    return read_exams([_exam(tests[0])], answers.plus("md_loss", "negative"))
 
 
 def _exam(test: Element) -> Exam:

@@ -6,12 +6,13 @@ All three store a left eye as if it were a right one, so it is mirrored back her
 from dataclasses import dataclass
 
 from engine.errors import SightcastError
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.rows import RowReader
-from engine.importers.table import Row
-from engine.measurements import NOT_SEEN, Eye, Point
-from engine.measurements.grids import BLIND_SPOT, GRIDS, Place, mirrored
+from engine.kinds.fields.grids import BLIND_SPOT, GRIDS, NOT_SEEN, Place, Point, mirrored
+from engine.kinds.fields.readers.values import DEVIATION, SENSITIVITY
+from engine.measurements import Eye
+from engine.reading import cells
+from engine.reading.cells import BadValueError
+from engine.reading.rows import RowReader
+from engine.reading.table import Row
 
 _LAYOUTS = {len(grid): (name, grid) for name, grid in GRIDS.items()}
 _LAYOUTS[52] = ("24-2", tuple(place for place in GRIDS["24-2"] if place not in BLIND_SPOT))
@@ -43,8 +44,8 @@ class PointColumns:
                 mirrored(places[n - 1][0], eye),
                 places[n - 1][1],
                 value if value >= 0 else NOT_SEEN,
-                reader.optional(row, f"td {n}", cells.DEVIATION),
-                reader.optional(row, f"pd {n}", cells.DEVIATION),
+                reader.optional(row, f"td {n}", DEVIATION),
+                reader.optional(row, f"pd {n}", DEVIATION),
             )
             for n, value in db.items()
         ]
@@ -64,4 +65,4 @@ def point_columns(reader: RowReader) -> PointColumns | None:
 
 
 def _sensitivity(cell: str) -> float:
-    return NOT_SEEN if cell.replace(" ", "") == "<0" else cells.SENSITIVITY(cell)
+    return NOT_SEEN if cell.replace(" ", "") == "<0" else SENSITIVITY(cell)

@@ -4,33 +4,27 @@ import re
 import statistics
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from engine.errors import AmbiguousError, Question, SightcastError
-from engine.importers import cells
-from engine.importers.cells import BadValueError
-from engine.importers.point_columns import point_columns
-from engine.importers.reading import Reading
-from engine.importers.rows import RowReader
-from engine.importers.table import Row
-from engine.measurements import (
+from engine.kinds.fields.grids import Point, in_order, side_suggested
+from engine.kinds.fields.measurement import (
     HIGHEST_PLAUSIBLE_MD,
+    MD,
+    RELIABILITY,
     STANDARD_PATTERN,
-    Eye,
     FieldTest,
-    Kind,
-    MdSource,
-    Person,
-    Point,
-    fold,
-    normals,
 )
-from engine.measurements.grids import in_order, side_suggested
-from engine.measurements.series import age_at
+from engine.kinds.fields.readers.point_columns import point_columns
+from engine.kinds.fields.readers.values import IOP, PSD, rate_of
+from engine.measurements import Eye, fold
+from engine.reading import cells
+from engine.reading.cells import BadValueError
+from engine.reading.reading import Reading
+from engine.reading.rows import RowReader
+from engine.reading.table import Row
 
 _TIMES = ("date", "years", "age")
-_RELIABILITY = ("false_positives", "false_negatives", "fixation_losses")
 _SIZES = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
 _GRID = re.compile(r"(?<![\d-])(10|24|30|60)\s*[-–−_.]\s*([124]c?)(?![\d-])")
 _MAKERS = {
@@ -57,13 +51,13 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
     numbered = point_columns(reader)
     reader.space_visits()
     reader.require("patient", "eye", *([] if numbered or points else ["md"]), _TIMES)
-    in_percent = {name: _in_percent(reader, name, bool(numbered)) for name in _RELIABILITY}
+    in_percent = {name: _in_percent(reader, name, bool(numbered)) for name in RELIABILITY}
 
     all_defects = reader.has("md") and _are_defects(reader)
 
     def read(row: Row) -> FieldTest:
         def rate(name: str) -> float | None:
-            return reader.optional(row, name, partial(cells.rate, in_percent=in_percent[name]))
+            return reader.optional(row, name, partial(rate_of, in_percent=in_percent[name]))
 
         protocol, strategy = _setup(row, numbered.pattern if numbered else "")
         eye = reader.eye(row)
@@ -76,8 +70,8 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
             when=reader.when(row),
             md=_md(reader, row, protocol, all_defects) if has_md else 0.0,
             protocol=protocol,
-            psd=reader.optional(row, "psd", cells.PSD),
-            iop=reader.optional(row, "iop", cells.IOP),
+            psd=reader.optional(row, "psd", PSD),
+            iop=reader.optional(row, "iop", IOP),
             false_positives=rate("false_positives"),
             false_negatives=rate("false_negatives"),
             fixation_losses=rate("fixation_losses"),
@@ -87,7 +81,7 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
             uid=reader.optional(row, "uid", cells.text),
         )
         if not has_md:
-            test = with_computed_md(test, reader.people[reader.patient(row)])
+            test = test.with_computed_md(reader.people[reader.patient(row)])
         if test.md > HIGHEST_PLAUSIBLE_MD:
             reader.notes.append(f"Line {row.line}: an MD of {test.md:+.1f} dB is implausibly high.")
         if eye is not Eye.OU and (side := side_suggested(test.points)) and side is not eye:
@@ -96,7 +90,7 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
             )
         return test
 
-    return reader.each_test(Kind.FIELDS, read)
+    return reader.each_test(FieldTest.kind, read)
 
 
 def _setup(row: Row, layout_pattern: str) -> tuple[str, str | None]:
@@ -107,22 +101,6 @@ def _setup(row: Row, layout_pattern: str) -> tuple[str, str | None]:
         grids = (grid[0] for name in ("test", "strategy") if (grid := _GRID.search(row[name])))
         named = row["test"] if _GRID.search(row["test"]) else next(grids, layout_pattern)
     return protocol_of(named, row["size"], row["device"], f"{row['strategy']} {strategy}"), strategy
-
-
-def with_computed_md(test: FieldTest, person: Person) -> FieldTest:
-    if sum(point.total is not None for point in test.points) > len(test.points) / 2:
-        indices = normals.indices_from_deviations(test.points, test.eye, test.protocol)
-        source = MdSource.DEVIATIONS
-    elif (age := age_at(test.when, person.birth_date)) is None:
-        raise BadValueError("there is no MD, and no age or birth date to compute one from")
-    elif found := normals.indices(test.points, test.eye, test.protocol, age):
-        indices, source = found, MdSource.NORMS
-    else:
-        raise BadValueError(f"there is no MD, and no norms for this {test.protocol} field")
-    md, psd = (round(value, 2) + 0.0 for value in indices)
-    if not cells.MD.low <= md <= cells.MD.high:
-        raise BadValueError(f"the points give an MD of {md:+.0f} dB, which is impossible")
-    return replace(test, md=md, psd=psd, md_source=source)
 
 
 def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = "") -> str:
@@ -149,7 +127,7 @@ def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = 
 def _md(reader: RowReader, row: Row, protocol: str, all_defects: bool) -> float:
     is_defect = all_defects or (protocol.startswith("Octopus") and _loss_is_positive(reader))
     sign = -1 if is_defect else 1
-    return reader.required(row, "md", lambda c: cells.MD.check(sign * cells.number(c, "dB"))) + 0.0
+    return reader.required(row, "md", lambda c: MD.check(sign * cells.number(c, "dB"))) + 0.0
 
 
 def _are_defects(reader: RowReader) -> bool:
@@ -164,21 +142,21 @@ def _are_defects(reader: RowReader) -> bool:
                 return False
             values.append(cells.number(row["md"], "dB"))
     typical = statistics.median(values or [0])
-    if reader.answers.md_loss == "positive" and -typical > _USUAL_MEDIAN_MD:
+    if reader.answers["md_loss"] == "positive" and -typical > _USUAL_MEDIAN_MD:
         raise SightcastError("Loss was said to be positive, but this table's MDs are negative.")
-    in_doubt = len(values) > 2 and _USUAL_MEDIAN_MD < typical <= -cells.MD.low
-    return _loss_is_positive(reader) if in_doubt else reader.answers.md_loss == "positive"
+    in_doubt = len(values) > 2 and _USUAL_MEDIAN_MD < typical <= -MD.low
+    return _loss_is_positive(reader) if in_doubt else reader.answers["md_loss"] == "positive"
 
 
 def _loss_is_positive(reader: RowReader) -> bool:
-    if not reader.answers.md_loss:
+    if not reader.answers["md_loss"]:
         text = (
             f"“{reader.table.columns['md'].heading}” may be a mean defect, as an Octopus prints "
             "it. That has loss positive, the opposite of Humphrey's MD."
         )
         choices = {"positive": "loss is positive here", "negative": "loss is negative here"}
         raise AmbiguousError(Question(text, "md_loss", choices))
-    return reader.answers.md_loss == "positive"
+    return reader.answers["md_loss"] == "positive"
 
 
 def _in_percent(reader: RowReader, name: str, has_points: bool) -> bool:

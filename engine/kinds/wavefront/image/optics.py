@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.wavefront.modes import ORDER, Wavefront, mode_at
+from engine.kinds.wavefront.modes import ORDER, Wavefront, mode_at
 
 WAVELENGTH_MICRONS = 0.555
 

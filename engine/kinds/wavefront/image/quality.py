@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.inference.arrays import Array
+from engine.kinds.wavefront.image.optics import diffraction_limit, modulation_transfer
+from engine.kinds.wavefront.modes import Wavefront
+from engine.kinds.wavefront.reference import Norm
 from engine.measurements import When
-from engine.wavefront.modes import Wavefront
-from engine.wavefront.optics import diffraction_limit, modulation_transfer
-from engine.wavefront.reference import Norm
 
 FREQUENCIES_CPD = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40])
 LONGEST_GAP_YEARS = 1.0

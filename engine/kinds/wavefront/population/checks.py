@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.errors import SightcastError
-from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.measurements.zernike import MODES
+from engine.kinds.wavefront.modes import Wavefront
+from engine.kinds.wavefront.population.cohort import Cohort, Sample
+from engine.kinds.wavefront.population.descriptives import NAMED, by_mode, named
+from engine.kinds.wavefront.population.fitting import fit_reference
+from engine.kinds.wavefront.population.overview import coverage_in_words
+from engine.kinds.wavefront.reference import Reference
+from engine.kinds.wavefront.verdict import P_BORDERLINE, P_OUTSIDE
+from engine.kinds.wavefront.zernike import MODES
 from engine.summary import count
 from engine.tasks import Progress, Task, part
-from engine.wavefront.modes import Wavefront
-from engine.wavefront.population.cohort import Eyes, Sample
-from engine.wavefront.population.descriptives import NAMED, by_mode, named
-from engine.wavefront.population.fitting import fit_reference
-from engine.wavefront.population.overview import coverage_in_words
-from engine.wavefront.reference import Reference
-from engine.wavefront.verdict import P_BORDERLINE, P_OUTSIDE
+from engine.writeups import Heading, Layer, Plot, Table, Writeup
 
 FOLDS = 5
 
@@ -40,7 +40,7 @@ class Scores(NamedTuple):
         return float(np.mean(self.p_overall[self.judged] < level))
 
 
-def score(reference: Reference, eyes: Eyes) -> Task[Scores]:
+def score(reference: Reference, eyes: Cohort) -> Task[Scores]:
     found, modes = _unscored(eyes), list(reference.coverage.modes)
     for index, measured in enumerate(eyes.pupil_mm.tolist()):
         yield Progress("Comparing eyes", index / len(eyes))
@@ -52,7 +52,7 @@ def score(reference: Reference, eyes: Eyes) -> Task[Scores]:
     return found
 
 
-def cross_validate(eyes: Eyes, folds: int = FOLDS, seed: int = 0) -> Task[Scores]:
+def cross_validate(eyes: Cohort, folds: int = FOLDS, seed: int = 0) -> Task[Scores]:
     """Each patient against a reference that is fitted to the others."""
     fold = np.random.default_rng(seed).permutation(eyes.patients)[eyes.patient] % folds
     found = _unscored(eyes)
@@ -64,13 +64,13 @@ def cross_validate(eyes: Eyes, folds: int = FOLDS, seed: int = 0) -> Task[Scores
     return found
 
 
-def fair_scores(prior: Prior, eyes: Eyes) -> Task[tuple[Scores, bool]]:
+def fair_scores(prior: Prior, eyes: Cohort) -> Task[tuple[Scores, bool]]:
     """Also says whether the reference had seen these eyes, and so was fitted again."""
     seen = prior.population.digest == eyes.population.digest
     return (yield from cross_validate(eyes) if seen else score(Reference.of(prior), eyes)), seen
 
 
-def checks(prior: Prior, eyes: Eyes) -> Task[Exhibit]:
+def checks(prior: Prior, eyes: Cohort) -> Task[Writeup]:
     scores, seen = yield from fair_scores(prior, eyes)
     if not scores.judged.any():
         raise SightcastError(f"None of these eyes has a reference. {coverage_in_words(prior)}")
@@ -101,13 +101,13 @@ def checks(prior: Prior, eyes: Eyes) -> Task[Exhibit]:
         Layer("dashes", [modes[0], modes[-1]], [95, 95], name="Expected", colour="text"),
     ]
     bars = [Layer("bars", edges, counts), even]
-    charts = [
+    plots = [
         by_mode("Values inside the 95% range", "%", modes, layers),
-        Chart("The overall measure", "Healthy eyes this unusual (%)", "Eyes", bars),
+        Plot("The overall measure", "Healthy eyes this unusual (%)", "Eyes", bars),
     ]
     table = Table("coverage", rows, shown | {"mean_z": Heading("Mean z")})
-    return Exhibit("Checks", text, charts, [table])
+    return Writeup("Checks", text, plots, [table])
 
 
-def _unscored(eyes: Eyes) -> Scores:
+def _unscored(eyes: Cohort) -> Scores:
     return Scores(np.full((len(eyes), MODES), np.nan), np.full(len(eyes), np.nan))

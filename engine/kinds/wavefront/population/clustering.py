@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.inference.arrays import Array
+from engine.kinds.wavefront.population import mixture
+from engine.kinds.wavefront.population.cohort import BOOTSTRAPS, Sample
+from engine.kinds.wavefront.population.mixture import Fits, Moments
 from engine.tasks import Progress, Task
-from engine.wavefront.population import mixture
-from engine.wavefront.population.cohort import BOOTSTRAPS, Sample
-from engine.wavefront.population.mixture import Fits, Moments
 
 SHUFFLES = 200
 MOST_CLUSTERS = 8

@@ -1,23 +1,29 @@
-"""The paper's cluster analysis, as an exhibit."""
+"""The paper's cluster analysis, as a write-up."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
+from engine.kinds.wavefront.naming import modes_in_words
+from engine.kinds.wavefront.population import clustering
+from engine.kinds.wavefront.population.clustering import Clustering, Shuffled
+from engine.kinds.wavefront.population.cohort import BOOTSTRAPS, Sample
+from engine.kinds.wavefront.population.descriptives import (
+    INTERVAL,
+    NAMED,
+    adjustment_of,
+    axis_of,
+    named,
+)
 from engine.summary import count, in_words, raised
 from engine.tasks import Task, part
-from engine.wavefront.naming import modes_in_words
-from engine.wavefront.population import clustering
-from engine.wavefront.population.clustering import Clustering, Shuffled
-from engine.wavefront.population.cohort import BOOTSTRAPS, Sample
-from engine.wavefront.population.descriptives import INTERVAL, NAMED, adjustment_of, axis_of, named
+from engine.writeups import Heading, Layer, Plot, Table, Writeup
 
 _ALIKE = 0.7  # an adjusted Rand index
 _BINS = 8
 
 
-def clusters(sample: Sample) -> Task[Exhibit]:
+def clusters(sample: Sample) -> Task[Writeup]:
     found = yield from part(clustering.cluster(sample), 0, 1.5)
     shuffled = yield from part(clustering.shuffle(sample, found), 2, 3)
     covariates, number = in_words(sample.covariates), count(len(found.sd), "cluster")
@@ -43,14 +49,14 @@ def clusters(sample: Sample) -> Task[Exhibit]:
         Table("permutation", [check]),
     ]
     trends = [
-        _trend_chart(sample, found, cluster, place)
+        _trend_plot(sample, found, cluster, place)
         for cluster in range(len(found.sd))
         for place in range(len(sample.covariates))
     ]
     # One scale for all, so that a flat trend looks flat.
     reach = max(np.abs(np.r_[one.y, one.y_high]).max() for c in trends for one in c.layers)
-    trends = [replace(chart, y_range=(-1.05 * reach, 1.05 * reach)) for chart in trends]
-    return Exhibit("Clusters", text, _choice_charts(found) + trends, tables, charts_across=2)
+    trends = [replace(plot, y_range=(-1.05 * reach, 1.05 * reach)) for plot in trends]
+    return Writeup("Clusters", text, _choice_plots(found) + trends, tables, plots_across=2)
 
 
 def _meaning(found: Clustering, shuffled: Shuffled, covariates: str) -> str:
@@ -100,11 +106,11 @@ def _choice(found: Clustering) -> Table:
     return Table("choice", rows)
 
 
-def _choice_charts(found: Clustering) -> list[Chart]:
+def _choice_plots(found: Clustering) -> list[Plot]:
     numbers, bic, bmv = np.array([one[:3] for one in found.candidates]).T
     chosen, ticks = numbers == len(found.sd), [(k, f"{k:g}") for k in numbers]
     return [
-        Chart(
+        Plot(
             title,
             "Clusters",
             axis,
@@ -122,7 +128,7 @@ def _choice_charts(found: Clustering) -> list[Chart]:
     ]
 
 
-def _trend_chart(sample: Sample, found: Clustering, cluster: int, place: int) -> Chart:
+def _trend_plot(sample: Sample, found: Clustering, cluster: int, place: int) -> Plot:
     """With the other covariate held at its mean. The points are means of equal-sized groups."""
     x, centred = sample.traits[:, place], sample.traits - sample.traits.mean(axis=0)
     level = sample.adjusted[:, found.labels == cluster].mean(axis=1)
@@ -139,4 +145,4 @@ def _trend_chart(sample: Sample, found: Clustering, cluster: int, place: int) ->
         Layer("rings", across, up, name="Means"),
     ]
     name = sample.covariates[place]
-    return Chart(f"Cluster {cluster + 1} against {name}", axis_of(name), "Adjusted µm", layers)
+    return Plot(f"Cluster {cluster + 1} against {name}", axis_of(name), "Adjusted µm", layers)

@@ -10,19 +10,20 @@ import numpy as np
 from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.inference.priors import Population
-from engine.measurements import Eye, Series, WavefrontTest
-from engine.measurements.zernike import NAMED_MODES
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.modes import Wavefront, mirror, refraction_of, rescaling
+from engine.kinds.wavefront.reference import COVARIATES
+from engine.kinds.wavefront.visits import sound_tests
+from engine.kinds.wavefront.zernike import NAMED_MODES
+from engine.measurements import Eye, Series
 from engine.summary import count
-from engine.wavefront.modes import Wavefront, mirror, refraction_of, rescaling
-from engine.wavefront.reference import COVARIATES
-from engine.wavefront.visits import sound_tests
 
 FEWEST_PATIENTS, FEWEST_FOR_TRENDS = 3, 20
 BOOTSTRAPS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Eyes:
+class Cohort:
     """Each array has a row for each eye, and NaN for what is not known."""
 
     description: str
@@ -32,7 +33,9 @@ class Eyes:
     microns: Array  # by OSA index, as a right eye
 
     @classmethod
-    def of(cls, everyone: Sequence[tuple[str, Series[WavefrontTest]]], description: str) -> "Eyes":
+    def of(
+        cls, everyone: Sequence[tuple[str, Series[WavefrontTest]]], description: str
+    ) -> "Cohort":
         """Each eye's latest sound test. The order of the patients changes nothing."""
         own: dict[str, list[Array]] = {}
         for patient_id, series in everyone:
@@ -77,7 +80,7 @@ class Eyes:
         drawn = rng.multinomial(self.patients, np.full(self.patients, 1 / self.patients), number)
         return drawn[:, self.patient].astype(float)
 
-    def where(self, chosen: Array) -> "Eyes":
+    def where(self, chosen: Array) -> "Cohort":
         return replace(
             self,
             patient=np.unique(self.patient[chosen], return_inverse=True)[1],
@@ -86,7 +89,7 @@ class Eyes:
             microns=self.microns[chosen],
         )
 
-    def at(self, pupil_mm: float) -> "Eyes":
+    def at(self, pupil_mm: float) -> "Cohort":
         """Those measured over at least this pupil, rescaled exactly to it."""
         eyes = self.where(self.pupil_mm >= pupil_mm)
         microns = np.nan_to_num(eyes.microns)
@@ -101,13 +104,13 @@ class Eyes:
 class Sample:
     """The eyes that have all of the modes and covariates that most eyes have."""
 
-    eyes: Eyes
+    eyes: Cohort
     modes: tuple[int, ...]
     covariates: tuple[str, ...]
-    whole: Eyes
+    whole: Cohort
 
     @classmethod
-    def of(cls, whole: Eyes) -> "Sample":
+    def of(cls, whole: Cohort) -> "Sample":
         # Some devices write zero for the orders that they do not measure.
         given = np.nan_to_num(whole.microns) != 0
         modes = tuple(j for j in NAMED_MODES if given[:, j].mean() >= 0.5)

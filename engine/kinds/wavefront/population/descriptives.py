@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
-from engine.measurements.zernike import VERTICAL_COMA, mode_name
+from engine.kinds.wavefront.naming import UNITS, modes_in_words, orders_in_words
+from engine.kinds.wavefront.population.cohort import Sample
+from engine.kinds.wavefront.population.lines import least_squares
+from engine.kinds.wavefront.zernike import VERTICAL_COMA, mode_name
 from engine.summary import count, in_words, raised
-from engine.wavefront.naming import UNITS, modes_in_words, orders_in_words
-from engine.wavefront.population.cohort import Sample
-from engine.wavefront.population.lines import least_squares
+from engine.writeups import Heading, Layer, Plot, Table, Writeup
 
 BY_PATIENT = "Intervals and P values count a patient's two eyes as one unit."
 NAMED = {"mode": Heading("OSA"), "name": Heading("Mode")}
@@ -29,8 +29,8 @@ def named(mode: int) -> dict[str, object]:
     return {"mode": mode, "name": mode_name(mode)}
 
 
-def by_mode(title: str, y_title: str, modes: Sequence[int], layers: Sequence[Layer]) -> Chart:
-    return Chart(title, "OSA index", y_title, layers, x_ticks=[(j, str(j)) for j in modes])
+def by_mode(title: str, y_title: str, modes: Sequence[int], layers: Sequence[Layer]) -> Plot:
+    return Plot(title, "OSA index", y_title, layers, x_ticks=[(j, str(j)) for j in modes])
 
 
 def cloud(x: Array, y: Array) -> Layer:
@@ -49,7 +49,7 @@ def adjustment_of(sample: Sample) -> str:
     return f"Every pupil is {sample.eyes.pupil_mm[0]:g} mm, so adjusting only removes each mean."
 
 
-def describe(sample: Sample) -> Exhibit:
+def describe(sample: Sample) -> Writeup:
     values, eyes = sample.values, sample.eyes
     means, sds = values.mean(axis=0), values.std(axis=0, ddof=1)
     level = least_squares(np.empty((len(eyes), 0)), values, eyes.patient)
@@ -81,19 +81,19 @@ def describe(sample: Sample) -> Exhibit:
         Layer("whiskers", sample.modes, means - sds, means + sds),
         Layer("points", sample.modes, means),
     ]
-    charts = [
+    plots = [
         by_mode("Mean and SD of each mode", "µm", sample.modes, layers),
-        Chart("RMS of these modes", "µm", "Eyes", [Layer("bars", edges, counts)]),
+        Plot("RMS of these modes", "µm", "Eyes", [Layer("bars", edges, counts)]),
     ]
     tables = [Table("modes", rows, shown), _characteristics(sample)]
-    return Exhibit("Descriptive statistics", text, charts, tables)
+    return Writeup("Descriptive statistics", text, plots, tables)
 
 
-def regressions(sample: Sample, mode: int | None = None) -> Exhibit:
+def regressions(sample: Sample, mode: int | None = None) -> Writeup:
     """Each mode on one covariate at a time, as measured and after the pupil adjustment."""
     sample.require_trends()
     drawn, patient = place_of(mode, sample), sample.eyes.patient
-    rows, charts, findings = [], [], []
+    rows, plots, findings = [], [], []
     predictors = dict(zip(sample.covariates, sample.traits.T, strict=True))
     predictors |= {"pupil": sample.eyes.pupil_mm} if sample.pupils_vary else {}
     for name, x in predictors.items():
@@ -112,7 +112,7 @@ def regressions(sample: Sample, mode: int | None = None) -> Exhibit:
         ends = np.array([x.min(), x.max()])
         line = Layer("line", ends, raw.value[0, drawn] + raw.value[1, drawn] * ends)
         title = f"{mode_name(sample.modes[drawn])} against {name}"
-        charts.append(Chart(title, axis_of(name), "µm", [cloud(x, sample.values[:, drawn]), line]))
+        plots.append(Plot(title, axis_of(name), "µm", [cloud(x, sample.values[:, drawn]), line]))
     shown = {"name": Heading("Mode"), "covariate": Heading("On"), "slope": Heading("Slope", 4)}
     shown |= INTERVAL | P_VALUE | {"p_holm": Heading("P, Holm", p_value=True)}
     shown |= {"adjusted_slope": Heading("Pupil-adjusted slope", 4)}
@@ -125,7 +125,7 @@ def regressions(sample: Sample, mode: int | None = None) -> Exhibit:
     ]
     if lacking := [name for name in UNITS if name not in sample.covariates]:
         text[-1] += f" There is no regression on {in_words(lacking)}, which these eyes lack."
-    return Exhibit("Regressions", text, charts, [Table("regressions", rows, shown)])
+    return Writeup("Regressions", text, plots, [Table("regressions", rows, shown)])
 
 
 def _characteristics(sample: Sample) -> Table:

@@ -10,17 +10,16 @@ from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Parameter
 from engine.inference.priors import Prior, today
-from engine.measurements import ABERROMETRY, Kind
+from engine.kinds.wavefront.measurement import ABERROMETRY, WavefrontTest
+from engine.kinds.wavefront.modes import of_order
+from engine.kinds.wavefront.population.clustering import cluster
+from engine.kinds.wavefront.population.cohort import Cohort, Sample
+from engine.kinds.wavefront.population.heavy_tails import fit_student
+from engine.kinds.wavefront.population.lines import Estimate, influence_of, with_intercept
+from engine.kinds.wavefront.reference import FEWEST_EYES_FOR_USE, MODEL, Coverage, Reference
 from engine.tasks import Progress, Task, part
-from engine.wavefront.modes import of_order
-from engine.wavefront.population.clustering import cluster
-from engine.wavefront.population.cohort import Eyes, Sample
-from engine.wavefront.population.heavy_tails import fit_student
-from engine.wavefront.population.lines import Estimate, influence_of, with_intercept
-from engine.wavefront.reference import MODEL, Coverage, Reference
 
 FEWEST_EYES = 40
-FEWEST_EYES_FOR_USE = 100
 
 _ASSUMPTIONS = (
     "These eyes are healthy",
@@ -30,7 +29,7 @@ _ASSUMPTIONS = (
 _SUFFIXES = {"age": "per_year", "refraction": "per_dioptre"}
 
 
-def fit_prior(eyes: Eyes, name: str | None = None) -> Task[Prior]:
+def fit_prior(eyes: Cohort, name: str | None = None) -> Task[Prior]:
     sample = Sample.of(eyes)
     if len(sample.eyes) < FEWEST_EYES:
         raise SightcastError(
@@ -41,7 +40,7 @@ def fit_prior(eyes: Eyes, name: str | None = None) -> Task[Prior]:
     reference = yield from part(fit_reference(sample, labels), 1, 2)
     draws, settings = reference.stored()
     return Prior(
-        kind=Kind.WAVEFRONT,
+        kind=WavefrontTest.kind,
         model=MODEL,
         protocol=ABERROMETRY,
         name=name or f"Wavefronts up to {reference.coverage.pupils_mm[-1]:g} mm",

@@ -1,13 +1,13 @@
-"""What a reference holds, in words, a chart and a table."""
+"""What a reference holds, in words, a plot and a table."""
 
 import numpy as np
 
-from engine.exhibits import Chart, Heading, Layer, Table
 from engine.inference.priors import Prior
+from engine.kinds.wavefront.naming import orders_in_words, pupils_in_words
+from engine.kinds.wavefront.population.descriptives import NAMED, by_mode, named
+from engine.kinds.wavefront.reference import COVARIATES, Reference
 from engine.summary import in_words, plain
-from engine.wavefront.naming import orders_in_words, pupils_in_words
-from engine.wavefront.population.descriptives import NAMED, by_mode, named
-from engine.wavefront.reference import COVARIATES, Reference
+from engine.writeups import Heading, Layer, Plot, Table
 
 MEANING = (
     "Each mode has a Student-t distribution of its own, in which a small ν (nu) means heavy tails. "
@@ -29,7 +29,7 @@ def coverage_in_words(prior: Prior) -> str:
     )
 
 
-def ranges_of(prior: Prior) -> tuple[list[Chart], Table]:
+def ranges_of(prior: Prior) -> tuple[list[Plot], Table]:
     """At the largest pupil."""
     reference = Reference.of(prior)
     coverage, pupil_mm = reference.coverage, reference.coverage.pupils_mm[-1]
@@ -54,8 +54,8 @@ def ranges_of(prior: Prior) -> tuple[list[Chart], Table]:
     sizes = np.linalg.norm(norm.eyes, axis=1)
     counts, edges = np.histogram(sizes, 30, (0, np.quantile(sizes, 0.995)))
     bars = [Layer("bars", edges, 100 * counts / len(sizes))]
-    charts = [
+    plots = [
         by_mode(f"Expected values and 95% ranges at {pupil_mm:g} mm", "µm", norm.modes, layers),
-        Chart("RMS of the healthy eyes that it describes", "µm", "% of eyes", bars),
+        Plot("RMS of the healthy eyes that it describes", "µm", "% of eyes", bars),
     ]
-    return charts, Table("ranges", rows, shown)
+    return plots, Table("ranges", rows, shown)

@@ -4,16 +4,16 @@ import warnings
 
 import numpy as np
 
-from engine.exhibits import Chart, Exhibit, Heading, Layer, Table
 from engine.inference.arrays import Array
-from engine.measurements.zernike import mode_name
+from engine.kinds.wavefront.naming import modes_in_words
+from engine.kinds.wavefront.population import descriptives
+from engine.kinds.wavefront.population.cohort import BOOTSTRAPS, Sample
+from engine.kinds.wavefront.population.descriptives import INTERVAL, P_VALUE, named
+from engine.kinds.wavefront.population.lines import Estimate, least_squares, with_intercept
+from engine.kinds.wavefront.zernike import mode_name
 from engine.summary import raised
 from engine.tasks import Progress, Task
-from engine.wavefront.naming import modes_in_words
-from engine.wavefront.population import descriptives
-from engine.wavefront.population.cohort import BOOTSTRAPS, Sample
-from engine.wavefront.population.descriptives import INTERVAL, P_VALUE, named
-from engine.wavefront.population.lines import Estimate, least_squares, with_intercept
+from engine.writeups import Heading, Layer, Plot, Table, Writeup
 
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 
@@ -49,14 +49,14 @@ def resampled_lines(design: Array, values: Array, terms: Array, counts: Array) -
     return unit * lines.transpose(1, 2, 0)
 
 
-def quantiles(sample: Sample, mode: int | None = None) -> Task[Exhibit]:
+def quantiles(sample: Sample, mode: int | None = None) -> Task[Writeup]:
     sample.require_trends()
     design, patients = (
         with_intercept(sample.traits - sample.traits.mean(axis=0)),
         sample.eyes.patients,
     )
     counts = sample.eyes.resamples(BOOTSTRAPS, np.random.default_rng(0))
-    rows, fans, charts = [], [], []
+    rows, fans, plots = [], [], []
     fanning: dict[str, list[int]] = {name: [] for name in sample.covariates}
     for place, own in enumerate(sample.modes):
         yield Progress("Fitting quantiles", place / len(sample.modes))
@@ -76,7 +76,7 @@ def quantiles(sample: Sample, mode: int | None = None) -> Task[Exhibit]:
             if isinstance(p := fans[-1]["p"], float) and p < 0.05 / len(sample.modes):
                 fanning[name].append(own)
             if place == descriptives.place_of(mode, sample):
-                charts.append(_chart(sample, place, term, terms))
+                plots.append(_plot(sample, place, term, terms))
     shown = {"name": Heading("Mode"), "covariate": Heading("On")}
     shown |= {f"slope_{q:.0%}"[:-1]: Heading(f"{q:.0%}", 4) for q in QUANTILES}
     shown |= {"difference": Heading("90% − 10%", 4), **INTERVAL, **P_VALUE}
@@ -92,10 +92,10 @@ def quantiles(sample: Sample, mode: int | None = None) -> Task[Exhibit]:
         f"{descriptives.adjustment_of(sample)} Errors are from {BOOTSTRAPS} resamples of patients.",
     ]
     tables = [Table("quantiles", rows), Table("spread", fans, shown)]
-    return Exhibit("Quantile regression", text, charts, tables)
+    return Writeup("Quantile regression", text, plots, tables)
 
 
-def _chart(sample: Sample, place: int, term: int, terms: Array) -> Chart:
+def _plot(sample: Sample, place: int, term: int, terms: Array) -> Plot:
     """With the other covariate held at its mean."""
     x, y, name = sample.traits[:, term - 1], sample.adjusted[:, place], sample.covariates[term - 1]
     ends = np.array([x.min(), x.max()])
@@ -107,4 +107,4 @@ def _chart(sample: Sample, place: int, term: int, terms: Array) -> Chart:
         layers.append(Layer("line" if q == 0.5 else "dashes", ends, line, name=key))
     layers.append(Layer("line", ends, slope * (ends - x.mean()), name="Mean", colour="alert"))
     title = f"{mode_name(sample.modes[place])} against {name}"
-    return Chart(title, descriptives.axis_of(name), "Adjusted µm", layers)
+    return Plot(title, descriptives.axis_of(name), "Adjusted µm", layers)

@@ -1,66 +1,121 @@
-"""The work behind the Population page and its commands, for wavefronts."""
+"""The Population page's work for wavefronts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from engine.errors import SightcastError
-from engine.exhibits import Exhibit, Heading, Table
-from engine.fields.population.backtest import Backtest
 from engine.inference.convergence import convergence
 from engine.inference.priors import Prior
-from engine.measurements import Kind
+from engine.kinds.population import (
+    Analysis,
+    Backtest,
+    Choice,
+    Contender,
+    Eyes,
+    Inquiry,
+    PopulationWork,
+    PriorRequest,
+)
+from engine.kinds.wavefront import reference
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.population import checks, descriptives, fitting, overview
+from engine.kinds.wavefront.population.clusters import clusters
+from engine.kinds.wavefront.population.cohort import Cohort, Sample
+from engine.kinds.wavefront.population.quantiles import quantiles
+from engine.kinds.wavefront.simulation import simulate_cohort
+from engine.kinds.wavefront.verdict import P_BORDERLINE, P_OUTSIDE
+from engine.kinds.wavefront.zernike import NAMED_MODES, VERTICAL_COMA, mode_name
+from engine.measurements import Everyone, series_of_type
 from engine.summary import count
 from engine.tasks import Task, at_once, part
-from engine.wavefront.population import checks, descriptives, overview
-from engine.wavefront.population.clusters import clusters
-from engine.wavefront.population.cohort import Eyes, Sample
-from engine.wavefront.population.quantiles import quantiles
-from engine.wavefront.verdict import P_BORDERLINE, P_OUTSIDE
+from engine.writeups import Heading, Table, Writeup
+
+_MODE = Choice("Draw", lambda _: {str(j): mode_name(j) for j in (VERTICAL_COMA, *NAMED_MODES)})
 
 
-@dataclass(frozen=True)
-class Survey:
-    """A reference, the eyes to examine, and the mode to draw."""
-
-    prior: Prior
-    cohort: Eyes
-    mode: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.prior.kind is not Kind.WAVEFRONT:
-            raise SightcastError(f"These are wavefronts, and the prior is for {self.prior.kind}.")
+def _cohort(eyes: Eyes) -> Cohort:
+    return Cohort.of(series_of_type(eyes.everyone, WavefrontTest), eyes.description)
 
 
-ANALYSES: dict[str, Callable[[Survey], Task[Exhibit]]] = {
-    "checks": lambda q: checks.checks(q.prior, q.cohort),
-    "describe": lambda q: at_once(lambda: descriptives.describe(Sample.of(q.cohort))),
-    "regressions": lambda q: at_once(lambda: descriptives.regressions(Sample.of(q.cohort), q.mode)),
-    "clusters": lambda q: clusters(Sample.of(q.cohort)),
-    "quantiles": lambda q: quantiles(Sample.of(q.cohort), q.mode),
-}
+def _sample(inquiry: Inquiry) -> Sample:
+    return Sample.of(_cohort(inquiry.eyes))
 
 
-def fit_exhibit(prior: Prior) -> Exhibit:
-    found = convergence(prior, {}, overview.MEANING, overview.coverage_in_words(prior))
-    charts, ranges = overview.ranges_of(prior)
-    return replace(found, charts=charts, tables=[replace(found.tables[0], shown={}), ranges])
+def _mode(inquiry: Inquiry) -> int | None:
+    return int(inquiry.choice) if inquiry.choice else None
 
 
-def every_exhibit(asked: Survey) -> Task[list[Exhibit]]:
-    """One that these eyes do not allow gives its reason instead."""
-    Sample.of(asked.cohort)
-    found = [fit_exhibit(asked.prior)]
-    for index, (name, analysis) in enumerate(ANALYSES.items()):
+class WavefrontPopulation(PopulationWork):
+    models = {reference.MODEL: "Reference"}
+    fit_advice = "Use healthy eyes only: diseased ones widen the normal ranges."
+    analyses = {
+        "checks": Analysis(
+            "Checks",
+            "The coverage of a reference.",
+            lambda asked: checks.checks(asked.prior, _cohort(asked.eyes)),
+        ),
+        "describe": Analysis(
+            "Descriptives",
+            "Descriptive statistics. Tables: modes, eyes.",
+            lambda asked: at_once(lambda: descriptives.describe(_sample(asked))),
+        ),
+        "regressions": Analysis(
+            "Regressions",
+            "Each mode on age, on refraction and on pupil size.",
+            lambda asked: at_once(lambda: descriptives.regressions(_sample(asked), _mode(asked))),
+            _MODE,
+        ),
+        "clusters": Analysis(
+            "Clusters",
+            "Clusters of modes. Tables: clusters, members, choice, permutation.",
+            lambda asked: clusters(_sample(asked)),
+        ),
+        "quantiles": Analysis(
+            "Quantiles",
+            "Quantile regression. Tables: quantiles, spread.",
+            lambda asked: quantiles(_sample(asked), _mode(asked)),
+            _MODE,
+        ),
+    }
+
+    def fit(self, eyes: Eyes, request: PriorRequest, scratch: Path) -> Task[Prior]:
+        return fitting.fit_prior(_cohort(eyes), request.name)
+
+    def describe(self, prior: Prior) -> Writeup:
+        found = convergence(prior, {}, overview.MEANING, overview.coverage_in_words(prior))
+        plots, ranges = overview.ranges_of(prior)
+        return replace(found, plots=plots, tables=[replace(found.tables[0], shown={}), ranges])
+
+    def fit_in_words(self, prior: Prior) -> str:
+        return f"{prior.population.eyes:,} eyes. {overview.coverage_in_words(prior)[:-1]}"
+
+    def backtest(
+        self, new: Contender, current: Contender, eyes: Eyes, scratch: Path
+    ) -> Task[Backtest]:
         try:
-            found.append((yield from part(analysis(asked), index, len(ANALYSES))))
-        except SightcastError as error:
-            found.append(Exhibit(name.capitalize(), [str(error)]))
-    return found
+            cohort = _cohort(eyes)
+        except SightcastError:
+            return Backtest.skipped("the clinic has no wavefronts to compare yet")
+        return (yield from compare_references(new.prior, current.prior, cohort))
+
+    def report(self, inquiry: Inquiry) -> Task[list[Writeup]]:
+        """An analysis that these eyes do not allow gives its reason instead."""
+        _sample(inquiry)
+        found = [self.describe(inquiry.prior)]
+        for index, analysis in enumerate(self.analyses.values()):
+            try:
+                found.append((yield from part(analysis.run(inquiry), index, len(self.analyses))))
+            except SightcastError as error:
+                found.append(Writeup(analysis.title, [str(error)]))
+        return found
+
+    def simulated(self) -> Everyone:
+        return simulate_cohort(300)
 
 
-def compare_references(new: Prior, current: Prior, eyes: Eyes) -> Task[Backtest]:
+def compare_references(new: Prior, current: Prior, eyes: Cohort) -> Task[Backtest]:
     """A reference is clearly worse if it would pass most of the eyes now outside normal."""
     rows, p = [], []
     for index, (role, prior) in enumerate((("New", new), ("Current", current))):
@@ -87,5 +142,5 @@ def compare_references(new: Prior, current: Prior, eyes: Eyes) -> Task[Backtest]
     shown = {"reference": Heading("Reference"), "eyes": Heading("Eyes compared")}
     shown |= {"inside": Heading("Values inside the 95% range", 1, percent=True)}
     shown |= {"flagged": Heading("Eyes flagged", 1, percent=True)}
-    exhibit = Exhibit("Backtest", text, tables=[Table("backtest", rows, shown)])
-    return Backtest(exhibit, clearly_worse=2 * passed > int(outside.sum()))
+    writeup = Writeup("Backtest", text, tables=[Table("backtest", rows, shown)])
+    return Backtest(writeup, clearly_worse=2 * passed > int(outside.sum()))

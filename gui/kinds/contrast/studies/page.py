@@ -4,44 +4,45 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtWidgets import QMenu
 
-from engine.clinic import demo, library, studies
-from engine.clinic.fitting import Everyone
-from engine.clinic.folder import Clinic
-from engine.clinic.studies import Saved
-from engine.clinic.views import inputs_stamp
-from engine.contrast.study.design import Plan, protocols_in
-from engine.contrast.study.fitting import Study
-from engine.contrast.wording import title_of
+from engine.clinic import demo
+from engine.clinic.clinic import Clinic
+from engine.clinic.outbound.exporting import write_tables
+from engine.clinic.population import library, studies
+from engine.clinic.results.views import inputs_stamp
 from engine.errors import SightcastError
-from engine.exhibits import Exhibit
+from engine.kinds.contrast.measurement import ContrastTest, title_of
+from engine.kinds.contrast.protocol import protocols_in
+from engine.kinds.contrast.study import work
+from engine.kinds.contrast.study.design import Plan
+from engine.kinds.contrast.study.fitting import Study
+from engine.measurements import Everyone, series_of_type
 from engine.summary import count
-from gui.dialogs.messages import ConfirmForm
-from gui.empty_state import empty_state
-from gui.engine_thread import EngineThread
-from gui.exhibit_view import JobStrip
-from gui.list_delegate import ListRow, SideList
-from gui.study.plan_form import PlanForm
-from gui.study.reader import StudyReader
-from gui.theme import Theme
-from gui.transfers import Transfers
-from gui.widgets import OneLine, button, column, frame, holder, label, row
+from engine.writeups import Writeup
+from gui.kinds.contrast.studies import saving
+from gui.kinds.contrast.studies.plan_form import PlanForm
+from gui.kinds.contrast.studies.reader import StudyReader
+from gui.kinds.contrast.studies.saving import SavedStudy
+from gui.kinds.shared.section import Section
+from gui.widgets.basics import OneLine, button, column, frame, holder, label, row
+from gui.widgets.empty_state import empty_state
+from gui.widgets.list_delegate import ListRow, SideList
+from gui.widgets.messages import ConfirmForm
+from gui.widgets.theme import Theme
+from gui.work.engine_thread import EngineThread
+from gui.work.transfers import Transfers
+from gui.work.writeup_view import JobStrip
 
 
-class StudyPage(QStackedWidget):
-    """`sidebar` belongs to this page, and the window shows it beside."""
-
-    prior_added = Signal(object)
-
+class StudyPage(Section):
     def __init__(
         self, clinic: Clinic, theme: Theme, engine: EngineThread, transfers: Transfers
     ) -> None:
         super().__init__()
         self._clinic, self._transfers = clinic, transfers
-        self._saved: list[Saved] = []
+        self._saved: list[SavedStudy] = []
         self._opened: object = None
         self.list = SideList("Studies", theme)
         self.fitting = JobStrip(engine)
@@ -75,13 +76,13 @@ class StudyPage(QStackedWidget):
 
     def reload(self, key: int | None = None) -> None:
         key = key or (self._chosen.key if self._saved else None)
-        self._saved = studies.saved_studies(self._clinic)
+        self._saved = studies.saved_studies(self._clinic, work.Description)
         place = next((i for i, saved in enumerate(self._saved) if saved.key == key), 0)
         self.list.show_rows([_row(saved) for saved in self._saved], place)
         self._open()
 
     @property
-    def _chosen(self) -> Saved:
+    def _chosen(self) -> SavedStudy:
         return self._saved[max(0, self.list.currentRow())]
 
     def _open(self) -> None:
@@ -96,7 +97,7 @@ class StudyPage(QStackedWidget):
             line = _row(self._chosen)
             self._name.show_text(line.title)
             self._about.show_text(f"{line.detail} · {line.status}")
-            task = studies.open_study(self._clinic, self._chosen)
+            task = saving.open_study(self._clinic, self._chosen)
             self.reader.strip.start(task, self.reader.show_study, self.reader.show_note)
 
     def _new(self) -> None:
@@ -106,14 +107,15 @@ class StudyPage(QStackedWidget):
     def _refit(self) -> None:
         self._plan(self._chosen.description.plan, self._chosen.description.simulated, self._chosen)
 
-    def _plan(self, plan: Plan, simulated: bool, replacing: Saved | None) -> None:
+    def _plan(self, plan: Plan, simulated: bool, replacing: SavedStudy | None) -> None:
         def fit(chosen: Plan) -> None:
-            task = studies.fit_and_save(
+            task = saving.fit_and_save(
                 self._clinic, chosen, simulated=simulated, replacing=replacing
             )
             self.fitting.start(task, lambda fitted: self.reload(fitted[0].key))
 
-        def ask(everyone: Everyone) -> None:
+        def ask(found: Everyone) -> None:
+            everyone = series_of_type(found, ContrastTest)
             if not protocols_in(everyone):
                 raise SightcastError(
                     "There are no contrast tests yet. Import the study's tests first."
@@ -122,7 +124,7 @@ class StudyPage(QStackedWidget):
 
         if self.fitting.busy:
             raise SightcastError("A study is being fitted. Wait for it, or cancel it.")
-        task = studies.candidates(self._clinic, simulated=simulated)
+        task = saving.candidates(self._clinic, simulated=simulated)
         self._transfers.run("Reading the tests", task, ask)
 
     @property
@@ -131,22 +133,22 @@ class StudyPage(QStackedWidget):
             raise SightcastError("This study has no current fit.")
         return self.reader.study
 
-    def _with_exhibits(self, use: Callable[[list[Exhibit]], object]) -> None:
-        task = studies.every_exhibit(self._study, self.reader.together_cpd)
+    def _with_writeups(self, use: Callable[[list[Writeup]], object]) -> None:
+        task = work.every_writeup(self._study, self.reader.together_cpd)
         self._transfers.run("Summarising the study", task, use)
 
     def _save_report(self) -> None:
         design = self._study.design
-        save = self._transfers.save_exhibits
-        self._with_exhibits(partial(save, "study", design.plan.name, studies.subject_line(design)))
+        save = self._transfers.save_writeups
+        self._with_writeups(partial(save, "study", design.plan.name, work.subject_line(design)))
 
     def _export_tables(self) -> None:
-        def write(folder: Path, exhibits: list[Exhibit]) -> None:
-            tables = count(studies.write_tables(exhibits, folder), "table")
-            self._transfers.finished.emit(f"Saved {tables} in {folder.name}")
+        def write(folder: Path, writeups: list[Writeup]) -> None:
+            write_tables(tables := work.tables_in(writeups), folder)
+            self._transfers.finished.emit(f"Saved {count(len(tables), 'table')} in {folder.name}")
 
         self._transfers.ask_for_folder(
-            "Export tables", "study", lambda folder: self._with_exhibits(partial(write, folder))
+            "Export tables", "study", lambda folder: self._with_writeups(partial(write, folder))
         )
 
     def _keep_prior(self) -> None:
@@ -164,7 +166,7 @@ class StudyPage(QStackedWidget):
         ConfirmForm(self, title, "The patients and their tests stay.", remove).open()
 
 
-def _row(saved: Saved) -> ListRow:
+def _row(saved: SavedStudy) -> ListRow:
     about = saved.description
     size = f"{count(len(about.plan.subjects), 'subject')} · {count(about.tests, 'test')}"
     return ListRow(

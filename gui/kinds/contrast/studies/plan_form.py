@@ -14,20 +14,25 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.clinic.fitting import Everyone
-from engine.contrast.study.design import Design, Plan, choices_in, protocols_in
-from engine.contrast.wording import title_of
 from engine.errors import SightcastError
-from gui.dialogs.form import FormDialog
-from gui.dialogs.test_forms import EYES
-from gui.widgets import STRETCH, Slot, button, caption, grid_layout, label, row
+from engine.kinds.contrast.measurement import ContrastTest, title_of
+from engine.kinds.contrast.protocol import protocols_in
+from engine.kinds.contrast.study.design import Design, Plan, choices_in
+from engine.measurements import Series
+from gui.kinds.shared.entry_form import EYES
+from gui.widgets.basics import STRETCH, Slot, button, caption, grid_layout, label, row
+from gui.widgets.form import FormDialog
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class PlanForm(FormDialog):
     def __init__(
-        self, parent: QWidget, everyone: Everyone, plan: Plan, start: Callable[[Plan], object]
+        self,
+        parent: QWidget,
+        everyone: Sequence[tuple[str, Series[ContrastTest]]],
+        plan: Plan,
+        start: Callable[[Plan], object],
     ) -> None:
         super().__init__(parent, "Fit a study", action="Fit", width=620)
         self._everyone, self._plan, self._start = everyone, plan, start

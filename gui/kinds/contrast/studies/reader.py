@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QTabBar, QWidget
 
-from engine.clinic.studies import EXHIBITS
-from engine.contrast.study.fitting import Study
+from engine.kinds.contrast.study.fitting import Study
+from engine.kinds.contrast.study.work import WRITEUPS
 from engine.tasks import at_once
-from gui.engine_thread import EngineThread
-from gui.exhibit_view import ExhibitView, JobStrip
-from gui.theme import Theme
-from gui.widgets import STRETCH, Slot, column, label, row
+from gui.widgets.basics import STRETCH, Slot, column, label, row
+from gui.widgets.theme import Theme
+from gui.work.engine_thread import EngineThread
+from gui.work.writeup_view import JobStrip, WriteupView
 
 
 class StudyReader(QWidget):
@@ -18,13 +18,13 @@ class StudyReader(QWidget):
         super().__init__()
         self.study: Study | None = None
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        for title in EXHIBITS:
+        for title in WRITEUPS:
             self.tabs.addTab(title)
         self.frequencies: dict[float, QCheckBox] = {}
         self._together = Slot()
         self.strip = JobStrip(engine)
         self.strip.setContentsMargins(14, 8, 14, 0)
-        self.view = ExhibitView(theme)
+        self.view = WriteupView(theme)
         top = row(self.tabs, STRETCH, margins=(14, 2, 14, 0))
         self.setLayout(column(top, self._together, self.strip, self.view, spacing=0))
         self.tabs.currentChanged.connect(self._refresh)
@@ -56,5 +56,5 @@ class StudyReader(QWidget):
         self._together.setVisible(self.study is not None and title == "Groups")
         if self.study:
             self.view.show_note("")
-            task = at_once(partial(EXHIBITS[title], self.study, self.together_cpd))
-            self.strip.start(task, self.view.show_exhibit, self.view.show_note)
+            task = at_once(partial(WRITEUPS[title], self.study, self.together_cpd))
+            self.strip.start(task, self.view.show_writeup, self.view.show_note)

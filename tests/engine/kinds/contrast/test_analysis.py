@@ -4,30 +4,30 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from engine.contrast import analysis, curves, hierarchical, independent, parametric, wording
-from engine.contrast.change import change, course
-from engine.contrast.likelihood import Responses
-from engine.contrast.norms import Norms, protocol_of
-from engine.contrast.protocol import FDA_FREQUENCIES
-from engine.contrast.published import BUILDERS
-from engine.contrast.selection import Selection, select
-from engine.contrast.simulator import LETTER_TEST, TYPICAL_LOG_CS, take_letter_test
-from engine.inference.priors import default_prior, shipped
-from engine.measurements import (
-    ContrastTest,
-    Entry,
-    Eye,
-    Kind,
-    Trial,
-    Value,
-    When,
+from engine.inference.priors import shipped
+from engine.kinds.contrast import (
+    analysis,
     csv1000,
-    group_series,
+    curves,
+    hierarchical,
+    independent,
+    parametric,
+    wording,
 )
+from engine.kinds.contrast.change import change, course
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.contrast.likelihood import Responses
+from engine.kinds.contrast.measurement import ContrastTest, Trial, Value
+from engine.kinds.contrast.norms import Norms, protocol_of
+from engine.kinds.contrast.population.published import BUILDERS
+from engine.kinds.contrast.protocol import FDA_FREQUENCIES
+from engine.kinds.contrast.selection import Selection, select
+from engine.kinds.contrast.simulator import LETTER_TEST, TYPICAL_LOG_CS, take_letter_test
+from engine.measurements import Entry, Eye, When, group_series
 from engine.tasks import run
 from tests.support import DATA, letter_series, needs_data, rows_of
 
-PRIOR = default_prior(Kind.CONTRAST)
+PRIOR = CONTRAST.shipped[0]
 CHART = shipped("contrast_csv1000")
 
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.contrast.norms import Norms
-from engine.contrast.simulator import TYPICAL_LOG_CS
-from engine.contrast.study import groups, precision
-from engine.contrast.study.comparisons import Effect, comparisons_in, effects
-from engine.contrast.study.design import Design, Group, Plan
-from engine.contrast.study.fitting import fit_study
-from engine.contrast.study.repeatability import repeatability
-from engine.contrast.study.simulation import simulate_study
-from engine.contrast.study.subjects import discrimination, subjects
 from engine.errors import SightcastError
+from engine.kinds.contrast.norms import Norms
+from engine.kinds.contrast.simulator import TYPICAL_LOG_CS
+from engine.kinds.contrast.study import groups, precision
+from engine.kinds.contrast.study.comparisons import Effect, comparisons_in, effects
+from engine.kinds.contrast.study.design import Design, Group, Plan
+from engine.kinds.contrast.study.fitting import fit_study
+from engine.kinds.contrast.study.repeatability import repeatability
+from engine.kinds.contrast.study.simulation import simulate_study
+from engine.kinds.contrast.study.subjects import discrimination, subjects
 from engine.tasks import run
 
 SHIFTS = {
@@ -79,7 +79,7 @@ def test_sensitivity_and_accuracy_match_the_gaussian_closed_form():
     np.testing.assert_allclose(discrimination(draws), expected, atol=0.005)
 
 
-def test_the_exhibits_show_the_simulated_structure(study):
+def test_the_writeups_show_the_simulated_structure(study):
     levels = {}
     for row in precision.correlations(study).tables[0].rows:
         levels.setdefault(row["level"], []).append(row["correlation"])

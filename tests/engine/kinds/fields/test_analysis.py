@@ -7,19 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from engine.clinic import editing
-from engine.fields import wording
-from engine.fields.analysis import Verdict, analyse
-from engine.fields.baselines import observations
-from engine.fields.least_squares import fit_line
-from engine.fields.models.registry import posterior_of
-from engine.fields.outlook import Horizon, outlook
-from engine.inference.priors import default_prior
-from engine.measurements import Event, EventKind, Eye, Kind, When
+from engine.clinic.patients import editing
+from engine.kinds.fields import wording
+from engine.kinds.fields.analysis import Verdict, analyse
+from engine.kinds.fields.baselines import observations
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.fields.outlook import Horizon, outlook
+from engine.measurements import Event, EventKind, Eye, When
 from tests import support
 from tests.support import chart_of, field_series, store
 
-PRIOR = default_prior(Kind.FIELDS)
+PRIOR = FIELDS.shipped[0]
 STEADY = [-4.2, -3.6, -4.4, -3.9, -4.3, -3.7]
 
 
@@ -95,7 +95,7 @@ def test_least_squares_matches_scipy():
 
 
 def test_rate_bands_sum_to_one_and_the_priors_share_falls_with_tests():
-    assert sum(share for _, share in seen(STEADY)[1].shares) == pytest.approx(1)
+    assert sum(share for _, share in seen(STEADY)[1].shares.parts) == pytest.approx(1)
     shares = [seen(STEADY * repeats)[0].trend.prior_share for repeats in (1, 2, 4)]
     assert 1 > shares[0] > shares[1] > shares[2] > 0
     assert seen(-3 - np.arange(10))[0].trend.prior_share < 0.1

@@ -5,12 +5,12 @@ import pytest
 from scipy import integrate
 
 from engine.errors import SightcastError
-from engine.fields.population import anderson
-from engine.fields.population.anderson import Shape
-from engine.fields.population.rate_distributions import compare_families
-from engine.importers.histograms import read_histograms
-from engine.importers.table import parse_table
-from engine.measurements import Histogram
+from engine.kinds.fields.population import anderson
+from engine.kinds.fields.population.anderson import Shape
+from engine.kinds.fields.population.rate_distributions import compare_families
+from engine.kinds.fields.readers.histograms import COLUMNS, Histogram, read_histograms
+from engine.reading.columns import Vocabulary
+from engine.reading.table import parse_table
 from engine.tasks import run
 
 UNEVEN = np.array([-10, -2, -1.5, -1, -0.5, -0.25, 0, 0.25, 0.5, 1, 10])
@@ -66,7 +66,7 @@ def test_cohorts_sum_their_evidence_and_average_their_parameters(monkeypatch):
     truths = [Shape("secant", -0.1, 4.0, 1.5), Shape("secant", 0.1, 3.0, 2.5)]
     histograms = [simulated(truth, UNEVEN, 4000, str(i))[0] for i, truth in enumerate(truths)]
     found = run(compare_families(histograms))
-    first, second, both = (r for r in found.exhibit.tables[0].rows if r["family"] == "secant")
+    first, second, both = (r for r in found.writeup.tables[0].rows if r["family"] == "secant")
     assert next(iter(found.shapes)) == "secant"
     assert both["log10_likelihood"] == first["log10_likelihood"] + second["log10_likelihood"]
     assert both["b"] == pytest.approx((first["b"] + second["b"]) / 2)
@@ -75,7 +75,9 @@ def test_cohorts_sum_their_evidence_and_average_their_parameters(monkeypatch):
 
 
 def histograms_in(rows):
-    return read_histograms(parse_table(f"From;To;Count\n{rows}".encode()), "file")
+    return read_histograms(
+        parse_table(f"From;To;Count\n{rows}".encode(), Vocabulary(COLUMNS)), "file"
+    )
 
 
 def test_a_histogram_may_be_uneven_open_ended_and_gapped():

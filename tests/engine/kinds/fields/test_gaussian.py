@@ -4,12 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from engine.clinic.fitting import PriorRequest, fit_prior
-from engine.fields.distribution import Mixture
-from engine.fields.models.interface import Observed
-from engine.fields.models.registry import posterior_of
+from engine.clinic.population.fitting import fit_prior
 from engine.inference.priors import shipped
-from engine.measurements import Kind
+from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.population import Eyes, PriorRequest
 from engine.tasks import run
 from tests.support import UWHVF, cohort, field_series, needs_data
 
@@ -37,7 +38,9 @@ def test_the_shipped_prior_has_the_reference_parameters():
 
 @needs_data
 def test_a_fresh_fit_to_uwhvf_has_the_reference_parameters(scratch):
-    prior = run(fit_prior(Kind.FIELDS, cohort(UWHVF), PriorRequest(model="gaussian"), scratch))
+    prior = run(
+        fit_prior(FIELDS, Eyes(cohort(UWHVF), "UWHVF"), PriorRequest(model="gaussian"), scratch)
+    )
     assert (prior.population.eyes, prior.population.tests) == (3345, 17345)
     assert_matches_reference(prior)
 
@@ -57,7 +60,7 @@ def test_a_fit_recovers_known_parameters(scratch):
     for index, (level, rate) in enumerate(effects):
         years = np.arange(1 + index % 6) + 2.0
         eyes.append((str(index), field_series(rng.normal(level + rate * (years - 2), 1), years)))
-    prior = run(fit_prior(Kind.FIELDS, eyes, PriorRequest(model="gaussian"), scratch))
+    prior = run(fit_prior(FIELDS, Eyes(eyes, "Simulated"), PriorRequest(model="gaussian"), scratch))
     for parameter in prior.parameters:
         assert parameter.mean == pytest.approx(truth[parameter.name], abs=3 * parameter.sd)
 

@@ -5,21 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.fields import wording
-from engine.fields.analysis import FieldResult, Verdict, analyse, refinement
-from engine.fields.local.analysis import Finding
-from engine.fields.local.history import history_of
-from engine.fields.local.layout import CLUSTER_OF, CLUSTERS, PLACES
-from engine.fields.local.posterior import posterior_of
-from engine.fields.outlook import Horizon, outlook
 from engine.inference import store
-from engine.inference.priors import default_prior
-from engine.measurements import Event, EventKind, Eye, Kind, When
+from engine.kinds.fields import wording
+from engine.kinds.fields.analysis import FieldResult, Verdict, analyse, refinement
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.local.analysis import Finding
+from engine.kinds.fields.local.history import history_of
+from engine.kinds.fields.local.layout import CLUSTER_OF, CLUSTERS, PLACES
+from engine.kinds.fields.local.posterior import posterior_of
+from engine.kinds.fields.outlook import Horizon, outlook
+from engine.measurements import Event, EventKind, Eye, When
 from engine.summary import Concern
 from tests.point_support import PATCH_POINTS, fields, series_of, whole_result
 from tests.support import field_series
 
-PRIOR = default_prior(Kind.FIELDS)
+PRIOR = FIELDS.shipped[0]
 FALLING = [replace(test, md=-1 + 0.4 * (-1) ** i) for i, test in enumerate(fields(range(10)))]
 
 

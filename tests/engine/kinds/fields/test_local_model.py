@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.fields.local import prior
-from engine.fields.local.chance import chance_of
-from engine.fields.local.history import History, history_of
-from engine.fields.local.layout import CLUSTER_OF, PLACES, Y, patches
-from engine.fields.local.likelihood import LEVELS_DB, level_prior, slopes
-from engine.fields.local.noise import FLOOR_DB, POINT_SCALES, SCATTER, EyeNoise, eye_noise
-from engine.fields.local.poplr import poplr
-from engine.fields.local.posterior import combine
+from engine.kinds.fields.local import prior
+from engine.kinds.fields.local.chance import chance_of
+from engine.kinds.fields.local.history import History, history_of
+from engine.kinds.fields.local.layout import CLUSTER_OF, PLACES, Y, patches
+from engine.kinds.fields.local.likelihood import LEVELS_DB, level_prior, slopes
+from engine.kinds.fields.local.noise import FLOOR_DB, POINT_SCALES, SCATTER, EyeNoise, eye_noise
+from engine.kinds.fields.local.poplr import poplr
+from engine.kinds.fields.local.posterior import combine
 from tests.point_support import fields, series_of
 from tests.support import DATA, needs_data, rows_of
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.fields import wording
-from engine.fields.analysis import Verdict
-from engine.fields.local.layout import PLACES
-from engine.fields.maps import place_in_words, printout, side_warning
-from engine.measurements import Eye, Point
-from engine.measurements.grids import GRIDS, blind_spot_side, side_suggested
-from engine.measurements.normals import indices, indices_from_deviations
+from engine.kinds.fields import wording
+from engine.kinds.fields.analysis import Verdict
+from engine.kinds.fields.grids import GRIDS, Point, blind_spot_side, side_suggested
+from engine.kinds.fields.local.layout import PLACES
+from engine.kinds.fields.maps import place_in_words, printout, side_warning
+from engine.kinds.fields.normals import indices, indices_from_deviations
+from engine.measurements import Eye
 from engine.summary import Concern
 from tests.point_support import field, fields, series_of, whole_result
 from tests.support import DATA, needs_data, rows_of

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from engine.fields.distribution import Mixture
-from engine.fields.models import components
-from engine.fields.models.interface import Observed
-from engine.fields.models.mixture import with_rate_prior
-from engine.fields.models.registry import MODELS, model_of, posterior_of
 from engine.inference import stan
-from engine.inference.priors import default_prior, shipped
-from engine.measurements import Kind
+from engine.inference.priors import shipped
+from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.models import components
+from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.mixture import with_rate_prior
+from engine.kinds.fields.models.registry import MODELS, model_of, posterior_of
 from engine.tasks import run
 from tests.validation.calibration import calibration
 
-MIXTURE, GAUSSIAN = default_prior(Kind.FIELDS), shipped("fields_gaussian")
+MIXTURE, GAUSSIAN = FIELDS.shipped[0], shipped("fields_gaussian")
 STUDENT_T = replace(
     GAUSSIAN, model="student-t", draws={**GAUSSIAN.draws, "nu": np.full((4, 1000), 3.0)}
 )

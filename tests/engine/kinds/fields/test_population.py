@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from engine.clinic.demo import simulated_cohort
-from engine.clinic.estimating import series_of
-from engine.fields.models.registry import model_of
-from engine.fields.population import checks, slopes
-from engine.fields.population.backtest import Contender, Forecasts, backtest
-from engine.fields.population.cohort import Cohort
-from engine.fields.population.fitting import QUICK_SAMPLING, fit_prior
-from engine.inference.priors import default_prior, shipped
-from engine.measurements import Kind
+from engine.inference.priors import shipped
+from engine.kinds.fields.demo.cohort import simulated_cohort
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.models.registry import model_of
+from engine.kinds.fields.population import checks, slopes
+from engine.kinds.fields.population.backtest import Contender, Forecasts, backtest
+from engine.kinds.fields.population.cohort import Cohort
+from engine.kinds.fields.population.fitting import QUICK_SAMPLING, fit_prior
+from engine.reading.reading import series_of
 from engine.tasks import run
 from tests.support import read
 
-TRUE, WRONG = default_prior(Kind.FIELDS), shipped("fields_gaussian")
+TRUE, WRONG = FIELDS.shipped[0], shipped("fields_gaussian")
 COHORT = Cohort.of(simulated_cohort(200), "Simulated")
 
 
@@ -38,7 +38,7 @@ def test_the_interval_score_is_twice_the_mean_pinball_loss():
 def test_a_backtest_tells_the_better_prior_from_the_worse(scratch):
     true, wrong = Contender(TRUE, False), Contender(WRONG, False)
     assert run(backtest(wrong, true, COHORT, scratch)).clearly_worse
-    assert "better than" in run(backtest(true, wrong, COHORT, scratch)).exhibit.text[0]
+    assert "better than" in run(backtest(true, wrong, COHORT, scratch)).writeup.text[0]
 
 
 def test_predictive_checks_pass_the_true_model_and_fail_a_wrong_one():

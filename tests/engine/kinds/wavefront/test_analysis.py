@@ -1,25 +1,26 @@
 import numpy as np
 import pytest
 
-from engine.inference.priors import default_prior
-from engine.measurements import Eye, Kind, When
+from engine.kinds.view import Outcome
+from engine.kinds.wavefront.analysis import analyse
+from engine.kinds.wavefront.image.quality import MeasuredLoss
+from engine.kinds.wavefront.kind import WAVEFRONT
+from engine.kinds.wavefront.modes import mirror
+from engine.kinds.wavefront.rows import rows
+from engine.kinds.wavefront.selection import Look
+from engine.kinds.wavefront.simulation import by_mode
+from engine.kinds.wavefront.view import WavefrontView
+from engine.measurements import Eye, When
 from engine.summary import Concern
-from engine.wavefront import wording
-from engine.wavefront.analysis import analyse
-from engine.wavefront.modes import mirror
-from engine.wavefront.quality import MeasuredLoss
-from engine.wavefront.rows import rows
-from engine.wavefront.selection import Look, select
-from engine.wavefront.simulation import by_mode
 from tests.wavefronts import CONE, HEALTHY, refitted, series_in_use, wavefront_test
 
 ZEROS = dict.fromkeys(HEALTHY, 0.0)
 
 
-def examined(*tests, **look):
-    series, prior = series_in_use(*tests), default_prior(Kind.WAVEFRONT)
+def examined(*tests, losses=(), **look):
+    series, prior = series_in_use(*tests), WAVEFRONT.shipped[0]
     result = analyse(series, prior)
-    summary = wording.summarise(series, result, select(series, result, prior, Look(**look)))
+    summary = WavefrontView(series, prior, Outcome("", None, result), Look(**look), losses).summary
     return summary, rows(series, result)
 
 

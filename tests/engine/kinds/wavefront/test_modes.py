@@ -2,11 +2,18 @@ import numpy as np
 import pytest
 from scipy.special import eval_jacobi, j1
 
+from engine.kinds.wavefront.image import optics
+from engine.kinds.wavefront.modes import (
+    Wavefront,
+    mirror,
+    mode_at,
+    radial,
+    refraction_of,
+    rescaling,
+)
+from engine.kinds.wavefront.simulation import by_mode
+from engine.kinds.wavefront.zernike import MODES, orders_of, osa_from_noll, osa_index
 from engine.measurements import Eye
-from engine.measurements.zernike import MODES, orders_of, osa_from_noll, osa_index
-from engine.wavefront import optics
-from engine.wavefront.modes import Wavefront, mirror, mode_at, radial, refraction_of, rescaling
-from engine.wavefront.simulation import by_mode
 from tests.wavefronts import basis, disc, refitted, wavefront_test
 
 MICRONS = np.random.default_rng(0).normal(size=MODES)

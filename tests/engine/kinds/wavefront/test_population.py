@@ -5,27 +5,26 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from engine.clinic.aberrations import compare_references
 from engine.errors import SightcastError
-from engine.inference.priors import default_prior
-from engine.measurements import Kind
+from engine.kinds.wavefront.kind import WAVEFRONT
+from engine.kinds.wavefront.population import descriptives, quantiles
+from engine.kinds.wavefront.population.checks import cross_validate, score
+from engine.kinds.wavefront.population.clustering import cluster, shuffle
+from engine.kinds.wavefront.population.cohort import Cohort, Sample
+from engine.kinds.wavefront.population.fitting import fit_prior
+from engine.kinds.wavefront.population.heavy_tails import fit_student
+from engine.kinds.wavefront.population.lines import with_intercept
+from engine.kinds.wavefront.population.work import compare_references
+from engine.kinds.wavefront.reference import Reference
+from engine.kinds.wavefront.simulation import PUBLISHED, by_mode, simulate_cohort
 from engine.tasks import run
-from engine.wavefront.population import descriptives, quantiles
-from engine.wavefront.population.checks import cross_validate, score
-from engine.wavefront.population.clustering import cluster, shuffle
-from engine.wavefront.population.cohort import Eyes, Sample
-from engine.wavefront.population.fitting import fit_prior
-from engine.wavefront.population.heavy_tails import fit_student
-from engine.wavefront.population.lines import with_intercept
-from engine.wavefront.reference import Reference
-from engine.wavefront.simulation import PUBLISHED, by_mode, simulate_cohort
 from tests.support import cohort, needs_data
 from tests.wavefronts import JAEKEN, SEPARATED, em_on_rows, papers_sample, true_labels
 
 
 @pytest.fixture(scope="module")
 def sample():
-    return Sample.of(Eyes.of(simulate_cohort(250), "Simulated"))
+    return Sample.of(Cohort.of(simulate_cohort(250), "Simulated"))
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +66,7 @@ def test_a_second_identical_eye_narrows_no_band(sample):
 
 def test_the_order_of_patients_changes_nothing():
     everyone = simulate_cohort(10)
-    assert Eyes.of(everyone, "").population == Eyes.of(everyone[::-1], "").population
+    assert Cohort.of(everyone, "").population == Cohort.of(everyone[::-1], "").population
 
 
 def test_regressions_agree_with_statsmodels(sample):
@@ -108,7 +107,7 @@ def test_a_clinics_reference_covers_every_mode_pupil_and_age_and_suits_new_eyes(
     assert (old.expected - young.expected)[6] == pytest.approx(40 * 0.004, abs=0.06)
     assert ancient.expected == pytest.approx(old.expected, abs=0.02)
     assert unknown.reach[6] > old.reach[6]
-    scores = run(score(reference, Eyes.of(simulate_cohort(400, seed=1), "")))
+    scores = run(score(reference, Cohort.of(simulate_cohort(400, seed=1), "")))
     assert 0.93 < scores.inside() < 0.97
     assert 0.02 < scores.flagged(0.05) < 0.09
 
@@ -118,7 +117,7 @@ def test_a_reference_of_diseased_eyes_is_clearly_worse(sample, prior):
     eyes = replace(sample.eyes, microns=sample.eyes.microns + cones)
     clinic = eyes.where(eyes.patient < 30)
     assert run(compare_references(run(fit_prior(eyes)), prior, clinic)).clearly_worse
-    assert not run(compare_references(prior, default_prior(Kind.WAVEFRONT), clinic)).clearly_worse
+    assert not run(compare_references(prior, WAVEFRONT.shipped[0], clinic)).clearly_worse
 
 
 def test_orders_filled_with_zeros_and_missing_covariates_are_not_fitted(sample):
@@ -133,8 +132,8 @@ def test_orders_filled_with_zeros_and_missing_covariates_are_not_fitted(sample):
 
 @needs_data
 def test_the_shipped_reference_is_that_of_the_real_eyes_and_is_calibrated():
-    eyes = Eyes.of(cohort(JAEKEN), "")
-    fitted, shipped = run(fit_prior(eyes)), default_prior(Kind.WAVEFRONT)
+    eyes = Cohort.of(cohort(JAEKEN), "")
+    fitted, shipped = run(fit_prior(eyes)), WAVEFRONT.shipped[0]
     assert fitted.population.digest == shipped.population.digest
     for name, values in shipped.draws.items():
         assert fitted.draws[name] == pytest.approx(values)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from engine.kinds.wavefront.image.optics import WAVELENGTH_MICRONS
+from engine.kinds.wavefront.image.quality import FREQUENCIES_CPD, MeasuredLoss, years_apart
+from engine.kinds.wavefront.selection import Selected
 from engine.summary import Figure, Remark, duration, plain, span
-from engine.wavefront.optics import WAVELENGTH_MICRONS
-from engine.wavefront.quality import FREQUENCIES_CPD, MeasuredLoss, years_apart
-from engine.wavefront.selection import Selected
 
 _QUOTED_CPD = 12
 _USUAL_CPD = (1.5, 3, 6, 12, 18)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.wavefront import optics
-from engine.wavefront.modes import Wavefront
-from engine.wavefront.selection import Selected
+from engine.kinds.wavefront.image import optics
+from engine.kinds.wavefront.modes import Wavefront
+from engine.kinds.wavefront.selection import Selected
 
 # The least of each is wide enough that a healthy eye looks pale and sharp.
 _REACHES_MICRONS = (0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 10, 15, 25, 50, 100)

@@ -1,0 +1,1 @@
+"""Taking tests in: importing, the inbox and the watched folder."""

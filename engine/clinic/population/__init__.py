@@ -1,0 +1,1 @@
+"""Work on many patients at once: the library of priors, and studies."""

@@ -1,0 +1,1 @@
+"""Keeping results current, and the views of them that screens and exports read."""

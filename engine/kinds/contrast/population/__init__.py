@@ -1,0 +1,1 @@
+"""Many eyes' contrast tests: fitting priors, and building the shipped ones."""

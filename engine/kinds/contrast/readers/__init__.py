@@ -1,0 +1,1 @@
+"""Reads contrast tests from tables and forms."""

@@ -1,0 +1,78 @@
+"""Chooses how to read a table of contrast tests."""
+
+from engine.kinds.contrast.readers import psychopy
+from engine.kinds.contrast.readers.trial_table import read_contrast
+from engine.kinds.contrast.readers.value_table import read_values
+from engine.kinds.contrast.readers.values import number_of_choices
+from engine.reading.answers import Memory, Option
+from engine.reading.columns import Column, ColumnName
+from engine.reading.reader import Claim, Reader
+from engine.reading.reading import Reading
+from engine.reading.rows import RowReader
+from engine.reading.table import Table
+
+ARM = ColumnName("arm", "Study arm", "arm treatmentarm studyarm | treatment | group")
+TRIAL_COLUMNS = ("frequency", "contrast", "correct")
+
+# PsychoPy names a column after the component or loop that wrote it.
+_PSYCHOPY = {".corr": ("correct", 1), ".response": ("correct", 2), ".intensity": ("contrast", 1)}
+
+
+class ContrastReader(Reader):
+    columns = (
+        ColumnName(
+            "frequency",
+            "Frequency (cpd)",
+            "frequency spatialfrequency spatialfreq sf sfcpd frequencycpd freq cpd",
+        ),
+        ColumnName("contrast", "Contrast", "contrast logcontrast log10contrast contrastlog"),
+        ColumnName("correct", "Correct", "correct iscorrect responsecorrect"),
+        ColumnName("alternatives", "Alternatives", "alternatives nalternatives choices"),
+        ColumnName("condition", "Condition", "condition"),
+        ColumnName("log_cs", "log CS", "logcs log10cs logcontrastsensitivity logsensitivity"),
+        ColumnName("sd", "SD", "sd logcssd"),
+        ColumnName("score", "Score", "score csv1000score"),
+        ColumnName("csv1000_row", "", "row chartrow"),
+        ARM,
+    )
+    options = (
+        Option(
+            "contrast_unit",
+            "The unit of bare contrasts.",
+            ("fraction", "percent", "log"),
+            memory=Memory.WITH_COLUMNS,
+        ),
+        Option(
+            "alternatives",
+            "The choices in each contrast trial, if not stated.",
+            parse=number_of_choices,
+            placeholder="N",
+        ),
+    )
+
+    def column_for(self, heading: str, index: int) -> Column | None:
+        match = _PSYCHOPY.get(heading[heading.rfind(".") :].casefold())
+        return Column(match[0], index, heading, match[1]) if match else None
+
+    def claim(self, table: Table) -> Claim:
+        if psychopy.is_psychopy(table):
+            return Claim.SIGNED
+        if _has_trials(table):
+            return Claim.COMPLETE
+        has_some = _has_values(table) or table.columns.keys() & TRIAL_COLUMNS
+        return Claim.PARTIAL if has_some else Claim.NONE
+
+    def read_table(self, rows: RowReader) -> Reading:
+        if psychopy.is_psychopy(rows.table):
+            return psychopy.read_psychopy(rows)
+        if _has_values(rows.table) and not _has_trials(rows.table):
+            return read_values(rows)
+        return read_contrast(rows)
+
+
+def _has_trials(table: Table) -> bool:
+    return all(name in table.columns for name in TRIAL_COLUMNS)
+
+
+def _has_values(table: Table) -> bool:
+    return "score" in table.columns or "log_cs" in table.columns

@@ -1,0 +1,23 @@
+"""The values in a contrast test's cells, and their limits."""
+
+from engine.errors import SightcastError
+from engine.reading.cells import BadValueError, Quantity
+
+FREQUENCY = Quantity(0.05, 100, "cpd")
+CONTRAST = Quantity(0, 1)
+ALTERNATIVES = Quantity(2, 100)
+
+
+def number_of_choices(cell: str) -> int:
+    value = ALTERNATIVES(cell)
+    if not value.is_integer():
+        raise BadValueError("is not a whole number")
+    return int(value)
+
+
+def frequencies_in(listed: str | None) -> tuple[float, ...]:
+    """Reads a list such as 1,2,4,8."""
+    try:
+        return tuple(FREQUENCY(part) for part in (listed or "").replace(",", " ").split())
+    except BadValueError as error:
+        raise SightcastError(f"One of the frequencies “{listed}” {error}.") from error

@@ -1,0 +1,1 @@
+"""The demo's simulated patients who have visual fields."""

@@ -1,0 +1,1 @@
+"""Reads visual fields from tables, forms and perimeters' own files."""

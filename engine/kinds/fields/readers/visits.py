@@ -1,0 +1,48 @@
+"""A table of each eye's next visit, to forecast it."""
+
+from pathlib import Path
+
+from engine.errors import SightcastError
+from engine.kinds.fields.measurement import FieldTest
+from engine.measurements import Eye, Series, When
+from engine.reading.answers import Answers
+from engine.reading.cells import BadValueError
+from engine.reading.columns import Vocabulary
+from engine.reading.reading import refuse
+from engine.reading.rows import RowReader
+from engine.reading.table import parse_table, read_bytes
+from engine.summary import moment
+
+
+def read_visits(path: Path, answers: Answers) -> dict[tuple[str, Eye], When]:
+    """The next visit of each eye."""
+    reader = RowReader(parse_table(read_bytes(path), Vocabulary()), answers)
+    reader.require("patient", "eye", ("date", "years", "age"))
+    visits: dict[tuple[str, Eye], When] = {}
+    for row in reader.table.rows:
+        with reader.checking(row):
+            when = reader.when(row, future=True)
+            if visits.setdefault((reader.patient(row), reader.eye(row)), when) != when:
+                raise BadValueError("this eye already has another next visit")
+    refuse(reader.problems)
+    return visits
+
+
+def years_to(visit: When, series: Series[FieldTest], patient_id: str) -> float:
+    """Reckoned from the last test, by the first measure of time that the two share."""
+    last = series.entries[-1].test.when
+    if visit.date and last.date:
+        gap = visit.position - last.position
+    elif visit.years is not None:
+        gap = visit.years - (series.years_at(last) if last.years is None else last.years)
+    elif visit.age is not None and last.age is not None:
+        gap = visit.age - last.age
+    else:
+        raise SightcastError(
+            f"The next visit of patient {patient_id} has {visit.basis}, but the tests do not."
+        )
+    if gap < -1e-9:
+        raise SightcastError(
+            f"The next visit of patient {patient_id} ({moment(visit)}) is before the last test."
+        )
+    return series.years_at(last) + gap

@@ -1,0 +1,57 @@
+"""One eye's visual fields with their result."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from engine.kinds.fields import analysis, wording
+from engine.kinds.fields.analysis import FieldResult
+from engine.kinds.fields.maps import side_warning
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.outlook import Horizon, Outlook, outlook
+from engine.kinds.view import EyeView, Row, Viewpoint
+from engine.summary import Headline, Summary
+from engine.tasks import Task, at_once
+
+_MD_SPAN_DB = 12
+
+
+@dataclass(frozen=True, eq=False)
+class FieldView(EyeView[FieldTest, FieldResult]):
+    horizon: Horizon = field(default_factory=Horizon)
+    next_years: float | None = None  # when the next test is due, if not after the usual interval
+
+    def compute(self, scratch: Path) -> Task[FieldResult]:
+        return at_once(lambda: analysis.analyse(self.series, self.sure_prior, self.next_years))
+
+    def refinement(self) -> Task[FieldResult] | None:
+        return analysis.refinement(self.series, self.sure_result)
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return outlook(self.series, self.sure_result, self.sure_prior, self.horizon)
+
+    def result_headline(self) -> Headline:
+        return wording.headline(self.series, self.sure_result)
+
+    def result_summary(self) -> Summary:
+        return wording.summarise(self.series, self.sure_result, self.outlook)
+
+    def result_rows(self, table: str) -> list[Row]:
+        return wording.rows(self.series, self.sure_result)
+
+    def series_cells(self) -> Row:
+        return {"pattern": self.series.key.protocol, "md_source": self.series.key.condition}
+
+    def course(self) -> Iterable[tuple[FieldTest, float]]:
+        return ((test, test.md / _MD_SPAN_DB) for test in self.series.used)
+
+    def warning(self) -> str:
+        return side_warning(self.series)
+
+    def seen_from(self, viewpoint: Viewpoint) -> Self:
+        if isinstance(viewpoint, Horizon) and viewpoint != self.horizon:
+            return replace(self, horizon=viewpoint)
+        return self

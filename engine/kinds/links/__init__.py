@@ -1,0 +1,1 @@
+"""All that involves more than one kind of test. The kinds never import each other."""

@@ -1,0 +1,1 @@
+"""What a wavefront does to the image on the retina."""

@@ -1,0 +1,71 @@
+"""One eye's wavefronts with their result."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from engine.kinds.view import EyeView, Row, Viewpoint
+from engine.kinds.wavefront import analysis, rows, wording
+from engine.kinds.wavefront.analysis import WavefrontResult
+from engine.kinds.wavefront.change import on_common_ground
+from engine.kinds.wavefront.image.quality import MeasuredLoss
+from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.reference import Reference
+from engine.kinds.wavefront.selection import Look, Selected
+from engine.kinds.wavefront.verdict import verdict_on
+from engine.kinds.wavefront.visits import sound_tests
+from engine.summary import Headline, Summary
+from engine.tasks import Task, at_once
+
+_RMS_SPAN_MICRONS = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class WavefrontView(EyeView[WavefrontTest, WavefrontResult]):
+    look: Look = field(default_factory=Look)
+    losses: tuple[MeasuredLoss, ...] = ()  # what the eye's contrast tests found
+    pupil_mm: float | None = None  # to analyse at, if not the reference's
+
+    def compute(self, scratch: Path) -> Task[WavefrontResult]:
+        return at_once(lambda: analysis.analyse(self.series, self.sure_prior, self.pupil_mm))
+
+    @cached_property
+    def selected(self) -> Selected | None:
+        """The test on view and all that follows from it, unless no test has a result."""
+        if not (self.result and self.result.tests):
+            return None
+        reference = Reference.of(self.sure_prior)
+        return Selected(self.series, self.result, reference, self.look, self.losses)
+
+    def result_headline(self) -> Headline:
+        return wording.headline(self.series, self.sure_result)
+
+    def result_summary(self) -> Summary:
+        return wording.summarise(self.series, self.sure_result, self.selected)
+
+    def result_rows(self, table: str) -> list[Row]:
+        return rows.rows(self.series, self.sure_result)
+
+    def course(self) -> Iterable[tuple[WavefrontTest, float]]:
+        compared = self.sure_result.tests
+        alike = on_common_ground([test.wavefront for test in compared]) if compared else []
+        pairs = zip(sound_tests(self.series), alike, strict=True)
+        return [(test, -rms / _RMS_SPAN_MICRONS) for test, one in pairs if (rms := one.rms())]
+
+    def notes(self) -> list[str]:
+        """Says why a test has no expected values, or has another pupil than was asked for."""
+        notes = []
+        for index, test in enumerate(self.result.tests if self.result else ()):
+            if self.pupil_mm and (measured := test.wavefront.pupil_mm) < self.pupil_mm:
+                notes.append(f"kept at its own {measured:g} mm, and not extrapolated.")
+            if test.p_overall is None:
+                words, sentence, _ = verdict_on(self.series, self.sure_result, index)
+                notes.append(f"{words.lower()}: {sentence}")
+        return notes
+
+    def seen_from(self, viewpoint: Viewpoint) -> Self:
+        if isinstance(viewpoint, Look) and viewpoint != self.look:
+            return replace(self, look=viewpoint)
+        return self

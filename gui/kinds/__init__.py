@@ -1,0 +1,1 @@
+"""Each kind of test's tab, figures, forms, report pages and commands."""

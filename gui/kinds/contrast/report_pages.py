@@ -1,0 +1,16 @@
+"""The report page for contrast tests."""
+
+from functools import partial
+
+from engine.kinds.contrast.selection import Selection
+from engine.kinds.contrast.view import ContrastView
+from engine.kinds.view import EyePair
+from gui.kinds.contrast.figure import ContrastFigure
+from gui.kinds.shared.eyes_page import draw_eyes
+from gui.paper.page import Body
+
+
+def report_pages(pair: EyePair[ContrastView]) -> list[Body]:
+    several = any(len(view.series.used) > 1 for view in pair.present)
+    more = [Selection("change"), Selection("trend")] if several else []
+    return [Body(partial(draw_eyes, pair=pair, figure_type=ContrastFigure, more_details=more))]

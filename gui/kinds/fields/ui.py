@@ -1,0 +1,48 @@
+"""The window's side of visual fields."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.view import FieldView
+from engine.kinds.view import AnyView, EyePair
+from gui.kinds.interface import KindUi
+
+if TYPE_CHECKING:
+    from engine.clinic.clinic import Clinic
+    from gui.kinds.shared.entry_form import EntryForm
+    from gui.kinds.shared.population_tab import PopulationTab
+    from gui.kinds.shared.results_tab import ResultsTab
+    from gui.paper.page import Body
+    from gui.work.transfers import Transfers
+
+
+class FieldsUi(KindUi):
+    kind = FIELDS
+
+    def tab_type(self) -> type["ResultsTab"]:
+        from gui.kinds.fields.tab import FieldsTab
+
+        return FieldsTab
+
+    def report_pages(self, pair: EyePair[AnyView]) -> Sequence["Body"]:
+        from gui.kinds.fields.report_pages import report_pages
+
+        return report_pages(pair.of_type(FieldView))
+
+    def forms(self) -> Sequence[type["EntryForm"]]:
+        from gui.kinds.fields.forms import FieldForm
+
+        return (FieldForm,)
+
+    def population_tabs(
+        self, clinic: "Clinic", transfers: "Transfers"
+    ) -> Sequence["PopulationTab"]:
+        from gui.kinds.fields.rates_tab import RatesTab
+
+        return (RatesTab(clinic, transfers),)
+
+    def commands(self) -> Mapping[str, Callable[..., None]]:
+        from gui.kinds.fields.commands import rates
+
+        return {"population rates": rates}

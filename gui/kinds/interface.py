@@ -1,0 +1,54 @@
+"""What the rest of the window knows of a kind of test.
+
+The command line reads this too, so a subclass imports its Qt parts only when they are asked for.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from engine.kinds.interface import Kind
+from engine.kinds.view import AnyView, EyePair
+
+if TYPE_CHECKING:
+    from engine.clinic.clinic import Clinic
+    from gui.kinds.shared.entry_form import EntryForm
+    from gui.kinds.shared.population_tab import PopulationTab
+    from gui.kinds.shared.results_tab import ResultsTab
+    from gui.kinds.shared.section import Section
+    from gui.paper.page import Body
+    from gui.widgets.theme import Theme
+    from gui.work.engine_thread import EngineThread
+    from gui.work.transfers import Transfers
+
+SectionMaker: TypeAlias = Callable[["Clinic", "Theme", "EngineThread", "Transfers"], "Section"]
+
+
+class KindUi(ABC):
+    """One instance of each subclass is listed in `registry.KIND_UIS`."""
+
+    kind: Kind
+
+    @abstractmethod
+    def tab_type(self) -> type["ResultsTab"]: ...
+
+    @abstractmethod
+    def report_pages(self, pair: EyePair[AnyView]) -> Sequence["Body"]: ...
+
+    def forms(self) -> Sequence[type["EntryForm"]]:
+        """For typing a test in, or correcting one. The first is offered on an empty tab."""
+        return ()
+
+    def population_tabs(
+        self, clinic: "Clinic", transfers: "Transfers"
+    ) -> Sequence["PopulationTab"]:
+        """Tabs of the Population page that need more than a `Choice`."""
+        return ()
+
+    def sections(self) -> Mapping[str, SectionMaker]:
+        """Its own sections of the main window, by their titles."""
+        return {}
+
+    def commands(self) -> Mapping[str, Callable[..., None]]:
+        """Its own commands, by all the words that call them, such as "prior published"."""
+        return {}

@@ -1,0 +1,1 @@
+"""The parts from which every kind builds its tab, forms and report pages."""

@@ -1,0 +1,1 @@
+"""Drawing on pages, for a PDF or a printer."""

@@ -1,0 +1,1 @@
+"""Asking the engine for work, and showing its progress."""
