@@ -1,13 +1,16 @@
 """Long work as generators, so that one thread can interleave several jobs and cancel any.
 
 A task yields its progress whenever it can be interrupted, and returns its result. Closing the
-generator cancels it: its `finally` blocks stop whatever Stan processes it started.
+generator cancels it: its `finally` blocks stop whatever Stan processes it started. Work that
+cannot yield, such as reading one large file, calls `checkpoint` in its loops instead.
 """
 
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from threading import Event
 from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -25,6 +28,28 @@ class Progress:
 
 
 Task: TypeAlias = Generator[Progress, None, T]
+
+
+class Cancelled(BaseException):
+    """Unwinds a task that was cancelled between its yields, which rolls back its transaction."""
+
+
+_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+
+
+@contextmanager
+def stopped_by(stop: Event) -> Iterator[None]:
+    """Inside this, `checkpoint` raises `Cancelled` once any thread has set the event."""
+    token = _stop.set(stop)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
+def checkpoint() -> None:
+    if (stop := _stop.get()) and stop.is_set():
+        raise Cancelled
 
 
 def run(task: Task[T], on_progress: Callable[[Progress], None] | None = None) -> T:

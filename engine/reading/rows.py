@@ -19,6 +19,7 @@ from engine.reading.people import LeftOutError, identify
 from engine.reading.reading import Imported, Reading, refuse
 from engine.reading.table import Row, Table, ask_for_columns
 from engine.summary import day, in_words
+from engine.tasks import checkpoint
 
 T = TypeVar("T")
 
@@ -119,6 +120,7 @@ class RowReader:
     @contextmanager
     def checking(self, row: Row) -> Iterator[None]:
         """Notes the row's first fault and goes on, so that one message can name every bad row."""
+        checkpoint()
         try:
             yield
             if row.overflows:

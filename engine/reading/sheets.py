@@ -12,6 +12,7 @@ from engine.errors import SightcastError
 from engine.measurements import fold
 from engine.reading.columns import Vocabulary
 from engine.reading.workbook import limit_rows, read_workbook
+from engine.tasks import checkpoint
 
 _TITLE_ROWS = 50
 _FEWEST_COLUMNS = 3
@@ -137,6 +138,7 @@ def _sheet(lines: _Lines, vocabulary: Vocabulary) -> Sheet:
         headings.pop()
     body = []
     for line, cells in itertools.chain(opening[header + 1 :], remaining):
+        checkpoint()
         is_comment = len(cells) < scores[header][0] and "".join(cells[:1]).startswith("# ")
         if any(cells) and not is_comment and cells[: len(headings)] != headings:
             body.append((line, cells))

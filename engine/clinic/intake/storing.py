@@ -28,6 +28,7 @@ from engine.records.database import Connection
 from engine.records.patients import Patient
 from engine.records.stored_tests import Version
 from engine.summary import count, moment
+from engine.tasks import checkpoint
 
 
 @dataclass
@@ -62,6 +63,7 @@ class Storing:
         for found in self._reading.tests:
             by_patient[found.patient_id].append(found)
         for patient_id, own in by_patient.items():
+            checkpoint()
             try:
                 self._store_patient(self._reading.people[patient_id], own)
             except BadValueError as error:
