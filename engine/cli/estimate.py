@@ -10,13 +10,16 @@ from engine.errors import SightcastError
 from engine.inference.priors import load_prior
 from engine.kinds.registry import kind_named, kind_with_table
 from engine.reading.answers import Answers
-from engine.reading.reading import listed
+from engine.reading.reading import ImportedEvent, listed
 
 
 def estimate(
     file: Annotated[Path, typer.Argument(help="A table of tests, or a device's export.")],
     prior: Annotated[
         Path | None, typer.Option(help="A prior, in place of the shipped one.")
+    ] = None,
+    events: Annotated[
+        Path | None, typer.Option(help="A table of events, such as surgery, for these eyes.")
     ] = None,
     *,
     estimate_options: Answers,
@@ -35,8 +38,15 @@ def estimate(
         raise SightcastError(f"--{table} is for {kind_with_table(table).noun}, not {kind.noun}.")
     if reading.notes:
         say(listed(reading.notes))
+    timeline: list[ImportedEvent] = []
+    if events:
+        found = estimating.read_event_file(events, answers)
+        timeline += found.events
+        strangers = sorted(found.people.keys() - reading.people.keys())
+        if notes := [*found.notes, *(f"Patient {one} has no tests." for one in strangers)]:
+            say(listed([f"{events.name}: {note}" for note in notes]))
     views = with_progress(
-        estimating.estimate(reading, scratch_without_clinic(), named, estimate_options)
+        estimating.estimate(reading, scratch_without_clinic(), named, estimate_options, timeline)
     )
     notes = [
         f"Patient {patient_id}, {view.series.key.eye}: {note}"

@@ -51,11 +51,13 @@ SHARED_COLUMNS = (
     ColumnName("test", "Test number", "test testid testnumber testno | session || visit"),
     ColumnName("protocol", "Protocol", "protocol"),
     ColumnName("device", "Device", "device perimeter instrument machine devicename | manufacturer"),
+    ColumnName("event", "Event", "event eventtype | procedure intervention"),
+    ColumnName("new_baseline", "New baseline", "newbaseline"),
+    ColumnName("note", "Note", "note | notes || comment"),
     ColumnName("uid", "", "uid sopinstanceuid"),
 )
 # For forms, whose inputs have our names for columns.
 SHARED_LABELS = {column.name: column.label for column in SHARED_COLUMNS if column.label}
-SHARED_LABELS |= {"event": "Event", "note": "Note"}
 
 
 @dataclass(frozen=True)

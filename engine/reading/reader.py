@@ -9,6 +9,7 @@ from pathlib import Path
 from engine.errors import SightcastError
 from engine.reading.answers import SHARED_OPTIONS, Answers, Option
 from engine.reading.columns import Column, ColumnName, Vocabulary
+from engine.reading.events import read_events
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
 from engine.reading.sheets import decode, is_workbook, text_sheet, workbook_sheet
@@ -55,7 +56,8 @@ class Reader(ABC):
 
 
 class Readers:
-    """Several kinds' readers as one. A table that no reader claims goes to the first."""
+    """Several kinds' readers as one. A table that no reader claims is one of events, or else
+    goes to the first reader."""
 
     def __init__(self, readers: Iterable[Reader]) -> None:
         self._readers = own = list(readers)
@@ -101,6 +103,8 @@ class Readers:
 
     def read_table(self, table: Table, answers: Answers) -> Reading:
         claims = [reader.claim(table) for reader in self._readers]
+        if "event" in table.columns and max(claims) == Claim.NONE:
+            return read_events(RowReader(table, answers))
         if max(claims) == Claim.COMPLETE and claims.count(Claim.COMPLETE) > 1:
             raise SightcastError(
                 "The table holds more than one kind of test. Save each on its own."

@@ -1,10 +1,11 @@
 """What reading a file gives."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from engine.errors import SightcastError
-from engine.measurements import Entry, Everyone, Measurement, Person, group_series
+from engine.measurements import Entry, Event, Everyone, Measurement, Person, group_series
 from engine.reading.answers import Answers
 
 MOST_LISTED = 10
@@ -19,8 +20,15 @@ class Imported:
 
 
 @dataclass(frozen=True)
+class ImportedEvent:
+    patient_id: str
+    event: Event
+    line: int
+
+
+@dataclass(frozen=True)
 class Reading:
-    kind: str
+    kind: str  # empty for a table of events
     people: dict[str, Person]
     tests: list[Imported]
     notes: list[str]  # values that were dropped or flagged
@@ -28,6 +36,7 @@ class Reading:
     layout: str = ""  # a hash of a table's headings
     answers: Answers = field(default_factory=Answers)  # with any that were remembered
     lasting: Answers | None = None  # those to remember for the layout
+    events: Sequence[ImportedEvent] = ()
 
 
 def listed(lines: list[str]) -> str:
@@ -40,13 +49,18 @@ def refuse(problems: list[str]) -> None:
         raise SightcastError(listed(problems))
 
 
-def series_of(reading: Reading) -> Everyone:
+def series_of(reading: Reading, events: Iterable[ImportedEvent] = ()) -> Everyone:
     """Each series with its patient's ID, exactly as a clinic would hold it."""
     entries: dict[str, list[Entry[Measurement]]] = defaultdict(list)
     for found in reading.tests:
         entries[found.patient_id].append(Entry(found.test, found.test.default_exclusion))
+    timelines: dict[str, list[Event]] = defaultdict(list)
+    for one in events:
+        timelines[one.patient_id].append(one.event)
     return [
         (patient_id, series)
         for patient_id, own in entries.items()
-        for series in group_series(own, birth_date=reading.people[patient_id].birth_date)
+        for series in group_series(
+            own, timelines[patient_id], reading.people[patient_id].birth_date
+        )
     ]

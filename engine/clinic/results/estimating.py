@@ -1,5 +1,6 @@
 """Analyses a file without storing anything."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,14 @@ from engine.errors import SightcastError, flag_of
 from engine.inference.priors import Prior
 from engine.kinds.interface import Kind, Views
 from engine.kinds.registry import KINDS, kind_named, readers
+from engine.measurements import Everyone, Eye
 from engine.reading.answers import Answers, Option
+from engine.reading.columns import Vocabulary
+from engine.reading.events import read_events
 from engine.reading.files import naming
-from engine.reading.reading import Reading, series_of
+from engine.reading.reading import ImportedEvent, Reading, series_of
+from engine.reading.rows import RowReader
+from engine.reading.table import parse_table, read_bytes
 from engine.tasks import Progress, Task, part
 
 
@@ -19,11 +25,40 @@ def read_for_estimate(file: Path, prior: Prior | None, given: Answers, answers: 
     for kind in KINDS:
         answers = answers.over(kind.implied_answers(prior, given))
     with naming(file):
-        return replace(readers().read_file(file, answers), answers=answers)
+        reading = readers().read_file(file, answers)
+        if not reading.kind:
+            raise SightcastError("It holds events. Give it with --events, beside a table of tests.")
+    return replace(reading, answers=answers)
+
+
+def read_event_file(file: Path, answers: Answers) -> Reading:
+    """The answers about lines and columns are for the table of tests, so they do not apply."""
+    with naming(file):
+        return read_events(
+            RowReader(parse_table(read_bytes(file), Vocabulary()), Answers(answers.given))
+        )
+
+
+def _check_events(everyone: Everyone, events: Sequence[ImportedEvent]) -> None:
+    """Refuses an event that its eye's series would pass over."""
+    bases: dict[tuple[str, Eye], set[str | None]] = defaultdict(set)
+    for patient_id, series in everyone:
+        for eye in (series.key.eye, Eye.OU):
+            bases[patient_id, eye].add(series.start.basis)
+    for one in events:
+        own, basis = bases[one.patient_id, one.event.eye], one.event.when.basis
+        if own and basis not in own:
+            raise SightcastError(
+                f"The event on line {one.line} is timed by {basis}, but that eye's tests are not."
+            )
 
 
 def estimate(
-    reading: Reading, scratch: Path, prior: Prior | None = None, given: Answers | None = None
+    reading: Reading,
+    scratch: Path,
+    prior: Prior | None = None,
+    given: Answers | None = None,
+    events: Sequence[ImportedEvent] = (),
 ) -> Task[Views]:
     """`given` holds the values of the kinds' options. Naming a prior asserts that the tests are
     of its protocol."""
@@ -35,9 +70,13 @@ def estimate(
         )
     if prior:
         prior.require_convergence()
+    if events and not kind.follows_events:
+        raise SightcastError(f"Events do not change the analysis of {kind.noun}.")
+    everyone = series_of(reading, events)
+    _check_events(everyone, events)
     waiting: Views = [
         (patient_id, kind.view_type(series, prior or shipped.for_series(kind, series)))
-        for patient_id, series in series_of(reading)
+        for patient_id, series in everyone
     ]
     waiting, views = kind.prepare_estimate(waiting, prior, given, reading.answers), []
     for index, (patient_id, view) in enumerate(waiting):

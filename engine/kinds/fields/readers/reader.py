@@ -34,7 +34,9 @@ class FieldReader(Reader):
         return Column(f"{layer} {int(numbered[2])}", index, heading, 0)
 
     def claim(self, table: Table) -> Claim:
-        return Claim.COMPLETE if "md" in table.columns else Claim.NONE
+        if "md" in table.columns:
+            return Claim.COMPLETE
+        return Claim.PARTIAL if "db 10" in table.columns else Claim.NONE
 
     def read_table(self, rows: RowReader) -> Reading:
         return read_fields(rows)

@@ -1,0 +1,51 @@
+"""A table of events, such as surgery, with one row for each."""
+
+import re
+
+from engine.measurements import Event, EventKind, fold
+from engine.reading import cells
+from engine.reading.reading import ImportedEvent, Reading, refuse
+from engine.reading.rows import RowReader, check_born
+from engine.reading.table import Row
+
+# The first that matches decides. A glaucoma operation comes before the cataract surgery that it
+# may be combined with, and the bare word "surgery" comes after "cataract" and "laser".
+_WORDS = (
+    (EventKind.SURGERY, r"trab\b|trabeculectomy|tube|shunt|valve|stent|migs|xen|sclerectomy|bleb"),
+    (EventKind.CATARACT, r"cataract|phaco|phako|iol\b|lens"),
+    (EventKind.LASER, r"laser|slt\b|alt\b|trabeculoplasty|iridotomy|cyclo|yag"),
+    (EventKind.SURGERY, r"surg|operation"),
+    (EventKind.DROPS, r"drop|medic"),
+    (EventKind.OTHER, r"other|baseline"),
+)
+_BASELINE = re.compile(r"(new[ _-]?)?baseline")
+
+
+def read_events(reader: RowReader) -> Reading:
+    """A row that repeats another is read once."""
+    reader.require("patient", "eye", "event", ("date", "years", "age"))
+    found: dict[tuple[str, Event], ImportedEvent] = {}
+    for row in reader.table.rows:
+        with reader.checking(row):
+            patient, event = reader.patient(row), _event(reader, row)
+            check_born(event.when, reader.people[patient].birth_date)
+            found.setdefault((patient, event), ImportedEvent(patient, event, row.line))
+    refuse(reader.problems)
+    repeats = len(reader.table.rows) - len(found)
+    return Reading("", reader.people, [], reader.notes, repeats, events=list(found.values()))
+
+
+def _event(reader: RowReader, row: Row) -> Event:
+    """The file's own name for the event is kept in its note, where that says more than ours."""
+    name = reader.required(row, "event", cells.text)
+    words = fold(name)
+    kind = next((kind for kind, start in _WORDS if re.search(rf"(?<![a-z])({start})", words)), None)
+    if kind is None:
+        kind = EventKind.OTHER
+        reader.notes.append(f"Line {row.line}: “{name}” is read as “{kind}”.")
+    is_baseline = bool(_BASELINE.fullmatch(words))
+    if not cells.is_missing(row["new_baseline"]):
+        is_baseline = reader.required(row, "new_baseline", cells.truth)
+    own_name = None if words in fold(kind) or _BASELINE.fullmatch(words) else name
+    note = ". ".join(filter(None, [own_name, reader.optional(row, "note", cells.text)]))
+    return Event(kind, reader.eye(row), reader.when(row), note, is_baseline)
