@@ -1,7 +1,8 @@
 """One series with its prior and its result: what every screen, report and export reads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from engine.summary import (
     SharedVerdict,
     Summary,
     failed,
+    in_words,
 )
 from engine.tasks import Task
 
@@ -177,6 +179,7 @@ def narrowed(view: AnyView, view_type: type[V]) -> V:
 class EyePair(Generic[V_co]):
     """The right and left eye's series of one protocol: a page of the screen, and of the report."""
 
+    key: tuple[str, ...]  # tells it from the chart's other pairs, as its title may not
     title: str
     eyes: Mapping[Eye, V_co | None]  # right and left, or both together
 
@@ -185,18 +188,48 @@ class EyePair(Generic[V_co]):
         return [view for view in self.eyes.values() if view]
 
     @property
-    def key(self) -> tuple[bool, str, str]:
-        """Tells it from the chart's other pairs, as its title may not."""
-        return self.present[0].series.key.pairing
-
-    @property
     def concern(self) -> Concern:
         return max(view.headline.concern for view in self.present)
 
     def of_type(self, view_type: type[V]) -> "EyePair[V]":
         eyes = {eye: narrowed(view, view_type) if view else None for eye, view in self.eyes.items()}
-        return EyePair(self.title, eyes)
+        return EyePair(self.key, self.title, eyes)
 
     def seen_from(self, viewpoint: Viewpoint) -> Self:
         eyes = {eye: view.seen_from(viewpoint) if view else None for eye, view in self.eyes.items()}
         return replace(self, eyes=eyes)
+
+
+def in_pairs(views: Sequence[V], title_of: Callable[[str, str], str]) -> list[EyePair[V]]:
+    """Sets each right eye's series beside the left eye's that it can be compared with.
+
+    `title_of` names a protocol and a condition. The most worrying pair comes first, then the most
+    tested.
+    """
+
+    def family(view: V) -> tuple[Eye, str, str]:
+        eye, _, condition = view.series.key
+        return eye, view.series.entries[0].test.series_protocol, condition
+
+    sizes = Counter(map(family, views))
+    groups: dict[tuple[str, ...], list[V]] = defaultdict(list)
+    for view in views:
+        eye, protocol, condition = family(view)
+        # Where an eye has several series of one family, each goes by its own protocol.
+        if any(sizes[other, protocol, condition] > 1 for other in Eye):
+            protocol = view.series.key.protocol
+        groups["binocular" if eye is Eye.OU else "", protocol, condition].append(view)
+    pairs = []
+    for key, own in groups.items():
+        binocular, _, condition = key
+        protocols = sorted({protocol for view in own for protocol in view.series.protocols})
+        title = ", ".join(filter(None, [title_of(in_words(protocols), condition), binocular]))
+        eyes: dict[Eye, V | None] = dict.fromkeys([Eye.OU] if binocular else [Eye.OD, Eye.OS])
+        pairs.append(EyePair(key, title, eyes | {view.series.key.eye: view for view in own}))
+    return sorted(
+        pairs,
+        key=lambda pair: (
+            -max(pair.concern, Concern.UNKNOWN),
+            -sum(len(view.series.entries) for view in pair.present),
+        ),
+    )

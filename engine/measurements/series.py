@@ -55,12 +55,7 @@ class SeriesKey(NamedTuple):
 
     @classmethod
     def of(cls, test: Measurement) -> "SeriesKey":
-        return cls(test.eye, test.series_protocol, test.condition)
-
-    @property
-    def pairing(self) -> tuple[bool, str, str]:
-        """Equal for a right and a left eye's series that are shown side by side."""
-        return self.eye is Eye.OU, self.protocol, self.condition
+        return cls(test.eye, test.protocol, test.condition)
 
 
 @dataclass(frozen=True)
@@ -77,6 +72,11 @@ class Series(Generic[T]):
     @property
     def start(self) -> When:
         return self.entries[0].test.when
+
+    @cached_property
+    def protocols(self) -> tuple[str, ...]:
+        """Those of its tests. There are several only where they can be compared."""
+        return tuple(sorted({entry.test.protocol for entry in self.entries}))
 
     def years_at(self, when: When) -> float:
         """Years since the first test, for a time on the series' own basis."""
@@ -113,10 +113,16 @@ def age_at(when: When, birth_date: dt.date | None) -> float | None:
 def group_series(
     entries: Iterable[Entry[T]], events: Sequence[Event] = (), birth_date: dt.date | None = None
 ) -> list[Series[T]]:
-    """Splits one patient's tests of one kind by eye, protocol and condition."""
+    """Splits one patient's tests of one kind by eye, comparable protocols and condition."""
     groups: dict[SeriesKey, list[Entry[T]]] = defaultdict(list)
     for entry in entries:
-        groups[SeriesKey.of(entry.test)].append(entry)
+        groups[SeriesKey.of(entry.test)._replace(protocol=entry.test.series_protocol)].append(entry)
+    for key, members in list(groups.items()):
+        # A series keeps its tests' own protocol, unless it really joins several on one clock.
+        tests = [entry.test for entry in members]
+        if len({test.protocol for test in tests}) == 1 or len({test.basis for test in tests}) > 1:
+            for entry in groups.pop(key):
+                groups[SeriesKey.of(entry.test)].append(entry)
     found = []
     for key, members in sorted(groups.items()):
         ordered = tuple(sorted(members, key=lambda entry: entry.test.order))

@@ -12,13 +12,13 @@ from engine.clinic.results.stored import headlines_in, input_hash, read_result, 
 from engine.errors import DamagedFileError, SightcastError
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS, kind_named, linked
-from engine.kinds.view import AnyView, EyePair, Viewpoint
-from engine.measurements import Event, Eye
+from engine.kinds.view import AnyView, EyePair, Viewpoint, in_pairs
+from engine.measurements import Event
 from engine.records import charts, counters, events, patients
 from engine.records.charts import ChartKey
 from engine.records.database import Connection
 from engine.records.patients import Patient
-from engine.summary import Concern, Headline
+from engine.summary import Headline
 from engine.tasks import Progress, Task
 
 
@@ -48,23 +48,7 @@ class ChartView:
 
     @cached_property
     def pairs(self) -> list[EyePair[AnyView]]:
-        """The most worrying comes first, then the most tested."""
-        groups: dict[tuple[bool, str, str], dict[Eye, AnyView | None]] = {}
-        for view in self.eyes:
-            key = view.series.key
-            places = dict.fromkeys([Eye.OU] if key.eye is Eye.OU else [Eye.OD, Eye.OS])
-            groups.setdefault(key.pairing, places)[key.eye] = view
-        pairs = (
-            EyePair(self.kind.title_of(*setup) + (", binocular" if binocular else ""), eyes)
-            for (binocular, *setup), eyes in groups.items()
-        )
-        return sorted(
-            pairs,
-            key=lambda pair: (
-                -max(pair.concern, Concern.UNKNOWN),
-                -sum(len(view.series.entries) for view in pair.present),
-            ),
-        )
+        return in_pairs(self.eyes, self.kind.title_of)
 
 
 def linked_charts(own: Sequence[ChartView]) -> list[ChartView]:

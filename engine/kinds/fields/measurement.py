@@ -30,6 +30,7 @@ RELIABILITY = ("false_positives", "false_negatives", "fixation_losses")
 MD = Quantity(-40, 20, "dB")
 
 _ROUNDING = dict.fromkeys(("md", "psd", *RELIABILITY), 0.0051) | {"vfi": 0.51}
+_HOLDS_THE_STANDARD = re.compile(r"\b(24-2C|30-2)\b")
 _SHORTEST_TEST = dt.timedelta(seconds=60)
 _STANDARD_NAME = re.compile(
     r"(Octopus )?((10|24|30|60)-[124]C?|G[12P]?|M[12]?|32|LV[CP])( SWAP| FDT)?( size [IV]+)?"
@@ -66,6 +67,11 @@ class FieldTest(Measurement):
     def condition(self) -> str:
         """Keeps a device's MDs and computed ones in separate series."""
         return self.md_source.value
+
+    @property
+    def series_protocol(self) -> str:
+        """The 24-2C and the 30-2 hold every point of the 24-2, so they continue its series."""
+        return _HOLDS_THE_STANDARD.sub(STANDARD_PATTERN, self.protocol)
 
     @property
     def order(self) -> tuple[object, ...]:
