@@ -6,6 +6,7 @@ from argparse import ArgumentError, ArgumentParser
 from contextlib import suppress
 from pathlib import Path
 
+from engine import log
 from engine.errors import SightcastError
 from gui.app.launching import open_own_clinic
 
@@ -14,14 +15,20 @@ def main() -> None:
     """Ends any refusal with one plain message and a non-zero status."""
     # Unwinding, where the default would not, stops Stan and removes its working files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    log.start()
     try:
         _start()
     except SightcastError as error:
+        log.error("A command was refused", error)
         sys.exit(str(error))
     except OSError as error:
+        log.error("The system stopped a command", error)
         sys.exit(f"Sightcast stopped: {error}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    except Exception as error:
+        log.error("A command met an unexpected error", error)
+        raise
 
 
 def _start() -> None:
