@@ -64,14 +64,20 @@ def identity() -> str:
 def obtain() -> Toolchain:
     if cmdstan := os.environ.get("CMDSTAN"):
         return Toolchain(Path(cmdstan), dict(os.environ))
-    prefix = cache_folder() / f"cmdstan-{CMDSTAN_VERSION}"
-    complete = prefix / ".complete"
-    if not complete.exists():
-        print("Fetching CmdStan and a compiler from conda-forge", file=sys.stderr)
-        asyncio.run(_install(prefix))
-        complete.touch()
+    prefix = from_conda_forge("cmdstan", CMDSTAN_VERSION, cache_folder())
     programs = prefix / ("Library/bin" if sys.platform == "win32" else "bin")
     return Toolchain(programs / "cmdstan", _activated(prefix))
+
+
+def from_conda_forge(package: str, version: str, folder: Path) -> Path:
+    """Installs a package and all that it needs under `folder`, once. Returns where."""
+    prefix = folder / f"{package}-{version}"
+    complete = prefix / ".complete"
+    if not complete.exists():
+        print(f"Fetching {package} {version} from conda-forge", file=sys.stderr)
+        asyncio.run(_install(f"{package}={version}", prefix))
+        complete.touch()
+    return prefix
 
 
 def _activated(prefix: Path) -> dict[str, str]:
@@ -92,12 +98,10 @@ def _activated(prefix: Path) -> dict[str, str]:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-async def _install(prefix: Path) -> None:
+async def _install(spec: str, prefix: Path) -> None:
     import rattler
 
     records = await rattler.solve(
-        ["conda-forge"],
-        [f"cmdstan={CMDSTAN_VERSION}"],
-        virtual_packages=rattler.VirtualPackage.detect(),
+        ["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, prefix, show_progress=False)

@@ -17,7 +17,7 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
     """No test touches the user's own clinic or settings."""
-    for name in ("DATA", "CONFIG", "CACHE"):
+    for name in ("DATA", "CONFIG", "CACHE", "STATE"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / "home é" / name.lower()))
 
 

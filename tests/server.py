@@ -10,21 +10,36 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+from filelock import FileLock
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.storage import backups
 from engine.records.postgres import STAFF_ROLE, Login
 from engine.tasks import run
+from installer import toolchain
 
 OWNER, STAFF, COLLEAGUE, OUTSIDER = (
     Login(name, f"secret of {name}") for name in ("owner", "staff_a", "staff_b", "outsider")
 )
 
 
+POSTGRESQL_VERSION = "17"
+_CACHE = toolchain.cache_folder()  # found before any test moves the home folders
+
+
+def server_programs():
+    """PostgreSQL from conda-forge, so that the tests need none to be installed."""
+    folder = _CACHE
+    if os.getuid() == 0:  # the server then runs as nobody, who cannot enter root's home
+        folder = Path("/var/cache/sightcast-tests")
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "postgresql.lock"):
+        return toolchain.from_conda_forge("postgresql", POSTGRESQL_VERSION, folder) / "bin"
+
+
 class Server:
     def __init__(self, folder):
-        found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-        self.programs, self.folder = Path(found).resolve().parent, folder
+        self.programs, self.folder = server_programs(), folder
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self._user = "nobody" if os.getuid() == 0 else None  # PostgreSQL will not run as root
