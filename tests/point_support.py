@@ -5,14 +5,15 @@ import numpy as np
 from engine.kinds.fields.analysis import analyse, refinement
 from engine.kinds.fields.grids import GRIDS, Point, in_order, mirrored
 from engine.kinds.fields.kind import FIELDS
-from engine.kinds.fields.local.layout import PLACES
+from engine.kinds.fields.local.analysis import analyse_points
+from engine.kinds.fields.local.layout import STANDARD_PLACES
 from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.normals import indices, norms_for
 from engine.measurements import Entry, Eye, When, group_series
 from engine.tasks import run
 
 NASAL_PATCH = ((-21, -3), (-15, -3), (-15, -9))
-PATCH_POINTS = [PLACES.index(place) for place in NASAL_PATCH]
+PATCH_POINTS = [STANDARD_PLACES.index(place) for place in NASAL_PATCH]
 
 
 def field(loss=None, eye=Eye.OD, years=0.0, rng=None, pattern="24-2", age=60.0):
@@ -46,3 +47,8 @@ def whole_result(series):
     result = analyse(series, FIELDS.shipped[0])
     task = refinement(series, result)
     return run(task) if task else result
+
+
+def local_result(series):
+    """With the forecast for six months after the last test."""
+    return run(analyse_points(series, series.years_at(series.entries[-1].test.when) + 0.5))

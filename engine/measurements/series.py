@@ -24,6 +24,7 @@ class Entry(Generic[T]):
     exclusion: str | None = None  # the reason, when the test is left out of the analysis
     key: int = 0  # its row; zero for a test that is not stored
     corrected: bool = False
+    baseline: bool = False  # whether someone chose it as a test to compare the later ones with
 
     @property
     def used(self) -> bool:
@@ -88,7 +89,7 @@ class Series(Generic[T]):
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that an analysis may depend on. Row keys and free text stay out."""
-        tests = [(entry.test, entry.used, self.age_at(entry.test.when)) for entry in self.entries]
+        tests = [(e.test, e.used, e.baseline, self.age_at(e.test.when)) for e in self.entries]
         events = [(event.kind, event.when, event.new_baseline) for event in self.events]
         return digest_of((tests, events))
 

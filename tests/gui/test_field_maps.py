@@ -99,7 +99,7 @@ def test_the_wrong_side_is_announced_in_every_view_and_on_every_page(user, clini
         assert warning in user.text_of(tab)
     (tmp_path / "report.pdf").write_bytes(report_pdf([chart_of(clinic)]))
     pages = [words(page) for page in PdfReader(tmp_path / "report.pdf").pages]
-    assert [warning in page for page in pages] == [True] * 3
+    assert [warning in page for page in pages] == [True] * 4
 
 
 def test_the_report_shows_fields_of_every_pattern_and_rates_only_where_they_apply(
@@ -114,4 +114,6 @@ def test_the_report_shows_fields_of_every_pattern_and_rates_only_where_they_appl
     assert sum("Pattern deviation" in page for page in pages) == 3
     assert sum("PoPLR" in page for page in pages) == 1
     assert "6 fields" in pages[1]
-    assert "Inferior arcuate" in pages[2]
+    assert "Change from baseline" in pages[2]
+    assert "limits are Sightcast's own" in pages[2]
+    assert "Inferior arcuate" in pages[3]

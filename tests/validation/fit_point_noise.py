@@ -15,11 +15,8 @@ from tests.validation.point_data import retest
 
 
 def log_likelihood(scatter, history: History, eye):
-    scales, offsets = eye.scale * noise.POINT_SCALES, eye.visits_db
-    total = sum(
-        scatter.log_likelihood(db, offset, LEVELS_DB, scales).astype(float)
-        for db, offset in zip(history.db, offsets, strict=True)
-    )
+    scales, offsets = eye.scale * noise.POINT_SCALES, eye.visits_db[:, None]
+    total = scatter.log_likelihood(history.db, offsets, LEVELS_DB, scales).sum(0, dtype=float)
     return logsumexp(total + np.log(level_prior(history))[:, None], axis=(0, 1)).sum()
 
 

@@ -32,3 +32,9 @@ def six_monthly(series, order):
 
 def retest():
     return [history_of(six_monthly(s, range(len(s.used)))) for s in public("retest_24-2")]
+
+
+def uwhvf():
+    """Each eye's history, with its patient's ID."""
+    reading = readers().read_file(DATA / "fields" / "uwhvf_points.csv", Answers())
+    return [(patient, history_of(series)) for patient, series in everyone_in(reading)]

@@ -7,24 +7,25 @@ import numpy as np
 
 from engine.kinds.fields.analysis import Verdict
 from engine.kinds.fields.grids import blind_spot_side
-from engine.kinds.fields.local.analysis import PROGRESSING_P, changes, forecast
-from engine.kinds.fields.local.chance import chance_of
+from engine.kinds.fields.local.analysis import PROGRESSING_P
+from engine.kinds.fields.local.defects import new_defect
+from engine.kinds.fields.local.fitted import fitted
+from engine.kinds.fields.local.forecast import forecast
 from engine.kinds.fields.local.history import history_of
-from engine.kinds.fields.local.layout import CLUSTER_OF
-from engine.kinds.fields.local.posterior import posterior_of
+from engine.kinds.fields.local.rates import PointRates
 from tests.point_support import series_of, whole_result
 from tests.support import print_table
 from tests.validation.point_data import public, retest, six_monthly
-from tests.validation.point_simulation import LOSSES, NOISES, simulate
+from tests.validation.point_simulation import CLUSTER_OF, LOSSES, NOISES, simulate
 
-PROGRESSING = (Verdict.SUDDEN, Verdict.PROGRESSING, Verdict.LOCAL)
+PROGRESSING = (Verdict.NEW_DEFECT, Verdict.SUDDEN, Verdict.PROGRESSING, Verdict.LOCAL)
 FLAGGED = (*PROGRESSING, Verdict.POSSIBLY_FAST, Verdict.POSSIBLY_LOCAL)
 RESAMPLES = 2000
 
 
 def outcome(series):
     result = whole_result(series)
-    p_values = (result.local.p_value, result.local.poplr_p) if result.local else (1, 1)
+    p_values = (result.local.p_value, result.local.poplr_p) if result.local.points else (1, 1)
     return result.verdict in PROGRESSING, result.verdict in FLAGGED, *p_values
 
 
@@ -93,24 +94,27 @@ def false_alarms():
     print_table(rows)
 
 
-def forecast_errors(history, test, rng):
-    before, years, db = history.part(slice(test)), history.years[test], history.db[test].clip(0)
-    low, middle, high = forecast(before, years, rng)
-    line = np.polyval(np.polyfit(before.years, before.db.clip(0), 1), years).clip(0, 40)
-    guesses = np.array([middle, line, before.db[-3:].clip(0).mean(0)])
-    return *np.abs(guesses - db).mean(1), np.mean((low - 0.5 <= db) & (db <= high + 0.5))
+def forecast_errors(history, test):
+    before, years, db = history.part(slice(test)), history.years[test], history.db[test]
+    defect = new_defect(before, fitted().defects)
+    low, middle, high = forecast(before, years, defect, fitted().forecast)
+    line = np.polyval(np.polyfit(before.years, before.db, 1), years).clip(0, 40)
+    guesses = np.array([middle, line, before.db[-3:].mean(0), before.db.mean(0)])
+    return *np.abs(guesses - db).mean(1), np.mean((low <= db) & (db <= high))
 
 
 def forecasts():
-    rng, rows = np.random.default_rng(0), []
+    rows = []
     for name in ("glaucoma_24-2", "lei_reliable", "lei_stable_reliable"):
         errors = [
-            forecast_errors(history, test, rng)
+            forecast_errors(history, test)
             for history in map(history_of, public(name))
             for test in ((3, 6, 9) if "lei" in name else range(3, len(history.years)))
         ]
         *means, covered = np.mean(errors, axis=0)
-        methods = zip(("Sightcast", "Least squares", "Mean of last three"), means, strict=True)
+        methods = zip(
+            ("Sightcast", "Least squares", "Mean of last three", "Mean of all"), means, strict=True
+        )
         rows.append(
             {"Series": name, "Forecasts": len(errors)}
             | {method: f"{error:.2f} dB" for method, error in methods}
@@ -127,11 +131,11 @@ def simulations():
             p_values = []
             for eye in eyes * (6 if loss == "none" else 2):
                 history, rates = simulate(eye, loss, noise, 10, rng)
-                posterior = posterior_of(history)
-                p_values.append(chance_of(history, posterior.noise.scale))
+                found = PointRates(history)
+                p_values.append(found.chance)
                 if loss == "none":
                     continue
-                by_point, by_cluster = changes(posterior, rng)
+                by_point, by_cluster = found.points, found.clusters
                 points += [
                     (r, c.rate, c.low, c.high) for r, c in zip(rates, by_point, strict=True) if c
                 ]

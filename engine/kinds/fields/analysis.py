@@ -11,7 +11,7 @@ from engine.kinds.fields.baselines import Period, periods
 from engine.kinds.fields.forecasts import Forecast
 from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.local.analysis import Finding, LocalResult, analyse_points
-from engine.kinds.fields.local.history import history_of, mapped_tests
+from engine.kinds.fields.local.history import has_points
 from engine.kinds.fields.maps import other_eye_tests
 from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.models.interface import EyePosterior, Observed
@@ -19,7 +19,7 @@ from engine.kinds.fields.models.registry import posterior_of
 from engine.measurements import NEXT_VISIT_YEARS, Series, When
 from engine.tasks import Task
 
-MODEL_VERSION = 6
+MODEL_VERSION = 7
 
 FEWEST_TESTS = 3
 SHORTEST_FOLLOW_UP_YEARS = 0.45
@@ -34,6 +34,7 @@ class Verdict(StrEnum):
     """In order of precedence, after too few tests."""
 
     TOO_FEW = "Too few tests"
+    NEW_DEFECT = "New defect"
     SUDDEN = "Sudden worsening"
     PROGRESSING = "Progressing"
     LOCAL = "Progressing locally"
@@ -50,7 +51,6 @@ _LOCAL_VERDICTS = {
     Finding.PROGRESSING: Verdict.LOCAL,
     Finding.POSSIBLE: Verdict.POSSIBLY_LOCAL,
     Finding.RECENT: Verdict.POSSIBLY_LOCAL,
-    Finding.NONE: Verdict.NO_CLEAR,
 }
 
 
@@ -110,6 +110,7 @@ class FieldResult:
     recent_rate: float | None = None  # of the last few tests, where that far outruns the trend
     excluded_shortfall_db: float | None = None  # of a test excluded since the last one used
     earlier: tuple[EarlierRate, ...] = ()
+    next_years: float = 0.0  # the time of the forecasts, since the series began
     local_pending: bool = False  # until `refinement` has added the next
     local: LocalResult | None = None
 
@@ -128,10 +129,13 @@ def analyse(
         if _shows_a_trend(eye.plausible())
     )
     eye = present.observed
-    if not len(eye.md):
-        return FieldResult(Verdict.TOO_FEW, earlier=earlier)
     if next_years is None:
         next_years = series.years_at(usual_next_visit(series))
+    pending = has_points(series)
+    if not len(eye.md):
+        return FieldResult(
+            Verdict.TOO_FEW, earlier=earlier, next_years=next_years, local_pending=pending
+        )
     posterior, plausible = posterior_of(eye, prior), eye.plausible()
     trend = _trend(eye, posterior, prior, next_years)
     enough = _shows_a_trend(plausible)
@@ -141,7 +145,6 @@ def analyse(
     recent = alerts.recent_fast_loss(plausible)
     recent = recent if recent and recent < trend.rate.low - _OUTRUNS_DB_PER_YEAR else None
     shortfall = _excluded_shortfall(present, posterior)
-    pending = _points_show_a_trend(series)
     findings = {
         Verdict.TOO_FEW: len(plausible.md) < FEWEST_TESTS and not shortfall,
         Verdict.SUDDEN: drop is not None,
@@ -165,6 +168,7 @@ def analyse(
         recent_rate=recent,
         excluded_shortfall_db=shortfall,
         earlier=earlier,
+        next_years=next_years,
         local_pending=pending,
     )
 
@@ -175,21 +179,15 @@ def refinement(series: Series[FieldTest], result: FieldResult) -> Task[FieldResu
 
 
 def _with_points(series: Series[FieldTest], result: FieldResult) -> Task[FieldResult]:
-    next_years, seed = series.years_at(usual_next_visit(series)), int(series.fingerprint[:8], 16)
-    local = yield from analyse_points(history_of(series), next_years, seed)
+    local = yield from analyse_points(series, result.next_years)
     by_md = Verdict.NO_CLEAR if result.verdict is Verdict.PENDING else result.verdict
-    by_points = _LOCAL_VERDICTS[local.finding]
+    by_points = _LOCAL_VERDICTS.get(local.finding, Verdict.NO_CLEAR)
     if by_points is Verdict.LOCAL and local.widespread:
         by_points = Verdict.PROGRESSING
-    if result.drop:  # a line through a step forecasts neither side of it
-        local = replace(local, next_db=(None,) * len(local.next_db))
     verdict = min(by_md, by_points, key=list(Verdict).index)
+    if local.new_defect:
+        verdict = Verdict.NEW_DEFECT
     return replace(result, verdict=verdict, local=local, local_pending=False)
-
-
-def _points_show_a_trend(series: Series[FieldTest]) -> bool:
-    pairs = [(test.when.position, test.md) for test in mapped_tests(series)]
-    return _shows_a_trend(Observed(*np.reshape(pairs, (-1, 2)).T))
 
 
 def _shows_a_trend(eye: Observed) -> bool:

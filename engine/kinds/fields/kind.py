@@ -10,6 +10,7 @@ from engine.inference.priors import Prior
 from engine.kinds.demo import Case
 from engine.kinds.fields import analysis, wording
 from engine.kinds.fields.analysis import FieldResult, Verdict
+from engine.kinds.fields.local.rows import POINT_COLUMNS
 from engine.kinds.fields.measurement import STANDARD_PATTERN, FieldTest
 from engine.kinds.fields.models.registry import model_of
 from engine.kinds.fields.outlook import LONGEST_YEARS, Horizon
@@ -33,7 +34,7 @@ class Fields(Kind):
     reader = FieldReader()
     model_version = analysis.MODEL_VERSION
     follows_events = True
-    tables = {"fields": wording.COLUMNS}
+    tables = {"fields": wording.COLUMNS, "points": POINT_COLUMNS}
     shipped_names = ("fields_mixture", "fields_gaussian")
     estimate_options = (Option("visits", "A table of each eye's next visit.", placeholder="FILE"),)
     report_options = (

@@ -8,6 +8,7 @@ from typing import Self
 
 from engine.kinds.fields import analysis, wording
 from engine.kinds.fields.analysis import FieldResult
+from engine.kinds.fields.local.rows import point_rows
 from engine.kinds.fields.maps import side_warning
 from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.outlook import Horizon, Outlook, outlook
@@ -40,6 +41,8 @@ class FieldView(EyeView[FieldTest, FieldResult]):
         return wording.summarise(self.series, self.sure_result, self.outlook)
 
     def result_rows(self, table: str) -> list[Row]:
+        if table == "points":
+            return point_rows(self.series, self.sure_result.local)
         return wording.rows(self.series, self.sure_result)
 
     def series_cells(self) -> Row:

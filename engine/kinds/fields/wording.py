@@ -12,6 +12,7 @@ from engine.kinds.fields.figures import (
     worsening_figure,
 )
 from engine.kinds.fields.information import INTERVALS_MONTHS, LONGEST_WAIT_YEARS
+from engine.kinds.fields.local import rows as local_rows
 from engine.kinds.fields.local import wording as local_wording
 from engine.kinds.fields.maps import other_eye_tests
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, FieldTest
@@ -39,13 +40,14 @@ COLUMNS = (
     *("p_faster_than_0.5", "p_faster_than_2", "prior_share", "noise_db", "latest_test"),
     *_DETECTION_COLUMNS,
     *("excluded", "earlier_rate", "tests_like_other_eye"),
-    *local_wording.COLUMNS,
+    *local_rows.EYE_COLUMNS,
     *("pattern", "md_source"),
 )
 
 _BANDS = ("slower than −0.5", "to −1", "to −2", "faster")
 _CONCERNS = {
     Verdict.TOO_FEW: Concern.UNKNOWN,
+    Verdict.NEW_DEFECT: Concern.ALERT,
     Verdict.SUDDEN: Concern.ALERT,
     Verdict.PROGRESSING: Concern.ALERT,
     Verdict.LOCAL: Concern.ALERT,
@@ -103,8 +105,7 @@ def rows(series: Series[FieldTest], result: FieldResult) -> list[dict[str, objec
         "earlier_rate": result.earlier[-1].rate.mean if result.earlier else None,
         "tests_like_other_eye": len(other_eye_tests(series)),
     }
-    if result.local:
-        row |= local_wording.row(result.local)
+    row |= local_rows.eye_cells(result.local)
     if trend := result.trend:
         row |= {name: value for name, value in vars(trend).items() if name in COLUMNS}
         row |= {"rate": trend.rate.mean, "rate_low": trend.rate.low, "rate_high": trend.rate.high}
@@ -131,6 +132,8 @@ def _concern(series: Series[FieldTest], result: FieldResult) -> Concern:
 def _sentence(series: Series[FieldTest], result: FieldResult) -> str:
     baseline = periods(series)[-1].after
     since = f" since the {event_name(baseline)}" if baseline else ""
+    if result.local and result.local.new_defect:
+        return local_wording.defect_sentence(series, result.local)
     if result.trend is None:
         return f"No test{since} is in use."
     evidence = count(result.tests, "test")

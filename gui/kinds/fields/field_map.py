@@ -1,6 +1,6 @@
 """One map of a field, as the patient sees it: grey scale, numbers or probability symbols."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -97,10 +97,14 @@ class FieldMap:
         self._places = tuple((point.x, point.y) for point in points)
         self._layout = layout_of(self._places)
         self._half = min(box.width(), box.height()) / 2
-        self._centre = box.center()
+        self._centre, self._tiled = box.center(), False
         self.pitch = self._layout.pitch * self._half
         self.positions = [self._at(*xy) for xy in self._layout.labels.tolist()]
         self.box = square(self._centre, 2 * self._half)
+
+    @property
+    def is_regular(self) -> bool:
+        return self._layout.labels is self._layout.true
 
     def _at(self, x: float, y: float) -> QPointF:
         return self._centre + QPointF(x, -y) * self._half
@@ -132,7 +136,7 @@ class FieldMap:
             painter.fillRect(square(origin, 3), QColor(self.colours.text))
         if not labelled:
             return
-        for degrees in range(-80, 90, 10) if lines and layout.labels is layout.true else ():
+        for degrees in range(-80, 90, 10) if lines and self.is_regular else ():
             for way in (QPointF(1, 0), QPointF(0, 1)):
                 if box.contains(at := origin + way * (degrees * layout.degree * self._half)):
                     across = QPointF(way.y(), way.x()) * 1.5
@@ -150,7 +154,8 @@ class FieldMap:
         for index, (position, text) in enumerate(zip(self.positions, texts, strict=True)):
             if text and 0 in self._places[index]:  # or a meridian would strike it through
                 shape = square(position, self.pitch).adjusted(0, self.pitch / 5, 0, -self.pitch / 5)
-                self.painter.fillRect(shape, QColor(self.colours.card))
+                if not self._tiled:
+                    self.painter.fillRect(shape, QColor(self.colours.card))
             self.painter.setPen(QColor(inks[index] if inks else self.colours.text))
             self.painter.drawText(square(position, self.pitch), CENTRE, text)
 
@@ -162,10 +167,28 @@ class FieldMap:
             if level is not None:
                 paint_symbol(self.painter, square(position, 0.62 * self.pitch), level)
 
-    def tiles(self, fills: Iterable[QColor | None]) -> None:
+    def tiles(self, fills: Iterable[QColor]) -> None:
+        """They are flatter where the points are crowded, so that they do not overlap."""
+        self._tiled = True
+        trim = 0 if self.is_regular else 0.11 * self.pitch
         for position, fill in zip(self.positions, fills, strict=True):
-            if fill:
-                self.painter.fillRect(square(position, self.pitch * 0.94), fill)
+            tile = square(position, self.pitch * 0.94).adjusted(0, trim, 0, -trim)
+            self.painter.fillRect(tile, fill)
+
+    def rings(self, places: Collection[Place], *, true: bool = False) -> None:
+        """Rings the points at those places, with a rim that shows on any grey or red."""
+        at = [self._at(*xy) for xy in self._layout.true.tolist()] if true else self.positions
+        boxes = [
+            square(xy, self.pitch)
+            for xy, place in zip(at, self._places, strict=True)
+            if place in places
+        ]
+        width = float(np.clip(self.pitch / 12, 1, 1.8))
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        for colour, pen in ((LIGHT.card, 1.8 * width), (LIGHT.accent, width)):
+            self.painter.setPen(QPen(QColor(colour), pen))
+            for box in boxes:
+                self.painter.drawEllipse(box)
 
     def say(self, text: str) -> None:
         self.painter.setFont(font(11))

@@ -16,7 +16,7 @@ from engine.measurements import Entry
 from gui.figures.canvas import Canvas, Spot
 from gui.kinds.fields.field_map import FieldMap, paint_panels
 from gui.kinds.fields.printout import paint_printout
-from gui.kinds.fields.progression import Progression
+from gui.kinds.fields.progression import Progression, defect_places
 from gui.kinds.fields.strip import VisitStrip
 from gui.kinds.shared.eye_card import remark_grid
 from gui.widgets.basics import STRETCH, OneLine, Slot, button, column, label, row, tooltip
@@ -95,7 +95,7 @@ class ProgressionPane(QWidget):
         self.canvas, self._table = Canvas("Rates and forecast by point"), Canvas("Rates by cluster")
         self._table.setToolTip(tooltip(wording.MEANING))
         self._evidence = Slot()
-        self._key = label(wording.KEY, 11, role="muted", wrap=True)
+        self._key = label("", 11, role="muted", wrap=True)
         layout = column(self.canvas, self._key, self._table, self._evidence, spacing=4)
         layout.setStretchFactor(self.canvas, 6)
         layout.setStretchFactor(self._table, 5)
@@ -112,7 +112,9 @@ class ProgressionPane(QWidget):
             figure(painter).table(box, 12)
 
         self.canvas.show_painting(lambda painter, box: figure(painter).maps(box, wide=True))
+        self._key.setText(wording.key(view.series, local))
         self._table.show_painting(paint_table)
+        self._table.setVisible(bool(local.points))
         self._table.setAccessibleDescription("\n".join(map(", ".join, wording.cluster_rows(local))))
         self._evidence.put(remark_grid(wording.evidence(view.series, local), colours))
 
@@ -137,12 +139,13 @@ class Glance(QWidget):
                 field = FieldMap(painter, where, latest.points, latest.eye, colours)
                 field.grey_scale()
                 field.axes(labelled=False)
+                field.rings(defect_places(local, latest.eye) if local else (), true=True)
                 return []
 
             paint_panels(painter, box, [[(latest.time_in_words, paint)]], colours)
 
         def paint_rates(painter: QPainter, box: QRectF) -> None:
-            if local:
+            if local and local.points:
                 paint = partial(
                     Progression(painter, view.series, local, colours).rates, numbered=False
                 )
@@ -150,4 +153,4 @@ class Glance(QWidget):
 
         self.field.show_painting(paint_field)
         self.rates.show_painting(paint_rates)
-        self.rates.setVisible(local is not None)
+        self.rates.setVisible(bool(local and local.points))

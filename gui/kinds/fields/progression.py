@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from engine.kinds.fields.analysis import usual_next_visit
-from engine.kinds.fields.grids import BLIND_SPOT, NOT_SEEN, Point, mirrored
+from engine.kinds.fields.grids import BLIND_SPOT, NOT_SEEN, Place, Point, mirrored
 from engine.kinds.fields.local import wording
-from engine.kinds.fields.local.analysis import LocalChange, LocalResult
-from engine.kinds.fields.local.layout import ADJACENT, CLUSTER_OF, CLUSTERS, PLACES
+from engine.kinds.fields.local.analysis import LocalResult
+from engine.kinds.fields.local.layout import SECTORS
+from engine.kinds.fields.local.rates import LocalChange
 from engine.kinds.fields.maps import place_in_words
 from engine.kinds.fields.measurement import FieldTest
-from engine.measurements import Series
+from engine.measurements import Eye, Series
 from engine.summary import plain, roughly
 from gui.figures.canvas import Spot
 from gui.kinds.fields.field_map import FieldMap, grey_of, paint_panels, whole
@@ -25,25 +25,36 @@ _CHANCE_STRENGTHS = ((0.95, 0.9), (0.9, 0.3))
 _COLUMN_ENDS = (0.0, 0.44, 0.65, 0.82, 1.0)
 
 
+def points_of(local: LocalResult, eye: Eye) -> list[Point]:
+    """The analysed points, as the patient sees them."""
+    return [Point(mirrored(x, eye), y, 0) for x, y in local.places]
+
+
+def defect_places(local: LocalResult, eye: Eye) -> set[Place]:
+    """The places of the new defect, if there is one, as the patient sees them."""
+    points = points_of(local, eye)
+    return {points[index][:2] for index in (local.new_defect.points if local.new_defect else ())}
+
+
 class Progression:
     def __init__(
         self, painter: QPainter, series: Series[FieldTest], local: LocalResult, colours: Colours
     ) -> None:
         self._painter, self._series, self._local, self._colours = painter, series, local, colours
         self._eye = series.key.eye
-        self._points = [Point(mirrored(x, self._eye), y, 0) for x, y in PLACES]
+        self._points, self._defect = points_of(local, self._eye), defect_places(local, self._eye)
 
     def maps(self, box: QRectF, *, wide: bool) -> list[Spot]:
-        when = roughly(usual_next_visit(self._series))
+        when = roughly(self._series.start.later_by(self._local.next_years))
         rates, chances = (
             ("Loss (dB a year)", self.rates),
             ("Chance of worsening (%)", self._chances),
         )
         ahead = (f"Forecast, {when} (dB)", self._forecast)
         grey = (f"Forecast, {when}", self._forecast_grey)
-        if not any(self._local.next_db):
-            ahead = grey = ("Forecast", self._no_forecast)
         rows = [(rates, chances, ahead)] if wide else [(rates, chances), (ahead, grey)]
+        if not self._local.points:
+            rows = [(ahead, grey)]
         return paint_panels(self._painter, box, rows, self._colours)
 
     def rates(self, box: QRectF, *, numbered: bool = True) -> list[Spot]:
@@ -80,27 +91,26 @@ class Progression:
         field.numbers([(text(c) if text else "") if c else "×" for c in changes], inks)
         if text:
             self._outline_clusters(field)
+            field.rings(self._defect)
         field.axes(lines=not text, labelled=bool(text))
         return self._spots(field, [wording.point_in_words(change) for change in changes])
 
     def _forecast(self, box: QRectF) -> list[Spot]:
         field, ahead = self._map(box), self._local.next_db
-        greys = [int(grey_of(db[1])) if db else 255 for db in ahead]
-        field.tiles(QColor(g, g, g) if db else None for g, db in zip(greys, ahead, strict=True))
-        inks = [LIGHT.text if grey > 120 else DARK.text for grey in greys]
-        field.numbers([whole(db and db[1]) for db in ahead], inks)
+        greys = [int(grey_of(middle)) for _, middle, _ in ahead]
+        field.tiles(QColor(grey, grey, grey) for grey in greys)
         field.axes()
-        return self._spots(field, [wording.forecast_in_words(db) if db else "" for db in ahead])
-
-    def _no_forecast(self, box: QRectF) -> list[Spot]:
-        self._map(box).say(wording.NO_FORECAST)
-        return []
+        field.rings(self._defect)
+        inks = [LIGHT.text if grey > 120 else DARK.text for grey in greys]
+        field.numbers([whole(middle) for _, middle, _ in ahead], inks)
+        return self._spots(field, [wording.forecast_in_words(db) for db in ahead])
 
     def _forecast_grey(self, box: QRectF) -> list[Spot]:
         pairs = zip(self._points, self._local.next_db, strict=True)
-        points = [point._replace(db=db[1]) for point, db in pairs if db]
+        points = [point._replace(db=db[1]) for point, db in pairs]
         x, y = BLIND_SPOT[1]
-        points.append(Point(mirrored(x, self._eye), y, NOT_SEEN))
+        if {(x - 6, y), (x + 6, y)} <= set(self._local.places):
+            points.append(Point(mirrored(x, self._eye), y, NOT_SEEN))
         field = FieldMap(self._painter, box, points, self._eye, self._colours)
         field.grey_scale()
         field.axes()
@@ -110,7 +120,7 @@ class Progression:
         """A row for each cluster, beside a small map of where it lies."""
         painter, colours = self._painter, self._colours
         rows = [wording.CLUSTER_HEADINGS, *wording.cluster_rows(self._local)]
-        height = box.height() / len(rows)
+        height = box.height() / (len(SECTORS) + 1)
         for cluster, cells in enumerate(rows, start=-1):
             line = QRectF(box.left(), box.top() + (cluster + 1) * height, box.width(), height)
             named = cluster in self._local.worsening
@@ -120,7 +130,7 @@ class Progression:
                 )
                 inks = QColor(colours.border), QColor(colours.alert if named else colours.text)
                 icon = self._map(QRectF(line.left(), line.top() + 1, height, height - 1))
-                icon.tiles(inks[int(own == cluster)] for own in CLUSTER_OF)
+                icon.tiles(inks[int(own == cluster)] for own in self._local.layout.cluster_of)
             painter.setFont(font(size, bold=named))
             painter.setPen(QColor(colours.text if cluster >= 0 else colours.muted))
             align = Qt.AlignmentFlag
@@ -133,16 +143,22 @@ class Progression:
         return FieldMap(self._painter, box, self._points, self._eye, self._colours)
 
     def _spots(self, field: FieldMap, texts: Sequence[str]) -> list[Spot]:
+        layout = self._local.layout
+        names = [layout.clusters[cluster].lower() for cluster in layout.cluster_of]
         return field.spots(
-            f"{place_in_words(point.x, point.y, self._eye)} ({CLUSTERS[cluster].lower()})\n{text}"
-            for point, cluster, text in zip(self._points, CLUSTER_OF, texts, strict=True)
+            f"{place_in_words(point.x, point.y, self._eye)} ({name})\n{text}"
+            + ("\nPart of the new defect" if point[:2] in self._defect else "")
+            for point, name, text in zip(self._points, names, texts, strict=True)
         )
 
     def _outline_clusters(self, field: FieldMap) -> None:
+        """Only on a square grid, since elsewhere the points' borders do not join up."""
+        layout = self._local.layout
+        if not field.is_regular:
+            return
         self._painter.setPen(QPen(QColor(self._colours.muted), 0.9))
-        for first, second in zip(
-            *(ADJACENT & (CLUSTER_OF[:, None] < CLUSTER_OF)).nonzero(), strict=True
-        ):
+        divided = layout.adjacent & (layout.cluster_of[:, None] < layout.cluster_of)
+        for first, second in zip(*divided.nonzero(), strict=True):
             one, other = field.positions[first], field.positions[second]
             middle, along = (one + other) / 2, (one - other) / 2
             across = QPointF(along.y(), along.x())

@@ -1,6 +1,7 @@
-"""The report pages for visual fields: the MD trend, the fields, and the points' rates."""
+"""The report pages for visual fields: the MD trend, the fields, and the points' changes."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRectF
@@ -8,9 +9,13 @@ from PySide6.QtGui import QColor, QPen
 
 from engine.clinic.patients.describing import status_of
 from engine.kinds.fields import maps
-from engine.kinds.fields.local import wording
+from engine.kinds.fields.local import change_wording, wording
+from engine.kinds.fields.local.analysis import LocalResult
+from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.view import FieldView
 from engine.kinds.view import EyePair
+from engine.measurements import Series
+from gui.kinds.fields.change_figure import ChangeFigure
 from gui.kinds.fields.md_figure import FieldFigure
 from gui.kinds.fields.printout import CAPTION_LINES, paint_printout, paint_thumbnail
 from gui.kinds.fields.progression import Progression
@@ -19,7 +24,7 @@ from gui.paper.page import Body, Column
 from gui.widgets.theme import PRINT, tint
 
 _PRINTOUT_HEIGHT, _MAPS_HEIGHT, _TABLE_HEIGHT = 545, 370, 150
-_LEAST_STRIP_HEIGHT = 150
+_CHANGE_HEIGHT, _LEAST_STRIP_HEIGHT = 350, 150
 _NARROWEST_THUMBNAIL = 28
 
 
@@ -27,8 +32,11 @@ def report_pages(pair: EyePair[FieldView]) -> list[Body]:
     pages = [Body(partial(draw_eyes, pair=pair, figure_type=FieldFigure))]
     if any(maps.latest_with_points(view.series) for view in pair.present):
         pages.append(Body(partial(_draw_fields, pair=pair), [maps.KEY]))
-    if any(view.result and view.result.local for view in pair.present):
-        pages.append(Body(partial(_draw_points, pair=pair), [f"{wording.KEY} {wording.MEANING}"]))
+    found = [local for view in pair.present if view.result and (local := view.result.local)]
+    if any(local.change_map for local in found):
+        pages.append(Body(partial(_draw_each_eye, _draw_change, pair)))
+    if any(local.points or local.new_defect or local.worsening for local in found):
+        pages.append(Body(partial(_draw_each_eye, _draw_rates, pair), [wording.MEANING]))
     return [Body(partial(_with_warnings, pair, page), page.notes) for page in pages]
 
 
@@ -91,7 +99,12 @@ def _draw_visits(column: Column, view: FieldView) -> None:
         paint_thumbnail(column.painter, box, entry, PRINT, size)
 
 
-def _draw_points(page: Column, pair: EyePair[FieldView]) -> None:
+def _draw_each_eye(
+    draw: Callable[[Column, Series[FieldTest], LocalResult], None],
+    pair: EyePair[FieldView],
+    page: Column,
+) -> None:
+    """Draws each eye's verdict, and under it a view of its points."""
     columns = page.split(*[1] * len(pair.eyes), gap=26)
     for column, (eye, view) in zip(columns, pair.eyes.items(), strict=True):
         draw_verdict(column, eye, view)
@@ -99,10 +112,27 @@ def _draw_points(page: Column, pair: EyePair[FieldView]) -> None:
     for column, view in zip(columns, pair.eyes.values(), strict=True):
         column.y = page.y
         if view and view.result and (local := view.result.local):
-            figure = Progression(column.painter, view.series, local, PRINT)
-            figure.maps(column.take(_MAPS_HEIGHT), wide=False)
-            column.take(6)
-            figure.table(column.take(_TABLE_HEIGHT), 9)
-            draw_remarks(column, wording.evidence(view.series, local))
+            draw(column, view.series, local)
         elif view:
-            column.text(wording.why_none(view.series, pending=False), 11, colour=PRINT.muted)
+            column.text(wording.why_none(pending=False), 11, colour=PRINT.muted)
+
+
+def _draw_change(column: Column, series: Series[FieldTest], local: LocalResult) -> None:
+    column.text("Change from baseline", 11, bold=True)
+    if (change := local.change_map) is None:
+        column.text(change_wording.NO_MAP, 11, colour=PRINT.muted)
+        return
+    ChangeFigure(column.painter, series, local, change, PRINT).paint(column.take(_CHANGE_HEIGHT))
+    draw_remarks(column, change_wording.remarks(series, change))
+    column.take(4)
+    column.text(change_wording.key(series, local), 9, colour=PRINT.muted)
+
+
+def _draw_rates(column: Column, series: Series[FieldTest], local: LocalResult) -> None:
+    figure = Progression(column.painter, series, local, PRINT)
+    figure.maps(column.take(_MAPS_HEIGHT if local.points else _MAPS_HEIGHT / 2), wide=False)
+    column.text(wording.key(series, local), 9, colour=PRINT.muted)
+    if local.points:
+        column.take(6)
+        figure.table(column.take(_TABLE_HEIGHT), 9)
+    draw_remarks(column, wording.evidence(series, local))

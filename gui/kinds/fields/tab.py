@@ -7,7 +7,6 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QButtonGroup
 
 from engine.clinic.results.views import ChartView
-from engine.kinds.fields.local.history import PROTOCOLS
 from engine.kinds.fields.maps import latest_with_points, side_warning
 from engine.kinds.fields.view import FieldView
 from engine.kinds.interface import Kind
@@ -47,6 +46,7 @@ class FieldsTab(ResultsTab):
         self.footer.addLayout(row(*self.views.values(), spacing=4))
         for card in self.cards:
             card.tests.edits_requested.connect(self.edits_requested)
+            card.change.baselines_chosen.connect(self.baselines_chosen)
             card.glance.field.clicked.connect(partial(self._show_latest, card))
             card.glance.rates.clicked.connect(partial(self.show_view, View.POINTS))
 
@@ -70,19 +70,14 @@ class FieldsTab(ResultsTab):
 
     def draw(self) -> None:
         present = self.pair.of_type(FieldView).present if self.pair else []
-        mapped = [eye.series for eye in present if latest_with_points(eye.series)]
-        applies = {
-            View.TREND: bool(mapped),
-            View.FIELDS: bool(mapped),
-            View.POINTS: any(series.key.protocol in PROTOCOLS for series in mapped),
-        }
-        view = self._view if applies[self._view] else View.TREND
+        mapped = any(latest_with_points(eye.series) for eye in present)
+        view = self._view if mapped else View.TREND
         for card in self.cards:
             card.view = view
         super().draw()
         self.views[view].setChecked(True)
-        for own, view_button in self.views.items():
-            view_button.setVisible(applies[own])
+        for view_button in self.views.values():
+            view_button.setVisible(mapped)
         self.horizon.setVisible(view is View.TREND)
         colours = self.theme.colours
         self.warning.setText("\n".join(filter(None, (side_warning(eye.series) for eye in present))))

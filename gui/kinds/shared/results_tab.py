@@ -18,6 +18,7 @@ from gui.widgets.theme import Theme
 
 class ResultsTab(QStackedWidget):
     edits_requested = Signal(int, QPoint)  # a test's key, and where on the screen
+    baselines_chosen = Signal(object, object)  # a series' entries, and those chosen among them
     figure_type: type[EyeFigure]
     card_type: type[EyeCard] = EyeCard
 

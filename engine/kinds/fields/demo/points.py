@@ -9,7 +9,7 @@ from engine.kinds.fields.grids import GRIDS, NOT_SEEN, Place, Point, in_order, m
 from engine.kinds.fields.local.noise import SCATTER
 from engine.kinds.fields.measurement import FieldTest, MdSource
 from engine.kinds.fields.normals import indices, norms_for
-from engine.measurements import Eye, Measurement
+from engine.measurements import Event, EventKind, Eye, Measurement
 
 # Decibels lost at a place in the right eye's frame, after some years.
 Loss = Callable[[float, float, float], float]
@@ -84,6 +84,41 @@ def _arcuate(sim: Simulation) -> Sequence[Measurement]:
     ]
 
 
+def _scotoma(sim: Simulation) -> Sequence[Measurement]:
+    """The 10-2 tests are at the last four visits, so their time starts two years later."""
+
+    def paracentral(start: float) -> Loss:
+        return lambda x, y, years: (
+            1 + 19 * (years > start and y > 0 and np.hypot(x + 5, y - 3) < 4.2)
+        )
+
+    return [
+        *_fields(sim, Eye.OD, 8, paracentral(2.75)),
+        *_fields(sim, Eye.OD, 4, paracentral(0.75), "10-2"),
+        *_fields(sim, Eye.OS, 8, lambda *_: 0.5),
+    ]
+
+
+def _through_surgery(sim: Simulation) -> Sequence[Measurement | Event]:
+    def loss(x: float, y: float, years: float) -> float:
+        cataract = 4 * (years < 2.75)
+        return 1 + cataract + (2 + 2.4 * years) * _arc(x, -y, 14, 6) * (x < 0)
+
+    surgery = sim.visits(11, 0.5)[5].later_by(0.25)
+    return [
+        *_fields(sim, Eye.OD, 11, lambda *_: 1.5),
+        *_fields(sim, Eye.OS, 11, loss),
+        Event(EventKind.CATARACT, Eye.OS, surgery),
+    ]
+
+
+def _stopped(sim: Simulation) -> Sequence[Measurement]:
+    def loss(x: float, y: float, years: float) -> float:
+        return 0.5 + 2.5 * min(years, 4) * (x <= -15 and 0 < y < 10)
+
+    return [*_fields(sim, Eye.OD, 20, loss), *_fields(sim, Eye.OS, 20, lambda *_: 0.5)]
+
+
 CASES = (
     Case(
         11,
@@ -102,5 +137,32 @@ CASES = (
         "The left eye's superior arcuate defect truly deepens by up to 3.5 dB a year. "
         "The right eye is stable.",
         _arcuate,
+    ),
+    Case(
+        23,
+        "New defect beside fixation",
+        58,
+        "Normal-tension glaucoma",
+        "A scotoma 19 dB deep appeared beside the right eye's fixation before the last two visits. "
+        "The 10-2 tests show it too.",
+        _scotoma,
+    ),
+    Case(
+        24,
+        "Local loss through cataract surgery",
+        76,
+        "Primary open-angle glaucoma",
+        "Cataract surgery lifted the left field by 4 dB, while its inferior arcuate defect truly "
+        "went on deepening by up to 2.4 dB a year.",
+        _through_surgery,
+    ),
+    Case(
+        25,
+        "Local loss that stopped",
+        69,
+        "Primary open-angle glaucoma",
+        "The right eye's superior nasal points truly lost 10 dB in four years, and have been "
+        "stable for over five.",
+        _stopped,
     ),
 )

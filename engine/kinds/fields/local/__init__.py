@@ -1,1 +1,1 @@
-"""Where in a 24-2 field the loss is: rates and forecasts for each point and cluster."""
+"""Where in a field the loss is: new defects, and rates and forecasts for each point."""

@@ -1,44 +1,48 @@
-"""From one eye's points to its finding, the rate of each point and cluster, and the next field."""
+"""From one eye's points to its new defect, its finding and rates, and its next field."""
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.inference.arrays import Array
-from engine.kinds.fields.local.chance import chance_of
-from engine.kinds.fields.local.history import History
-from engine.kinds.fields.local.layout import CLUSTER_OF, CLUSTERS
-from engine.kinds.fields.local.posterior import Posterior, posterior_of
+from engine.kinds.fields.baselines import periods
+from engine.kinds.fields.grids import Place
+from engine.kinds.fields.local.change_map import ChangeMap, change_map
+from engine.kinds.fields.local.defects import NEW_FOR_YEARS, NewDefect, new_defect
+from engine.kinds.fields.local.fitted import fitted
+from engine.kinds.fields.local.forecast import forecast
+from engine.kinds.fields.local.history import History, history_of, scale_offset_db, without_cataract
+from engine.kinds.fields.local.layout import PointLayout, point_layout
+from engine.kinds.fields.local.rates import (
+    FAST_POINT_DB_PER_YEAR,
+    RECENT_TESTS,
+    LocalChange,
+    PointRates,
+)
+from engine.kinds.fields.measurement import FieldTest
+from engine.measurements import Series
 from engine.tasks import Progress, Task
 
 PROGRESSING_P, POSSIBLE_P, RECENT_P = 0.025, 0.05, 0.005
-STRONG_EVIDENCE = 20  # as a Bayes factor
-RECENT_TESTS = 6
-FORECAST_TESTS = 8
+PRESENT_YEARS = 4.5  # ten six-monthly tests; loss before them is not loss now
 
-_DRAWS = 2000
+_FEWEST_TESTS, _SHORTEST_YEARS = 3, 0.45
+_TESTS_BEFORE_BASELINE = 2
 _FASTER_DB_PER_YEAR = 0.5
-_AT_FLOOR_DB, _LONG_LOST_YEARS = 3.0, 5
+_WAS_FAST_DB_PER_YEAR = -0.75
+_SURE = 0.95
+_MOST_LOCAL_CLUSTERS = 3
 _LABEL = "Analysing points"
 
 
 class Finding(StrEnum):
+    TOO_FEW = "too few tests"
     NONE = "none"
+    SLOW = "slow or earlier"
     POSSIBLE = "possible"
     RECENT = "possible, in recent tests"
     PROGRESSING = "progressing"
-
-
-@dataclass(frozen=True)
-class LocalChange:
-    """In dB/y beyond normal ageing, with a 95% interval."""
-
-    rate: float
-    low: float
-    high: float
-    p_worsening: float
-    ols_rate: float
 
 
 @dataclass(frozen=True)
@@ -52,128 +56,147 @@ class Lately:
 
 @dataclass(frozen=True)
 class LocalResult:
-    """Points are in the order of `PLACES`. None stands for what cannot be measured."""
+    """Rates are of the tests since the last new baseline. The rest uses the earlier tests too.
 
-    finding: Finding
+    Points and clusters are in the order of the layout's. None stands for what cannot be measured.
+    """
+
+    places: tuple[Place, ...]
+    next_years: float  # the time of the forecast, since the series began
+    next_db: tuple[tuple[float, float, float], ...]  # each median, between the ends of its range
+    new_defect: NewDefect | None
+    change_map: ChangeMap | None
     tests: int
-    p_value: float  # how often shuffled tests look this bad
-    poplr_p: float
-    points: tuple[LocalChange | None, ...]
+    finding: Finding
+    p_value: float | None  # how often shuffled tests look this bad
+    poplr_p: float | None
+    points: tuple[LocalChange | None, ...]  # empty, like `clusters`, with too few tests
     clusters: tuple[LocalChange | None, ...]
     worsening: tuple[int, ...]  # the clusters behind a finding, the clearest first
-    next_db: tuple[tuple[float, float, float] | None, ...]  # 5%, 50% and 95%; zero is not seen
-    lately: Lately | None = None  # where that outruns the overall rate
+    lately: Lately | None  # where that outruns the overall rate
+
+    @property
+    def layout(self) -> PointLayout:
+        return point_layout(self.places)
 
     @property
     def widespread(self) -> bool:
-        return len(self.worsening) > len(CLUSTERS) / 2
+        return len(self.worsening) > _MOST_LOCAL_CLUSTERS
 
 
-def analyse_points(history: History, next_years: float, seed: int) -> Task[LocalResult]:
-    rng = np.random.default_rng(seed)
+class Judgement(NamedTuple):
+    finding: Finding
+    overall: PointRates | None = None  # of the tests since the last new baseline
+    behind: PointRates | None = None  # of the tests that show the finding
+    lately: Lately | None = None
+
+
+def analyse_points(series: Series[FieldTest], next_years: float) -> Task[LocalResult]:
+    """The series must have points. `next_years` is the time to forecast, since it began."""
     yield Progress(_LABEL, 0.0)
-    posterior = posterior_of(history)
-    yield Progress(_LABEL, 0.2)
-    chance = chance_of(history, posterior.noise.scale)
-    yield Progress(_LABEL, 0.4)
-    points, clusters = changes(posterior, rng)
-    finding, behind = Finding.NONE, points
-    if chance.p_value <= PROGRESSING_P:
-        finding = Finding.PROGRESSING
-    # Shuffling cannot be sure of loss seen in only a test or two, however deep it is.
-    elif chance.p_value <= POSSIBLE_P or posterior.bayes_factor > STRONG_EVIDENCE:
-        finding = Finding.POSSIBLE
-    lately = None
-    # Years of stability outweigh new loss in any one line.
-    if (recent := _latest(history, RECENT_TESTS)) is not history:
-        yield Progress(_LABEL, 0.6)
-        again = posterior_of(recent)
-        p_value = chance_of(recent, again.noise.scale).p_value
-        limit = RECENT_P if finding is Finding.NONE else POSSIBLE_P
-        if p_value <= limit or again.bayes_factor > STRONG_EVIDENCE:
-            recent_points, recent_clusters = changes(again, rng)
-            lately = _faster(len(recent.years), clusters, recent_clusters)
-            if finding is Finding.NONE:
-                finding, behind = Finding.RECENT, recent_points
+    measured, constants = history_of(series), fitted()
+    history = without_cataract(measured, series)
+    baseline = periods(series)[-1].after
+    first = history.tests_until(series.years_at(baseline.when)) if baseline else 0
+    defect = new_defect(history, constants.defects)
+    judged = judge(history, defect, first)
     yield Progress(_LABEL, 0.8)
-    tested = np.isfinite(history.db).sum(0) > 0
-    ahead = forecast(history, next_years, rng).T.round(1).tolist()
+    ahead = forecast(with_trends(history, judged), next_years, defect, constants.forecast)
+    ahead = (ahead - scale_offset_db(series)).clip(0).T.round(1).tolist()
+    outdated = series.years_at(series.used[-1].when) - history.years[-1] > NEW_FOR_YEARS
+    rates = judged.overall
     return LocalResult(
-        lately=lately,
-        finding=finding,
-        tests=len(history.years),
-        p_value=chance.p_value,
-        poplr_p=chance.poplr_p,
-        points=points,
-        clusters=clusters,
-        worsening=() if finding is Finding.NONE else _worsening(behind),
-        next_db=tuple(
-            tuple(db) if known else None for db, known in zip(ahead, tested, strict=True)
-        ),
+        places=history.layout.places,
+        next_years=next_years,
+        next_db=tuple(map(tuple, ahead)),
+        new_defect=None if outdated else defect,
+        change_map=change_map(series, measured, constants.retest),
+        tests=len(history.years) - first,
+        finding=judged.finding,
+        p_value=rates.chance.p_value if rates else None,
+        poplr_p=rates.chance.poplr_p if rates else None,
+        points=rates.points if rates else (),
+        clusters=rates.clusters if rates else (),
+        worsening=judged.behind.worsening if judged.behind else (),
+        lately=judged.lately,
     )
 
 
-def changes(
-    posterior: Posterior, rng: np.random.Generator
-) -> tuple[tuple[LocalChange | None, ...], tuple[LocalChange | None, ...]]:
-    """Of the points and of the clusters. A cluster's rate is the mean of its measurable points."""
-    history = posterior.history
-    rates = posterior.draw(_DRAWS, rng).rates
-    lines = np.polyfit(history.years, history.changes_db, 1)[0]
-    measurable = _measurable(history)
-
-    def change(members: Array) -> LocalChange | None:
-        if not (members := members & measurable).any():
-            return None
-        rate = rates[:, members].mean(1)
-        figures = (rate.mean(), *np.quantile(rate, [0.025, 0.975]), np.mean(rate < 0))
-        return LocalChange(*np.round([*figures, lines[members].mean()], 4).tolist())
-
-    return (
-        tuple(change(point) for point in np.eye(len(lines), dtype=bool)),
-        tuple(change(np.equal(CLUSTER_OF, cluster)) for cluster in range(len(CLUSTERS))),
-    )
+def judge(history: History, defect: NewDefect | None, first: int = 0) -> Judgement:
+    """Whether the points are worsening. `first` is the first test since the last new baseline."""
+    history = history._replace(stepped=defect.points if defect else ())
+    present, judged = history.part(slice(first, None)), Judgement(Finding.TOO_FEW)
+    if _shows_a_trend(present):
+        judged = _judge_rates(PointRates(present))
+    # Until the tests since a new baseline can show loss alone, the last two before it help them.
+    if first and 0 < len(present.years) < RECENT_TESTS and not judged.behind:
+        across = history.part(slice(max(first - _TESTS_BEFORE_BASELINE, 0), None))
+        if _shows_a_trend(across) and (rates := PointRates(across)).shows_loss(POSSIBLE_P):
+            return judged._replace(finding=Finding.RECENT, behind=rates)
+    return judged
 
 
-def forecast(history: History, years: float, rng: np.random.Generator) -> Array:
-    """The 5%, 50% and 95% quantiles of each point in a test then.
+def with_trends(history: History, judged: Judgement) -> History:
+    """Adds the rate of each point that is clearly worsening to its ageing.
 
-    It rests on the last few tests, since no point keeps to one line for many years.
+    The forecast then continues that loss, where otherwise it would average most of it away. A new
+    defect is a step, and is not continued.
     """
-    posterior = posterior_of(_latest(history, FORECAST_TESTS))
-    tests = posterior.next_test(posterior.draw(_DRAWS, rng), years, rng)
-    return np.quantile(tests, [0.05, 0.5, 0.95], axis=0)
+    if judged.behind is None or judged.finding not in (Finding.PROGRESSING, Finding.RECENT):
+        return history
+    rates = np.array([p.rate if p and p.p_worsening > _SURE else 0.0 for p in judged.behind.points])
+    rates[list(judged.behind.history.stepped)] = 0
+    return history._replace(ageing=history.ageing + rates)
 
 
-def _measurable(history: History) -> Array:
-    """Not a point that has been at the floor throughout, or for years: its loss is over."""
-    lately = _latest(history, RECENT_TESTS, _LONG_LOST_YEARS)
-    highest = np.maximum(lately.mean_db, lately.part(slice(2)).mean_db)
-    return (highest > _AT_FLOOR_DB) & (np.isfinite(history.db).sum(0) > 2)
+def _shows_a_trend(history: History) -> bool:
+    return len(history.years) >= _FEWEST_TESTS and history.span >= _SHORTEST_YEARS
 
 
-def _latest(history: History, tests: int, years: float = 1) -> History:
-    """The last `tests`, or as many more as span `years`; `history` itself if that is all of it."""
-    since = np.searchsorted(history.years, history.years[-1] - years, side="right") - 1
-    first = min(len(history.years) - tests, int(since))
-    return history.part(slice(first, None)) if first > 0 else history
+def _judge_rates(rates: PointRates) -> Judgement:
+    finding = _finding(rates)
+    judged = Judgement(finding, rates, None if finding is Finding.NONE else rates)
+    alerts = finding in (Finding.PROGRESSING, Finding.POSSIBLE)
+    # Years of stability outweigh new loss in any one line.
+    if (latest := rates.history.latest(RECENT_TESTS, 1)) is not rates.history:
+        recent = PointRates(latest)
+        if recent.shows_loss(POSSIBLE_P if alerts else RECENT_P):
+            judged = judged._replace(lately=_faster(rates, recent))
+            if not alerts and recent.is_fast:
+                return judged._replace(finding=Finding.RECENT, behind=recent)
+    return judged
 
 
-def _worsening(points: tuple[LocalChange | None, ...]) -> tuple[int, ...]:
-    """Clusters that hold a fair part of the loss, by the mean rate of their two fastest points."""
-    rates = np.array([point.rate if point else 0 for point in points])
-    losses = np.array([-np.sort(rates[k == CLUSTER_OF])[:2].mean() for k in range(len(CLUSTERS))])
-    ranked = np.argsort(-losses, kind="stable").tolist()
-    return (ranked[0], *(k for k in ranked[1:] if losses[k] > 0.5 * losses.max()))
+def _finding(rates: PointRates) -> Finding:
+    """Enough tests show any loss, however slow or long past. That is stated, and is no alert."""
+    if not rates.shows_loss(POSSIBLE_P):
+        return Finding.NONE
+    sure = rates.chance.p_value <= PROGRESSING_P
+    if not _goes_on(rates):
+        return Finding.SLOW if sure else Finding.NONE
+    return Finding.PROGRESSING if sure else Finding.POSSIBLE
 
 
-def _faster(
-    tests: int, overall: tuple[LocalChange | None, ...], recent: tuple[LocalChange | None, ...]
-) -> Lately | None:
+def _goes_on(rates: PointRates) -> bool:
+    """Whether the last five years show fast loss. A shorter series always counts as present.
+
+    Points that have already lost much are noisy, and the model shrinks their rates, so those that
+    have been fast are also judged by least squares.
+    """
+    present = rates.history.latest(RECENT_TESTS, PRESENT_YEARS)
+    if present is rates.history:
+        return True
+    were_fast = [bool(point and point.rate < _WAS_FAST_DB_PER_YEAR) for point in rates.points]
+    if any(were_fast) and present.slopes[were_fast].mean() < FAST_POINT_DB_PER_YEAR:
+        return True
+    return PointRates(present).is_fast
+
+
+def _faster(overall: PointRates, recent: PointRates) -> Lately | None:
     """The fastest cluster among those whose recent rate is clearly beyond their overall one."""
     found = [
-        Lately(tests, cluster, now.rate)
-        for cluster, (before, now) in enumerate(zip(overall, recent, strict=True))
+        Lately(len(recent.history.years), cluster, now.rate)
+        for cluster, (before, now) in enumerate(zip(overall.clusters, recent.clusters, strict=True))
         if before
         and now
         and now.high < before.rate

@@ -11,13 +11,14 @@ import numpy as np
 from engine.inference.arrays import Array
 from engine.kinds.fields.local import prior
 from engine.kinds.fields.local.history import History
-from engine.kinds.fields.local.layout import PLACES, Y, patches
+from engine.kinds.fields.local.layout import Patches
 from engine.kinds.fields.local.noise import SCATTER
 from engine.kinds.fields.local.poplr import orders, poplr, unit
 
-_ORDERS, _BLOCK = 2000, 40  # a block stays in the processor's cache
+_ORDERS, _BLOCK = 2000, 120  # a block stays in the processor's cache
 _PRIOR_TESTS = 12  # the weight of the usual noise at a point's level, against the point's own
 _STEPS = 64
+_SHARES = (prior.SHARE_INSIDE, prior.SHARE_OUTSIDE)
 _LOSSES_DB = np.geomspace(0.3, 60, 18)
 
 
@@ -62,25 +63,35 @@ def _patch_evidence(history: History, scale: float) -> Array:
     ratios = ratios @ np.transpose([prior.gamma_between(edges, m) for m in prior.PATCH_RATES])
     ratios[~seen] = 1
 
-    tables = [np.log1p(share * (ratios - 1)) for share in (prior.SHARE_INSIDE, prior.SHARE_OUTSIDE)]
+    inside, outside = (np.log1p(share * (ratios - 1)) for share in _SHARES)
     places = ((slopes / np.sqrt(squares)).clip(-0.999, 0.999) + 1) * _STEPS / 2
-    blocks = np.split(places, range(_BLOCK, len(places), _BLOCK))
-    return np.concatenate([_sum_over_patches(tables, block) for block in blocks])
-
-
-def _sum_over_patches(tables: list[Array], places: Array) -> Array:
-    """Tables are by (point, step, patch rate), and places along their steps by (order, point)."""
-    fraction, step = np.modf(places[..., None])
-    points, step = np.arange(len(PLACES)), step[..., 0].astype(int)
-    inside, outside = (
-        table[points, step] * (1 - fraction) + table[points, step + 1] * fraction
-        for table in tables
-    )
     evidence = np.zeros(len(places))
-    for upper in (True, False):
-        members, chances = patches(upper)
-        logs = np.tensordot(inside - outside, members.astype(float), (1, 1))
-        logs += outside[:, upper == (Y > 0)].sum(1)[..., None]
-        factor = np.exp(logs.clip(-50, 600)) @ chances @ prior.PATCH_RATE_WEIGHTS
-        evidence += np.log1p(prior.PATCH_CHANCE * (factor - 1))
+    for patches in history.layout.patches:
+        half = patches.half
+        gains, base = _look_up(np.array([inside - outside, outside])[:, half], places.T[half])
+        blocks = np.split(gains, range(_BLOCK, len(places), _BLOCK), axis=1)
+        logs = np.concatenate([_sum_over_patches(patches, block) for block in blocks])
+        factor = np.exp((logs + base.sum(0)).astype(float).clip(-50, 600))
+        evidence += np.log1p(prior.PATCH_CHANCE * (factor @ prior.PATCH_RATE_WEIGHTS - 1))
     return evidence
+
+
+def _look_up(tables: Array, places: Array) -> Array:
+    """Interpolates tables by (table, point, step, patch rate) at places by (point, order)."""
+    step = places.astype(np.intp)
+    fraction = (places - step).astype(np.float32)[..., None]
+    rows = step + (_STEPS + 1) * np.arange(len(places))[:, None]
+    values = tables.astype(np.float32).reshape(len(tables), -1, tables.shape[-1])
+    found = np.diff(values, axis=1).take(rows, axis=1)
+    found *= fraction.repeat(tables.shape[-1], axis=-1)
+    found += values.take(rows, axis=1)
+    return found
+
+
+def _sum_over_patches(patches: Patches, gains: Array) -> Array:
+    """The log of the patches' mean likelihood ratio, from log ratios by (point, order, rate)."""
+    logs = patches.members[:, patches.half].astype(np.float32) @ gains.reshape(len(gains), -1)
+    peak = logs.max(0)
+    logs -= peak
+    total = patches.chances.astype(np.float32) @ np.exp(logs, out=logs)
+    return (peak + np.log(total)).reshape(gains.shape[1:])

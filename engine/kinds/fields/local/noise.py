@@ -7,7 +7,6 @@ import scipy
 
 from engine.inference.arrays import Array
 from engine.kinds.fields.local.history import History
-from engine.kinds.fields.local.layout import ADJACENT
 
 # Some files write "not seen" as 0 dB, so both only say that sensitivity is below this.
 FLOOR_DB = 0.5
@@ -43,19 +42,26 @@ class Scatter(NamedTuple):
         return ((scale * (self.least_sd_db + extra)) ** -2 + self.greatest_sd_db**-2) ** -0.5
 
     def log_likelihood(self, db: Array, offset_db: Array, true_db: Array, scale: Array) -> Array:
-        """Of one test's points, by (true sensitivity, scale, point). A missing point gives zero."""
-        sd = self.sd(true_db[:, None, None], scale[:, None]).astype(np.float32)
-        z = (np.fmax(db, FLOOR_DB) - offset_db - true_db[:, None, None]).astype(np.float32) / sd
+        """By (test, true sensitivity, scale, point), for `db` by (test, point).
+
+        A point that was not tested gives zero.
+        """
+        precision = 1 / self.sd(true_db[:, None], scale).astype(np.float32)[..., None]
+        measured = (np.fmax(db, FLOOR_DB) - offset_db).astype(np.float32)
+        z = (measured[:, None, None] - true_db.astype(np.float32)[:, None, None]) * precision
         lapse = (z - self.lapse_shift) / self.lapse_width
-        core_share, unseen = 1 - self.lapse_share, db < FLOOR_DB
-        density = core_share * np.exp(-0.5 * np.minimum(z**2, 99))
-        density += self.lapse_share / self.lapse_width * np.exp(-0.5 * np.minimum(lapse**2, 99))
-        density = density / (sd * (2 * np.pi) ** 0.5) + _WILD_SHARE / _WILD_RANGE_DB
-        below = core_share * scipy.special.ndtr(
-            z[..., unseen]
-        ) + self.lapse_share * scipy.special.ndtr(lapse[..., unseen])
-        density[..., unseen] = below + _WILD_SHARE
-        return np.log(density) * np.isfinite(db)
+        core_share = 1 - self.lapse_share
+        density = core_share * np.exp(np.maximum(-0.5 * z * z, -50))
+        density += self.lapse_share / self.lapse_width * np.exp(np.maximum(-0.5 * lapse**2, -50))
+        density *= precision / (2 * np.pi) ** 0.5
+        density += _WILD_SHARE / _WILD_RANGE_DB
+        tests, points = np.nonzero(db < FLOOR_DB)
+        below = core_share * scipy.special.ndtr(z[tests, :, :, points])
+        below += self.lapse_share * scipy.special.ndtr(lapse[tests, :, :, points])
+        density[tests, :, :, points] = below + _WILD_SHARE
+        tests, points = np.nonzero(np.isnan(db))
+        density[tests, :, :, points] = 1
+        return np.log(density, out=density)
 
     def sample(self, true_db: Array, scale: float, rng: np.random.Generator) -> Array:
         z: Array = rng.standard_normal(size=list(true_db.shape))
@@ -78,7 +84,7 @@ class EyeNoise(NamedTuple):
 
 def eye_noise(history: History) -> EyeNoise:
     """From the scatter about each point's least-squares line, which steady loss leaves alone."""
-    years, db = history.years, history.db.clip(0)
+    years, db = history.years, history.db
     design = np.column_stack([np.ones_like(years), years - years.mean()])
     hat, freedom = design @ np.linalg.pinv(design), len(years) - 2
     seen = np.isfinite(db).all(0) & (history.mean_db > _WELL_SEEN_DB)
@@ -102,11 +108,12 @@ def eye_noise(history: History) -> EyeNoise:
     weights = np.exp(log_weights - log_weights.max())
     weights /= weights.sum()
     shrunk = visits * (weights @ (_VISIT_SDS_DB**2 / variances))
-    return EyeNoise(scale, shrunk, _VISIT_SDS_DB, weights, _correlation(z, seen, freedom))
+    correlation = _correlation(z, history.layout.adjacent[np.ix_(seen, seen)], freedom)
+    return EyeNoise(scale, shrunk, _VISIT_SDS_DB, weights, correlation)
 
 
-def _correlation(z: Array, seen: Array, freedom: int) -> float:
-    first, second = np.nonzero(np.triu(ADJACENT[np.ix_(seen, seen)]))
+def _correlation(z: Array, adjacent: Array, freedom: int) -> float:
+    first, second = np.nonzero(np.triu(adjacent))
     pairs = len(first) * freedom
     if not pairs:
         return _USUAL_CORRELATION

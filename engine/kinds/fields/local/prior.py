@@ -21,7 +21,6 @@ STEADY_MOST_DB = 2.0  # the most that this SD adds up to, however long the follo
 DIFFUSE_CHANCES = (0.2, 0.1)  # of loss, and of gain such as learning
 DIFFUSE_RATES = (0.5, 0.3)  # the means of their gamma distributions
 
-NO_LOSS_CHANCE = (1 - PATCH_CHANCE) ** 2 * (1 - DIFFUSE_CHANCES[0])
 # Here and below, a last rate stands for no patch.
 PATCH_RATE_CHANCES = np.r_[PATCH_CHANCE * PATCH_RATE_WEIGHTS, 1 - PATCH_CHANCE]
 # By (patch rate, cluster rate): the same, half or double.
@@ -59,8 +58,9 @@ def common_changes(history: History, noise: EyeNoise) -> Array:
     parts = zip(DIFFUSE_CHANCES, (-1, 1), DIFFUSE_RATES, strict=True)
     diffuse = sum(chance * gamma_between(sign * edges / span, mean) for chance, sign, mean in parts)
     chance_sds = noise.visit_sds_db * span / np.linalg.norm(history.years - history.years.mean())
-    below = scipy.special.ndtr((edges[:, None] - DIFFUSE_DB)[..., None] / chance_sds)
-    by_chance = np.diff(below @ noise.visit_sd_weights, axis=0).clip(1e-30)
+    likely = noise.visit_sd_weights > 1e-5
+    below = scipy.special.ndtr((edges[:, None] - DIFFUSE_DB)[..., None] / chance_sds[likely])
+    by_chance = np.diff(below @ noise.visit_sd_weights[likely], axis=0).clip(1e-30)
     return by_chance * np.r_[diffuse, 1 - sum(DIFFUSE_CHANCES)]
 
 

@@ -9,16 +9,26 @@ from engine.inference import store
 from engine.kinds.fields import wording
 from engine.kinds.fields.analysis import FieldResult, Verdict, analyse, refinement
 from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.local import wording as local_wording
 from engine.kinds.fields.local.analysis import Finding
 from engine.kinds.fields.local.history import history_of
-from engine.kinds.fields.local.layout import CLUSTER_OF, CLUSTERS, PLACES
+from engine.kinds.fields.local.layout import SECTORS, STANDARD_PLACES, point_layout
 from engine.kinds.fields.local.posterior import posterior_of
 from engine.kinds.fields.outlook import Horizon, outlook
 from engine.measurements import Event, EventKind, Eye, When
 from engine.summary import Concern
-from tests.point_support import PATCH_POINTS, fields, series_of, whole_result
+from tests.point_support import (
+    NASAL_PATCH,
+    PATCH_POINTS,
+    field,
+    fields,
+    local_result,
+    series_of,
+    whole_result,
+)
 from tests.support import field_series
 
+PLACES, CLUSTER_OF = STANDARD_PLACES, point_layout(STANDARD_PLACES).cluster_of
 PRIOR = FIELDS.shipped[0]
 FALLING = [replace(test, md=-1 + 0.4 * (-1) ** i) for i, test in enumerate(fields(range(10)))]
 
@@ -63,20 +73,48 @@ def test_nothing_reassures_until_the_points_are_analysed():
     assert refinement(series, final) is None
 
 
-@pytest.mark.parametrize(
-    "series",
-    [
-        field_series([-2, -2.5, -2, -2.4]),
-        series_of(FALLING[:2]),
-        series_of(fields([0] * 4, pattern="10-2")),
-        series_of([replace(test, protocol="24-2 size V") for test in FALLING]),
-        series_of(FALLING, events=[Event(EventKind.SURGERY, Eye.OD, When(years=3.7), "", True)]),
-    ],
-)
-def test_no_local_analysis_where_it_does_not_apply(series):
-    result = analyse(series, PRIOR)
-    assert result.verdict is not Verdict.PENDING
-    assert refinement(series, result) is None
+def test_there_is_no_local_analysis_without_points():
+    series = field_series([-2, -2.5, -2, -2.4])
+    assert refinement(series, analyse(series, PRIOR)) is None
+
+
+@pytest.mark.parametrize("tests", [1, 2])
+def test_too_few_tests_give_a_forecast_and_no_rates(tests):
+    result = whole_result(series_of(FALLING[:tests]))
+    assert (result.verdict, result.local.finding) == (Verdict.TOO_FEW, Finding.TOO_FEW)
+    assert result.local.points == ()
+    assert all(15 < low < middle < high < 40 for low, middle, high in result.local.next_db[20:24])
+
+
+def test_loss_that_stopped_is_stated_and_is_no_alert():
+    series = series_of(fields(np.arange(21).clip(max=9) * 1.2))
+    local = local_result(series)
+    assert (local.finding, local.new_defect) == (Finding.SLOW, None)
+    (remark,) = local_wording.remarks(series, local)
+    assert remark.text == "Slow or earlier loss in the inferior arcuate field"
+    assert remark.concern is Concern.NONE
+    assert local_result(series_of(fields(np.arange(21) * 1.2))).finding is Finding.PROGRESSING
+
+
+def test_a_new_baseline_restarts_the_rates_and_hides_no_loss():
+    surgery = [Event(EventKind.SURGERY, Eye.OD, When(years=2.7), new_baseline=True)]
+    going_on = local_result(series_of(fields((np.arange(9) - 3).clip(0) * 3.0), events=surgery))
+    assert (going_on.tests, going_on.finding) == (3, Finding.RECENT)
+    assert SECTORS[going_on.worsening[0]] == "Inferior arcuate"
+    stopped = local_result(series_of(fields(np.arange(10).clip(max=4) * 2.0), events=surgery))
+    assert (stopped.tests, stopped.finding) == (4, Finding.NONE)
+
+
+def test_a_cataract_gain_does_not_cancel_local_loss():
+    rng = np.random.default_rng(0)
+    tests = [
+        field({p: 5 * (i < 5) + 0.9 * i * (p in NASAL_PATCH) for p in PLACES}, years=i / 2, rng=rng)
+        for i in range(10)
+    ]
+    surgery = [Event(EventKind.CATARACT, Eye.OD, When(years=2.2))]
+    recorded, unrecorded = (local_result(series_of(tests, events=own)) for own in (surgery, ()))
+    assert (recorded.finding, unrecorded.finding) == (Finding.PROGRESSING, Finding.NONE)
+    assert np.mean([recorded.points[i].rate for i in PATCH_POINTS]) == pytest.approx(-1.8, abs=0.5)
 
 
 def test_a_result_repeats_and_survives_storage(falling, tmp_path):
@@ -88,7 +126,7 @@ def test_a_left_eye_and_a_30_2_are_read_at_the_same_places(falling):
     left = whole_result(series_of(fields(range(10), eye=Eye.OS))).local
     assert (left.p_value, left.worsening) == (falling.local.p_value, falling.local.worsening)
     wider = whole_result(series_of(fields(np.arange(8) * 2.0, pattern="30-2"))).local
-    assert CLUSTERS[wider.worsening[0]] == "Inferior arcuate"
+    assert SECTORS[wider.worsening[0]] == "Inferior arcuate"
 
 
 def test_excluded_tests_and_tests_without_points_are_left_out():
@@ -107,7 +145,7 @@ def test_new_loss_after_a_stable_run_is_flagged(losses):
     places = [(-21, -3), (-15, -3), (-15, -9), (-9, -9), (-9, -3)]
     result = whole_result(series_of(fields(losses, places=places)))
     assert result.local.finding is not Finding.NONE
-    assert CLUSTERS[result.local.worsening[0]] == "Inferior arcuate"
+    assert SECTORS[result.local.worsening[0]] == "Inferior arcuate"
 
 
 def test_a_slow_overall_rate_does_not_hide_a_faster_recent_one():
@@ -123,7 +161,7 @@ def test_points_that_fall_through_the_floor_keep_their_rate():
     points = [local.points[index] for index in PATCH_POINTS]
     assert np.mean([point.ols_rate for point in points]) > -7
     assert np.mean([point.rate for point in points]) == pytest.approx(-10, abs=2)
-    assert [local.next_db[index][1] for index in PATCH_POINTS] == [0, 0, 0]
+    assert max(local.next_db[index][1] for index in PATCH_POINTS) < 3
 
 
 def test_loss_at_every_point_is_not_called_local():
@@ -131,11 +169,6 @@ def test_loss_at_every_point_is_not_called_local():
     summary = summary_of(series, whole_result(series))
     assert summary.verdict is Verdict.PROGRESSING
     assert summary.sentence.startswith("Points across the field are worsening")
-
-
-def test_no_field_is_forecast_after_a_sudden_drop():
-    result = whole_result(series_of(fields([0] * 5 + [9, 9], places=PLACES)))
-    assert (result.verdict, set(result.local.next_db)) == (Verdict.SUDDEN, {None})
 
 
 def test_decades_of_stable_tests_give_no_evidence_of_loss():

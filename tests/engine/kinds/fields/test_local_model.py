@@ -9,7 +9,7 @@ from scipy import stats
 from engine.kinds.fields.local import prior
 from engine.kinds.fields.local.chance import chance_of
 from engine.kinds.fields.local.history import History, history_of
-from engine.kinds.fields.local.layout import CLUSTER_OF, PLACES, Y, patches
+from engine.kinds.fields.local.layout import STANDARD_PLACES, point_layout
 from engine.kinds.fields.local.likelihood import LEVELS_DB, level_prior, slopes
 from engine.kinds.fields.local.noise import FLOOR_DB, POINT_SCALES, SCATTER, EyeNoise, eye_noise
 from engine.kinds.fields.local.poplr import poplr
@@ -17,6 +17,7 @@ from engine.kinds.fields.local.posterior import combine
 from tests.point_support import fields, series_of
 from tests.support import DATA, needs_data, rows_of
 
+PLACES, LAYOUT = STANDARD_PLACES, point_layout(STANDARD_PLACES)
 YEARS = np.array([0, 0.6, 1.5, 2.0, 3.0])
 TESTED = {
     (-21, -3): (24, 25, 17, 18, 11),
@@ -56,8 +57,7 @@ def rates_from_the_prior(points, count, rng):
     kind = rng.choice(3, count, p=[*prior.DIFFUSE_CHANCES, 1 - sum(prior.DIFFUSE_CHANCES)])
     diffuse = np.array([-1, 1, 0])[kind] * gamma(np.r_[prior.DIFFUSE_RATES, 1][kind])
     rates = rng.normal(0, prior.STEADY_SD, (count, len(points)))
-    for upper in (True, False):
-        members, chances = patches(upper)
+    for half, members, chances, *_ in LAYOUT.patches:
         has_patch = rng.random(count) < prior.PATCH_CHANCE
         patch = rng.choice(len(members), count, p=chances)
         typical = rng.choice(5, count, p=prior.PATCH_RATE_WEIGHTS)
@@ -65,8 +65,8 @@ def rates_from_the_prior(points, count, rng):
         for column, point in enumerate(points):
             inside = members[patch, point]
             share = np.where(inside, prior.SHARE_INSIDE, prior.SHARE_OUTSIDE)
-            worsens = has_patch & (rng.random(count) < share) & (upper == (Y[point] > 0))
-            mean = prior.PATCH_RATES[np.where(inside, clusters[CLUSTER_OF[point]], typical)]
+            worsens = has_patch & (rng.random(count) < share) & half[point]
+            mean = prior.PATCH_RATES[np.where(inside, clusters[LAYOUT.cluster_of[point]], typical)]
             rates[worsens, column] = -gamma(mean)[worsens]
     return rates + diffuse[:, None]
 
@@ -75,9 +75,9 @@ def test_the_posterior_matches_importance_sampling_from_the_prior():
     rng, points = np.random.default_rng(0), [PLACES.index(place) for place in TESTED]
     db = np.full((len(YEARS), len(PLACES)), np.nan)
     db[:, points] = np.transpose(list(TESTED.values()))
-    history = History(YEARS, db, np.full(len(PLACES), AGEING))
+    history = History(LAYOUT, YEARS, db.clip(0), np.full(len(PLACES), AGEING))
     noise = EyeNoise(1.0, VISITS_DB, np.array([0.5]), np.array([1.0]), 0.0)
-    ours = combine(history, noise, slopes(history, noise)).draw(8000, rng).rates[:, points]
+    ours = combine(history, noise, slopes(history, noise)).draw(8000, rng)[:, points]
 
     rates, grid = rates_from_the_prior(points, 400_000, rng), np.arange(-25, 4, 0.2)
     by_chance = rng.normal(0, 0.5 / np.linalg.norm(YEARS - YEARS.mean()), len(rates))
@@ -110,7 +110,9 @@ def test_poplr_matches_a_regression_for_every_order_and_point():
 def test_p_is_uniform_over_the_orders_of_one_eyes_tests():
     history = history_of(series_of(fields([0, 9, 2, 14])))
     p_values = [
-        chance_of(History(history.years, history.db[list(order)], 0 * history.ageing), 1).p_value
+        chance_of(
+            History(LAYOUT, history.years, history.db[list(order)], 0 * history.ageing), 1
+        ).p_value
         for order in itertools.permutations(range(4))
     ]
     for limit in (1 / 24, 0.25, 0.5):
@@ -122,7 +124,9 @@ def test_an_eyes_noise_and_visit_effects_are_recovered():
     visits = rng.normal(0, 1.5, len(years))
     true = np.tile(rng.uniform(22, 32, len(PLACES)), (len(years), 1))
     found = [
-        eye_noise(History(years, SCATTER.sample(true, scale, rng) + visits[:, None], 0 * true[0]))
+        eye_noise(
+            History(LAYOUT, years, SCATTER.sample(true, scale, rng) + visits[:, None], 0 * true[0])
+        )
         for scale in (1, 1.8)
     ]
     assert [eye.scale for eye in found] == pytest.approx([1, 1.8], rel=0.1)
@@ -134,4 +138,4 @@ def test_an_eyes_noise_and_visit_effects_are_recovered():
 def test_the_clusters_are_those_of_uwhvf():
     rows = rows_of((DATA / "fields" / "points_24-2.csv").read_text())
     theirs = {(int(row["X"]), int(row["Y"])): int(row["Cluster"]) - 1 for row in rows}
-    assert [theirs[place] for place in PLACES] == CLUSTER_OF.tolist()
+    assert [theirs[place] for place in PLACES] == LAYOUT.cluster_of.tolist()

@@ -8,7 +8,7 @@ import pytest
 from engine.kinds.fields import wording
 from engine.kinds.fields.analysis import Verdict
 from engine.kinds.fields.grids import GRIDS, Point, blind_spot_side, side_suggested
-from engine.kinds.fields.local.layout import PLACES
+from engine.kinds.fields.local.layout import STANDARD_PLACES
 from engine.kinds.fields.maps import place_in_words, printout, side_warning
 from engine.kinds.fields.normals import indices, indices_from_deviations
 from engine.measurements import Eye
@@ -42,7 +42,7 @@ def test_healthy_controls_average_an_md_of_zero_at_every_age(pattern):
 
 
 def test_indices_need_norms_an_age_and_most_of_the_pattern():
-    points = field(dict.fromkeys(PLACES, 5)).points
+    points = field(dict.fromkeys(STANDARD_PLACES, 5)).points
     assert indices(points, Eye.OD, "24-2", 60) == pytest.approx((-5, 0.3), abs=0.15)
     assert indices(points, Eye.OD, "24-2 size V", 60) is None
     assert indices(points, Eye.OD, "24-2", None) is None
@@ -55,7 +55,7 @@ def test_indices_from_deviations_leave_out_the_blind_spot():
 
 
 def test_pattern_deviation_sets_a_local_defect_apart_from_general_loss():
-    shown, at = printed(field(dict.fromkeys(PLACES, 7) | {(-9, 9): 20}, Eye.OS))
+    shown, at = printed(field(dict.fromkeys(STANDARD_PLACES, 7) | {(-9, 9): 20}, Eye.OS))
     assert (at[9, 9].total, at[9, 9].pattern) == pytest.approx((-20, -13), abs=1)
     assert (at[9, 9].pattern_p, at[-9, 9].total_p, at[-9, 9].pattern_p) == (0.005, 0.005, 1)
     assert at[-15, -3].total is None
@@ -72,7 +72,7 @@ def test_the_devices_own_values_are_shown_untouched():
 
 
 def test_nothing_is_invented():
-    severe, at = printed(field(dict.fromkeys(PLACES, 25)))
+    severe, at = printed(field(dict.fromkeys(STANDARD_PLACES, 25)))
     assert "severely depressed" in severe.no_pattern
     assert (at[3, 3].pattern, at[3, 3].total_p) == (None, 0.005)
     assert "age is not recorded" in printed(field(age=None))[0].source
