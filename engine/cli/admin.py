@@ -83,17 +83,13 @@ def audit(
 ) -> None:
     """Print the audit trail, the newest first."""
     from engine.clinic import audit_trail
-    from engine.clinic.outbound.exporting import as_csv
+    from engine.clinic.outbound.exporting import export_list
     from engine.clinic.results.views import find_patient
 
     clinic = open_clinic(context)
     key = find_patient(clinic, patient).key if patient else None
-    print_csv(
-        as_csv(
-            audit_trail.COLUMNS,
-            map(audit_trail.row_of, audit_trail.lines(clinic, None, patient_key=key)),
-        )
-    )
+    rows = map(audit_trail.row_of, audit_trail.lines(clinic, None, patient_key=key))
+    print_csv(export_list(clinic, "audit trail", audit_trail.COLUMNS, rows))
 
 
 def compact(context: typer.Context) -> None:

@@ -55,9 +55,10 @@ def inbox_commands() -> typer.Typer:
 
 def list_inbox(context: typer.Context) -> None:
     from engine.clinic.intake.inbox import waiting
-    from engine.clinic.outbound.exporting import as_csv
+    from engine.clinic.outbound.exporting import export_list
 
     if context.invoked_subcommand is None:
+        clinic = open_clinic(context)
         rows = [
             {"number": item.key, "file": item.name}
             | {
@@ -65,9 +66,9 @@ def list_inbox(context: typer.Context) -> None:
                 if (q := item.held.question)
                 else item.held.reason
             }
-            for item in waiting(open_clinic(context))
+            for item in waiting(clinic)
         ]
-        print_csv(as_csv(("number", "file", "question"), rows))
+        print_csv(export_list(clinic, "inbox", ("number", "file", "question"), rows))
 
 
 def answer(context: typer.Context, number: Number, *, answers: Answers) -> None:
@@ -94,11 +95,12 @@ def forget(context: typer.Context) -> None:
 def imports(context: typer.Context) -> None:
     """Print the latest imports."""
     from engine.clinic.intake.inbox import past_imports
-    from engine.clinic.outbound.exporting import as_csv
+    from engine.clinic.outbound.exporting import export_list
 
     names = ("number", "time_utc", "user", "tests", "first_file")
-    past = past_imports(open_clinic(context))
-    print_csv(as_csv(names, (dict(zip(names, vars(one).values(), strict=True)) for one in past)))
+    clinic = open_clinic(context)
+    rows = (dict(zip(names, vars(one).values(), strict=True)) for one in past_imports(clinic))
+    print_csv(export_list(clinic, "list of imports", names, rows))
 
 
 def undo(context: typer.Context, number: Number) -> None:

@@ -51,12 +51,16 @@ def _analysis_command(name: str) -> Callable[..., None]:
         *,
         answers: Answers,
     ) -> None:
+        from engine.clinic.outbound.exporting import audit_tables
         from engine.clinic.population.examining import examine
 
         kind, inquiry = inquiry_for(context, file, prior, protocol, answers, name)
         writeup = with_progress(examine(kind, name, inquiry))
         if table not in (None, *(names := [one.name for one in writeup.tables])):
             raise SightcastError(f"The table must be {' or '.join(names)}, not {table}.")
+        if not file:
+            shown = [one for one in writeup.tables if table in (None, one.name) and one.rows]
+            audit_tables(open_clinic(context), "population", shown[:1])
         present(writeup, table)
 
     return command

@@ -31,14 +31,9 @@ def analyse(context: typer.Context) -> None:
 
 def export(context: typer.Context, table: Annotated[str, typer.Argument(help=_TABLES)]) -> None:
     """Print every result of one kind as CSV, analysing first whatever is stale."""
-    from engine.clinic import audit_trail
     from engine.clinic.outbound.exporting import export_results
-    from engine.records.audit import Action
 
-    clinic = open_clinic(context)
-    text = with_progress(export_results(clinic, table))
-    audit_trail.note(clinic, Action.EXPORTED, detail=f"all {table} results")
-    print_csv(text)
+    print_csv(with_progress(export_results(open_clinic(context), table)))
 
 
 def research_export(
@@ -53,10 +48,8 @@ def research_export(
 
 def worklist(context: typer.Context) -> None:
     """Print the patients who have unreviewed tests, the most worrying first."""
-    from engine.clinic import audit_trail
-    from engine.clinic.outbound.exporting import as_csv
+    from engine.clinic.outbound.exporting import export_list
     from engine.clinic.patients import reviewing
-    from engine.records.audit import Action
     from engine.records.worklist import Filter
 
     clinic = open_clinic(context)
@@ -69,8 +62,8 @@ def worklist(context: typer.Context) -> None:
                 | {"last_tested": item.last_tested, "eye": worst.eye if worst else None}
                 | {"verdict": worst.verdict if worst else UPDATING.verdict}
             )
-    audit_trail.note(clinic, Action.EXPORTED, detail="the worklist")
-    print_csv(as_csv(("patient", "new_tests", "last_tested", "eye", "verdict"), rows))
+    columns = ("patient", "new_tests", "last_tested", "eye", "verdict")
+    print_csv(export_list(clinic, "worklist", columns, rows))
 
 
 def merge(

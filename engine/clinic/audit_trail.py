@@ -2,14 +2,25 @@
 
 from engine.clinic.clinic import Clinic
 from engine.records import audit
-from engine.records.audit import Action, Line
+from engine.records.acts import Act, Action, Detail
+from engine.records.audit import Line
+from engine.records.door import changing
 
 COLUMNS = ("number", "time_utc", "user", "action", "patient", "detail")
 
 
+def record(clinic: Clinic, act: Act, patient_key: int | None = None, **details: Detail) -> None:
+    """Audits an act that changes nothing, such as looking at a record or exporting a table."""
+    with changing(clinic.db, act) as change:
+        change.record(act, patient_key, **details)
+
+
 def note(clinic: Clinic, action: Action, patient_key: int | None = None, detail: str = "") -> None:
-    with clinic.db.writing() as db:
-        audit.record(db, action, patient_key, detail)
+    """The window's older way of calling `record`."""
+    if action is Action.VIEWED:
+        record(clinic, Act.VIEW_PATIENT, patient_key)
+    else:
+        record(clinic, Act.EXPORT_LIST, patient_key, name=detail.removeprefix("the "))
 
 
 def lines(

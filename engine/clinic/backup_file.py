@@ -18,8 +18,10 @@ from engine.clinic.locations import DATABASE
 from engine.errors import SightcastError, UnreachableError
 from engine.files import scratch_folder, sync_folder
 from engine.records import charts
+from engine.records.acts import Act
 from engine.records.copying import copy_records
 from engine.records.database import NEWER, Database
+from engine.records.door import changing
 from engine.records.sqlite import SqliteDatabase
 from engine.tasks import Progress, Task, part
 
@@ -39,8 +41,8 @@ def write(db: Database, folder: Path, scratch: Path, target: Path) -> Task[None]
                 closing(SqliteDatabase(work / DATABASE, work)) as copy,
                 db.reading() as source,
             ):
-                with copy.writing() as copied:
-                    yield from part(copy_records(source, copied, "Backing up"), 0, 3)
+                with changing(copy, Act.COPY_RECORDS) as copied:
+                    yield from part(copy_records(source, copied.db, "Backing up"), 0, 3)
                 names = [f"results/{c.patient_key}/{f}" for c, f in charts.files(source).items()]
                 require_sound(copy)
             names += [f"{own}/{f.name}" for own in FOLDERS for f in (folder / own).glob("*.h5")]

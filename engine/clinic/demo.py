@@ -12,7 +12,9 @@ from engine.kinds.demo import Simulation
 from engine.kinds.registry import demo_cases
 from engine.measurements import Event, Person, When
 from engine.records import events, patients, stored_tests
+from engine.records.acts import Act
 from engine.records.database import Connection
+from engine.records.door import changing
 from engine.records.stored_tests import Version
 
 SIMULATED_EYES = "Simulated patients"
@@ -21,10 +23,10 @@ SIMULATED_EYES = "Simulated patients"
 def open_demo(folder: Path | None = None) -> Clinic:
     """Opens the demo clinic, filling it the first time. It never joins a clinic of real records."""
     clinic = Clinic(folder or default_folder("demo"), create=True)
-    with clinic.db.writing() as db:
-        present = patients.search(db)
+    with changing(clinic.db, Act.FILL_DEMO) as change:
+        present = patients.search(change.db)
         if not present:
-            _fill(db)
+            _fill(change.db)
     if folder and present and not any(patient.simulated for patient in present):
         clinic.close()
         raise SightcastError(f"{clinic.folder} holds real records. The demo needs its own folder.")

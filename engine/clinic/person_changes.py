@@ -10,19 +10,20 @@ from engine.measurements import (
 )
 from engine.reading.cells import BadValueError
 from engine.reading.rows import check_born
-from engine.records import audit, charts, patients, stored_tests
-from engine.records.audit import Action
-from engine.records.database import Connection
+from engine.records import charts, patients, stored_tests
+from engine.records.acts import Act
+from engine.records.door import Change
 from engine.records.patients import Patient
 from engine.records.stored_tests import Version
 
 
-def revise_person(db: Connection, patient: Patient, person: Person) -> None:
+def revise_person(change: Change, patient: Patient, person: Person) -> None:
+    db = change.db
     patients.update(db, patient, person)
     changed = [
         name for name, value in vars(person).items() if value != getattr(patient.person, name)
     ]
-    audit.record(db, Action.CHANGED, patient.key, ", ".join(changed).replace("_", " "))
+    change.record(Act.EDIT_PATIENT, patient.key, fields=changed)
     if person.birth_date == patient.person.birth_date:
         return
     for kind in KINDS:

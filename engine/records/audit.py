@@ -1,27 +1,17 @@
 """Who did what, and when. The database itself refuses to change or remove a row."""
 
 import datetime as dt
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 import sqlalchemy as sa
 
+from engine.records.acts import Act, Action, Detail
 from engine.records.database import Connection, actor_of
 from engine.records.schema import audit, merges, patients
 
-
-class Action(StrEnum):
-    VIEWED = "viewed"
-    IMPORTED = "imported"
-    ADDED = "added"
-    CHANGED = "changed"
-    EXCLUDED = "excluded"
-    REVIEWED = "reviewed"
-    MERGED = "merged"
-    EXPORTED = "exported"
-    DELETED = "deleted"
-    UNDID = "undid"
-    MAINTAINED = "maintained"
+__all__ = ["Action", "Line", "append", "page"]
 
 
 @dataclass(frozen=True)
@@ -32,18 +22,20 @@ class Line:
     action: str
     patient_key: int | None
     patient_id: str | None  # None once the patient is gone
-    detail: str
+    detail: str  # in words
 
 
-def record(
-    db: Connection, action: Action, patient_key: int | None = None, detail: str = ""
-) -> None:
-    """`detail` outlives the patient: it may hold row keys and counts, and nothing of theirs."""
-    row = {"action": action, "patient_key": patient_key, "detail": detail}
+def append(db: Connection, rows: Sequence[tuple[Act, int | None, Mapping[str, Detail]]]) -> None:
+    """Only the door calls this. Each row is an act, its patient's key and its details."""
     # A server fills in the role itself, and lets staff write no other.
-    db.execute(
-        audit.insert(), row | ({"actor": actor_of(db)} if db.dialect.name == "sqlite" else {})
-    )
+    actor = {"actor": actor_of(db)} if db.dialect.name == "sqlite" else {}
+    values = [
+        {"action": act.value.action, "patient_key": key, **actor}
+        | {"detail": json.dumps({"act": act.name, **details})}
+        for act, key, details in rows
+    ]
+    if values:
+        db.execute(audit.insert(), values)
 
 
 def page(
@@ -64,6 +56,22 @@ def page(
     if action:
         query = query.where(audit.c.action == action)
     return [
-        Line(r.key, r.recorded_at, r.actor, r.action, r.patient_key, r.patient_id, r.detail)
+        Line(
+            r.key,
+            r.recorded_at,
+            r.actor,
+            r.action,
+            r.patient_key,
+            r.patient_id,
+            _in_words(r.detail),
+        )
         for r in db.execute(query.order_by(audit.c.key.desc()).limit(limit))
     ]
+
+
+def _in_words(detail: str) -> str:
+    """Sightcast 0.1.0 stored the words themselves, and its rows can never be changed."""
+    if not detail.startswith("{"):
+        return detail
+    details = json.loads(detail)
+    return Act[details["act"]].in_words(details)

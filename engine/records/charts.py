@@ -48,24 +48,24 @@ class Publication:
 _ONE = (charts.c.patient_key == sa.bindparam("patient"), charts.c.kind == sa.bindparam("of_kind"))
 _SELECT = charts.select().where(*_ONE)
 _UPDATE = charts.update().where(*_ONE)
+_TOUCH = _UPDATE.values(revision=counters.THIS_CHANGE)
+_CREATE = charts.insert().values(revision=counters.THIS_CHANGE)
 
 
 def touch_existing(db: Connection, patient_key: int, kind: str) -> bool:
     """Makes a chart's result stale. Returns whether there is such a chart."""
-    values = {"patient": patient_key, "of_kind": kind, "revision": counters.bump(db, "inputs")}
-    return bool(db.execute(_UPDATE, values).rowcount)
+    return bool(db.execute(_TOUCH, {"patient": patient_key, "of_kind": kind}).rowcount)
 
 
 def touch_all(db: Connection, patient_key: int) -> None:
     """Makes all of a patient's results stale."""
     own = charts.update().filter_by(patient_key=patient_key)
-    db.execute(own.values(revision=counters.bump(db, "inputs")))
+    db.execute(own.values(revision=counters.THIS_CHANGE))
 
 
 def touch(db: Connection, patient_key: int, kind: str) -> None:
     if not touch_existing(db, patient_key, kind):
-        row = {"patient_key": patient_key, "kind": kind, "revision": counters.bump(db, "inputs")}
-        db.execute(charts.insert(), row)
+        db.execute(_CREATE, {"patient_key": patient_key, "kind": kind})
 
 
 def follow_tests(db: Connection, patient_key: int) -> None:
@@ -76,7 +76,6 @@ def follow_tests(db: Connection, patient_key: int) -> None:
     )
     for kind in sorted(kinds):
         touch(db, patient_key, kind)
-    counters.bump(db, "inputs")
     worklist.recount(db, patient_key)
 
 
@@ -111,7 +110,6 @@ def publish(db: Connection, result: Publication) -> str | None:
     }
     db.execute(_UPDATE, values)
     worklist.rank(db, result.chart.patient_key)
-    counters.bump(db, "other")
     return before.file
 
 
@@ -122,7 +120,6 @@ def withdraw(db: Connection, chart: ChartKey, file: str) -> None:
         .filter_by(patient_key=chart.patient_key, kind=chart.kind, file=file)
         .values(analysed_revision=None)
     )
-    counters.bump(db, "other")
 
 
 def withdraw_failed(db: Connection) -> None:

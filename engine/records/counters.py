@@ -17,12 +17,16 @@ _BUMP = (
     counters.update()
     .where(counters.c.name == sa.bindparam("which"))
     .values(value=counters.c.value + 1)
-    .returning(counters.c.value)
 )
 
 
-def bump(db: Connection, which: Literal["inputs", "other"]) -> int:
-    return db.execute(_BUMP, {"which": which}).scalar_one()
+# A number that no earlier change has had, because the door raises a counter after each.
+THIS_CHANGE = sa.select(sa.func.sum(counters.c.value) + 1).scalar_subquery()
+
+
+def bump(db: Connection, which: Literal["inputs", "other"]) -> None:
+    """Only the door calls this."""
+    db.execute(_BUMP, {"which": which})
 
 
 def stamp(db: Connection) -> Stamp:

@@ -33,6 +33,7 @@ class Database:
         return self._transaction(writes=False)
 
     def writing(self) -> AbstractContextManager[Connection]:
+        """The writers' turn. Changes to the records take it through `door.changing`."""
         return self._transaction(writes=True)
 
     def revision(self) -> str | None:

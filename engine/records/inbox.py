@@ -8,7 +8,6 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
-from engine.records import counters
 from engine.records.database import Connection
 from engine.records.schema import inbox, layouts, watched_files
 
@@ -28,15 +27,13 @@ _RELEASE = inbox.delete().where(inbox.c.digest == sa.bindparam("which"))
 def hold(db: Connection, name: str, content: bytes, state: str) -> int:
     """The same content waits only once."""
     digest = hashlib.sha256(content).hexdigest()
-    counters.bump(db, "other")
     update = inbox.update().filter_by(digest=digest).values(state=state).returning(inbox.c.key)
     row = {"digest": digest, "name": name, "state": state, "content": content}
     return db.scalar(update) or db.execute(inbox.insert().returning(inbox.c.key), row).scalar_one()
 
 
 def release(db: Connection, content: bytes) -> None:
-    if db.execute(_RELEASE, {"which": hashlib.sha256(content).hexdigest()}).rowcount:
-        counters.bump(db, "other")
+    db.execute(_RELEASE, {"which": hashlib.sha256(content).hexdigest()})
 
 
 def state_of(db: Connection, content: bytes) -> str | None:
@@ -45,7 +42,6 @@ def state_of(db: Connection, content: bytes) -> str | None:
 
 def remove(db: Connection, key: int) -> None:
     db.execute(inbox.delete().filter_by(key=key))
-    counters.bump(db, "other")
 
 
 def count(db: Connection) -> int:

@@ -1,6 +1,7 @@
 """Creating, finding, editing and deleting patients."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -8,7 +9,6 @@ import sqlalchemy as sa
 
 from engine.errors import SightcastError
 from engine.measurements import Person, fold, natural_order
-from engine.records import counters
 from engine.records.database import Connection
 from engine.records.schema import merges, patients, search_words
 from engine.summary import day
@@ -49,7 +49,6 @@ def update(db: Connection, patient: Patient, person: Person) -> None:
 
 def delete(db: Connection, key: int) -> None:
     db.execute(patients.delete().where(patients.c.key == key))
-    counters.bump(db, "inputs")
 
 
 IS_LISTED = ~sa.exists().where(merges.c.patient_key == patients.c.key)
@@ -73,6 +72,11 @@ def require(db: Connection, key: int) -> Patient:
     if (patient := get(db, key)) is None:
         raise SightcastError("This patient is no longer in the clinic.")
     return patient
+
+
+def unchanged(*seen: Patient) -> Callable[[Connection], bool]:
+    """Tells the door whether these patients' details are still as they were read."""
+    return lambda db: all(get(db, patient.key) == patient for patient in seen)
 
 
 def find(db: Connection, patient_id: str) -> Patient | None:
@@ -145,7 +149,6 @@ def _matches(db: Connection, word: str) -> int:
 def _index(db: Connection, key: int, person: Person) -> None:
     if rows := [{"word": word, "patient_key": key} for word in sorted(words_of(person))]:
         db.execute(search_words.insert(), rows)
-    counters.bump(db, "inputs")
 
 
 def _require_free(db: Connection, patient_id: str) -> None:

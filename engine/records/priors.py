@@ -1,7 +1,5 @@
 """Which priors a clinic keeps, and which it has chosen in place of the shipped ones."""
 
-from engine.records import audit, counters
-from engine.records.audit import Action
 from engine.records.database import Connection
 from engine.records.schema import chosen_priors, priors
 
@@ -15,7 +13,6 @@ def kept(db: Connection) -> dict[str, bool]:
 
 
 def keep(db: Connection, prior_id: str, saw_clinic: bool) -> None:
-    counters.bump(db, "other")
     if prior_id not in kept(db):
         db.execute(priors.insert(), {"id": prior_id, "saw_clinic": saw_clinic})
     elif saw_clinic:
@@ -24,7 +21,6 @@ def keep(db: Connection, prior_id: str, saw_clinic: bool) -> None:
 
 def discard(db: Connection, prior_id: str) -> None:
     db.execute(priors.delete().filter_by(id=prior_id))
-    counters.bump(db, "other")
 
 
 def chosen(db: Connection) -> dict[tuple[str, str], str]:
@@ -33,9 +29,7 @@ def chosen(db: Connection) -> dict[tuple[str, str], str]:
 
 def choose(db: Connection, kind: str, protocol: str, prior_id: str | None) -> None:
     """With None, the protocol goes back to what Sightcast ships."""
-    counters.bump(db, "other")
     db.execute(chosen_priors.delete().filter_by(kind=kind, protocol=protocol))
-    audit.record(db, Action.CHANGED, detail=f"the {kind} prior, to {prior_id or 'the shipped one'}")
     if prior_id:
         row = {"kind": kind, "protocol": protocol, "prior_id": prior_id}
         db.execute(chosen_priors.insert(), row)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
-from engine.records import counters
 from engine.records.database import Connection, actor_of
 from engine.records.schema import reports, reviews
 
@@ -29,7 +28,6 @@ class Issued:
 def add(db: Connection, patient_key: int, comment: str, tests: int) -> None:
     row = {"patient_key": patient_key, "actor": actor_of(db), "comment": comment, "tests": tests}
     db.execute(reviews.insert(), row)
-    counters.bump(db, "other")
 
 
 def of_patient(db: Connection, patient_key: int) -> list[Review]:
@@ -40,7 +38,6 @@ def of_patient(db: Connection, patient_key: int) -> list[Review]:
 
 def issue(db: Connection, patient_key: int, pdf: bytes) -> int:
     row = {"patient_key": patient_key, "actor": actor_of(db), "content": pdf}
-    counters.bump(db, "other")
     return db.execute(reports.insert().returning(reports.c.key), row).scalar_one()
 
 

@@ -267,3 +267,6 @@ chosen_priors = sa.Table(
     sa.Column("protocol", sa.Text, primary_key=True),
     sa.Column("prior_id", sa.ForeignKey("priors.id"), nullable=False),
 )
+
+# A change to any of these raises the counter `inputs`, and any other change raises `other`.
+INPUT_TABLES = {table.name for table in (patients, merges, test_versions, exclusions, events)}

@@ -2,7 +2,6 @@
 
 import sqlalchemy as sa
 
-from engine.records import counters
 from engine.records.database import Connection
 from engine.records.schema import settings
 
@@ -14,4 +13,3 @@ def get(db: Connection, name: str) -> bytes:
 def put(db: Connection, name: str, value: bytes) -> None:
     db.execute(settings.delete().filter_by(name=name))
     db.execute(settings.insert(), {"name": name, "value": value})
-    counters.bump(db, "other")

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
-from engine.records import audit, counters
-from engine.records.audit import Action
 from engine.records.database import Connection
 from engine.records.schema import patients, studies, study_members
 
@@ -32,8 +30,6 @@ def add(db: Connection, content: str, file: str, patient_ids: Iterable[str]) -> 
         if patient_key is None:
             raise SightcastError("A subject was deleted or renamed during the fit. Fit it again.")
         db.execute(study_members.insert(), {"study_key": key, "patient_key": patient_key})
-    counters.bump(db, "other")
-    audit.record(db, Action.ADDED, detail=f"study {key}")
     return key
 
 
@@ -44,5 +40,3 @@ def holding(db: Connection, patient_key: int) -> list[StudyRow]:
 
 def remove(db: Connection, key: int) -> None:
     db.execute(studies.delete().filter_by(key=key))
-    audit.record(db, Action.DELETED, detail=f"study {key}")
-    counters.bump(db, "other")

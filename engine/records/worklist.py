@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from engine.records import counters
 from engine.records.database import Connection
 from engine.records.patients import Patient, from_row
 from engine.records.schema import charts, patients, tests, worklist
@@ -61,7 +60,6 @@ def mark(db: Connection, patient_key: int, test_keys: Collection[int], *, review
     own = tests.update().where(tests.c.patient_key == patient_key, tests.c.key.in_(test_keys))
     db.execute(own.values(reviewed=reviewed))
     recount(db, patient_key)
-    counters.bump(db, "other")
 
 
 def count(db: Connection) -> int:

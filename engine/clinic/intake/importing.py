@@ -16,8 +16,10 @@ from engine.reading.reading import Reading
 from engine.reading.table import read_bytes
 from engine.records import content as json
 from engine.records import imports, inbox
+from engine.records.acts import Act
 from engine.records.copying import copy_patients
 from engine.records.database import Database
+from engine.records.door import changing
 from engine.records.sqlite import SqliteDatabase
 from engine.summary import count
 from engine.tasks import Progress, Task
@@ -126,8 +128,9 @@ class Batch:
         return report
 
     def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
-        with self.clinic.db.writing() as db:
-            storing = Storing(db, path, reading, answers, self.import_key, content)
+        with changing(self.clinic.db, Act.IMPORT) as change:
+            db = change.db
+            storing = Storing(change, path, reading, answers, self.import_key, content)
             tally = storing.store()
             inbox.release(db, content)
             lasting = reading.lasting
@@ -145,8 +148,10 @@ class Batch:
     def _hold(self, report: FileReport, content: bytes, answers: Answers) -> int | None:
         reason = report.question.text if report.question else str(report.refusal)
         name = report.path.name.encode(errors="replace").decode()
-        with self.clinic.db.writing() as db:
-            return inbox.hold(db, name, content, json.dumps(Held(reason, report.question, answers)))
+        state = json.dumps(Held(reason, report.question, answers))
+        with changing(self.clinic.db, Act.HOLD_FILE) as change:
+            key = change.details["file"] = inbox.hold(change.db, name, content, state)
+        return key
 
 
 def remembered(clinic: Clinic, layout: str) -> Answers | None:
@@ -165,9 +170,9 @@ class _Rehearsal(Batch):
 
     def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
         uids = [uid for found in reading.tests if (uid := found.test.uid)]
-        with self.clinic.db.reading() as real, self._stage.writing() as stage:
-            copy_patients(real, stage, reading.people, uids, self._copied)
-        with self._stage.writing() as stage:
+        with self.clinic.db.reading() as real, changing(self._stage, Act.COPY_RECORDS) as stage:
+            copy_patients(real, stage.db, reading.people, uids, self._copied)
+        with changing(self._stage, Act.IMPORT) as stage:
             return Storing(stage, path, reading, answers, None, None).store()
 
     def _hold(self, report: FileReport, content: bytes, answers: Answers) -> None:

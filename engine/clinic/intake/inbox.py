@@ -11,9 +11,10 @@ from engine.clinic.person_changes import revise_person
 from engine.errors import SightcastError
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
-from engine.records import audit, charts, imports, inbox, patients
+from engine.records import charts, imports, inbox, patients
 from engine.records import content as json
-from engine.records.audit import Action
+from engine.records.acts import Act
+from engine.records.door import changing
 from engine.summary import count
 from engine.tasks import Progress, Task
 
@@ -51,21 +52,20 @@ def answer(clinic: Clinic, key: int, answers: Answers) -> Task[FileReport]:
 def start_again(clinic: Clinic, key: int) -> FileReport:
     """Forgets the answers given so far."""
     item, content = open_item(clinic, key)
-    with clinic.db.writing() as db:
-        inbox.hold(db, item.name, content, json.dumps(UNREAD))
+    with changing(clinic.db, Act.HOLD_FILE, file=key) as change:
+        inbox.hold(change.db, item.name, content, json.dumps(UNREAD))
     return Batch(clinic).take(Path(item.name), content, Answers(), unattended=True)
 
 
 def discard(clinic: Clinic, key: int) -> None:
-    with clinic.db.writing() as db:
-        inbox.get(db, key)
-        inbox.remove(db, key)
-        audit.record(db, Action.DELETED, detail=f"file {key} from the inbox")
+    with changing(clinic.db, Act.DISCARD_FILE, file=key) as change:
+        inbox.get(change.db, key)
+        inbox.remove(change.db, key)
 
 
 def forget_layouts(clinic: Clinic) -> int:
-    with clinic.db.writing() as db:
-        return inbox.forget_layouts(db)
+    with changing(clinic.db, Act.FORGET_LAYOUTS) as change:
+        return inbox.forget_layouts(change.db)
 
 
 def past_imports(clinic: Clinic, limit: int = 200) -> list[imports.Past]:
@@ -75,25 +75,26 @@ def past_imports(clinic: Clinic, limit: int = 200) -> list[imports.Past]:
 
 def undo_import(clinic: Clinic, key: int) -> str:
     """Takes out its tests, the details it added and the patients it made. Returns what was done."""
-    with clinic.db.writing() as db:
+    with changing(clinic.db, Act.UNDO_IMPORT, number=key) as change:
+        db = change.db
         if not imports.exists(db, key):
             raise SightcastError(f"There is no import numbered {key}.")
         changes = imports.person_changes(db, key)
         removal = imports.remove(db, key)
         for patient_key in sorted(removal.patient_keys):
             charts.follow_tests(db, patient_key)
-            audit.record(db, Action.UNDID, patient_key, f"import {key}")
+            change.record(Act.UNDO_IMPORT, patient_key, number=key)
         gone = []
         for patient_key, before, after in changes:
             patient = patients.get(db, patient_key)
             if patient is None or patient.person != after:
                 continue
             if before:
-                revise_person(db, patient, before)
+                revise_person(change, patient, before)
             elif imports.is_bare(db, patient_key):
                 patients.delete(db, patient_key)
                 gone.append(patient_key)
-        audit.record(db, Action.UNDID, detail=f"import {key}")
+        change.record(Act.UNDO_IMPORT, number=key)
     for patient_key in gone:
         shutil.rmtree(clinic.results_folder(patient_key), ignore_errors=True)
     done = f"Removed {count(removal.removed, 'test')} and {count(len(gone), 'patient')}."

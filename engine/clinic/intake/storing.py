@@ -22,12 +22,12 @@ from engine.reading.identity import (
 from engine.reading.people import identify
 from engine.reading.reading import Imported, Reading, refuse
 from engine.reading.rows import check_born
-from engine.records import audit, imports, patients, stored_tests
-from engine.records.audit import Action
-from engine.records.database import Connection
+from engine.records import imports, patients, stored_tests
+from engine.records.acts import Act
+from engine.records.door import Change
 from engine.records.patients import Patient
 from engine.records.stored_tests import Version
-from engine.summary import count, moment
+from engine.summary import moment
 from engine.tasks import checkpoint
 
 
@@ -44,13 +44,14 @@ class Tally:
 class Storing:
     def __init__(
         self,
-        db: Connection,
+        change: Change,
         path: Path,
         reading: Reading,
         answers: Answers,
         import_key: int | None,
         original: bytes | None,
     ) -> None:
+        self._change, db = change, change.db
         self.import_key = import_key if import_key and imports.exists(db, import_key) else None
         self.tally = Tally(known_tests=reading.repeats, notes=list(reading.notes))
         self._db, self._reading, self._answers, self._original = db, reading, answers, original
@@ -74,6 +75,7 @@ class Storing:
     def begun(self) -> int:
         """The import's row, which a file that changes nothing does not make."""
         self.import_key = self.import_key or imports.begin(self._db)
+        self._change.details["number"] = self.import_key
         return self.import_key
 
     def _store_patient(self, stated: Person, own: list[Imported]) -> None:
@@ -97,7 +99,7 @@ class Storing:
                 self._db, patient.key, kind_named(self._reading.kind).test_type
             )
             if holder.key == patient.key and person != patient.person:
-                revise_person(self._db, patient, person)
+                revise_person(self._change, patient, person)
                 imports.note_person(self._db, self.begun(), patient.key, patient.person, person)
                 patient = replace(patient, person=person)
         changed_before = self.tally.changed_tests
@@ -106,8 +108,7 @@ class Storing:
             stored_tests.add(self._db, patient.key, [*map(self._version, fresh)], merged_from)
             self.tally.new_tests += len(fresh)
         if size := len(fresh) + self.tally.changed_tests - changed_before:
-            detail = f"{count(size, 'test')}, in import {self.import_key}"
-            audit.record(self._db, Action.IMPORTED, patient.key, detail)
+            self._change.record(Act.IMPORT, patient.key, tests=size, number=self.begun())
         self.tally.patient_keys.append(patient.key)
 
     def _sift(
@@ -218,7 +219,7 @@ class Storing:
                         "A later export names another patient",
                         f"import {self.begun()}",
                     )
-                    audit.record(self._db, Action.EXCLUDED, owner, f"test {test_key}")
+                    self._change.record(Act.EXCLUDE_TEST, owner, test=test_key)
                 return answer != "skip"
         return True
 

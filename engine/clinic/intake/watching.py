@@ -15,6 +15,8 @@ from engine.reading.answers import Answers
 from engine.reading.files import is_export, visible_files
 from engine.reading.table import SUFFIXES, read_bytes
 from engine.records import inbox
+from engine.records.acts import Act
+from engine.records.door import changing
 from engine.tasks import Progress, Task
 
 QUIET_SECONDS = 5.0
@@ -74,8 +76,8 @@ class Watcher:
         if _state(path) != state or (mid_line and quiet_seconds < PATIENCE_SECONDS):
             return
         batch.reports.append(batch.take(path, content, Answers(), unattended=True))
-        with self._clinic.db.writing() as db:
-            inbox.mark_seen(db, state)
+        with changing(self._clinic.db, Act.NOTE_WATCHED_FILE) as change:
+            inbox.mark_seen(change.db, state)
         self._done.add(state)
 
 

@@ -5,10 +5,12 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from engine.clinic import audit_trail
 from engine.clinic.clinic import Clinic
 from engine.clinic.results.views import all_charts, current_view
 from engine.files import private_folder, write_atomically
 from engine.kinds.registry import kind_with_table
+from engine.records.acts import Act
 from engine.tasks import Progress, Task, part
 from engine.writeups import Table
 
@@ -22,11 +24,26 @@ def export_results(clinic: Clinic, table: str) -> Task[str]:
         if view := (yield from part(current_view(clinic, chart), index, len(keys), "Exporting")):
             for eye in view.eyes:
                 rows += eye.rows(view.patient.person.patient_id, table)
+    audit_trail.record(clinic, Act.EXPORT_RESULTS, table=table)
     return as_csv(result_columns(table), rows)
 
 
 def result_columns(table: str) -> tuple[str, ...]:
     return ("patient", "eye", *kind_with_table(table).tables[table], "model", "prior")
+
+
+def export_list(
+    clinic: Clinic, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> str:
+    """Returns one of the clinic's lists, such as the worklist, as CSV, and audits the export."""
+    text = as_csv(columns, rows)
+    audit_trail.record(clinic, Act.EXPORT_LIST, name=name)
+    return text
+
+
+def audit_tables(clinic: Clinic, subject: str, tables: Sequence[Table]) -> None:
+    """Audits the export of a write-up's tables. `subject` is a code, such as "study"."""
+    audit_trail.record(clinic, Act.EXPORT_TABLES, subject=subject, tables=[t.name for t in tables])
 
 
 def write_tables(tables: Sequence[Table], folder: Path) -> None:

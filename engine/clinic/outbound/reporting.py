@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from engine.clinic.clinic import Clinic
-from engine.clinic.results.views import ChartView, require_current
+from engine.clinic.results.views import ChartView, as_shown
 from engine.errors import SightcastError
 from engine.reading import cells
-from engine.records import audit, reviews, settings
-from engine.records.audit import Action
+from engine.records import reviews, settings
+from engine.records.acts import Act
 from engine.records.database import Connection
+from engine.records.door import changing
 
 
 @dataclass(frozen=True)
@@ -31,26 +32,19 @@ def set_letterhead(clinic: Clinic, letterhead: Letterhead, seen: Letterhead) -> 
         name = cells.text(letterhead.name)
     except cells.BadValueError as error:
         raise SightcastError(f"The clinic's name {error}.") from error
-    with clinic.db.writing() as db:
-        if _letterhead(db) != seen:
-            raise SightcastError("The name or logo was changed elsewhere meanwhile. Look again.")
-        settings.put(db, "name", name.encode())
-        settings.put(db, "logo", letterhead.logo)
-        audit.record(db, Action.CHANGED, detail="the clinic's name and logo")
+    with changing(clinic.db, Act.SET_LETTERHEAD, seen=lambda db: _letterhead(db) == seen) as change:
+        settings.put(change.db, "name", name.encode())
+        settings.put(change.db, "logo", letterhead.logo)
 
 
 def issue(clinic: Clinic, shown: list[ChartView], pdf: bytes, how: str = "saved") -> int:
     """Keeps a report, unless its results have gone stale since it was drawn. Returns its number."""
-    patient = shown[0].patient
-    with clinic.db.writing() as db:
-        require_current(clinic, db, shown)
-        number = reviews.issue(db, patient.key, pdf)
-        audit.record(db, Action.EXPORTED, patient.key, f"report {number}, {how}")
+    key, seen = shown[0].patient.key, as_shown(clinic, shown)
+    with changing(clinic.db, Act.ISSUE_REPORT, key, seen=seen, how=how) as change:
+        number = change.details["report"] = reviews.issue(change.db, key, pdf)
     return number
 
 
 def issued_copy(clinic: Clinic, patient_key: int, number: int) -> bytes:
-    with clinic.db.writing() as db:
-        pdf = reviews.issued_pdf(db, patient_key, number)
-        audit.record(db, Action.EXPORTED, patient_key, f"a copy of report {number}")
-    return pdf
+    with changing(clinic.db, Act.COPY_REPORT, patient_key, report=number) as change:
+        return reviews.issued_pdf(change.db, patient_key, number)

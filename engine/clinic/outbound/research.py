@@ -15,7 +15,7 @@ from engine.files import new_folder, write_atomically
 from engine.kinds.registry import KINDS
 from engine.measurements import Measurement, Series, When
 from engine.records import events, patients
-from engine.records.audit import Action
+from engine.records.acts import Act
 from engine.tasks import Progress, Task
 
 OLDEST_AGE = 90  # those above it are few enough to be recognised
@@ -52,7 +52,7 @@ def export_for_research(clinic: Clinic, folder: Path) -> Task[int]:
                 tables[name] = (text := io.StringIO()), csv.writer(text, lineterminator="\n")
                 tables[name][1].writerow(["patient", *row])
             tables[name][1].writerow([f"R{exported:06}", *row.values()])
-    audit_trail.note(clinic, Action.EXPORTED, detail="all tests, for research")
+    audit_trail.record(clinic, Act.EXPORT_FOR_RESEARCH)
     for name, (text, _) in tables.items():
         write_atomically(folder / f"{name}.csv", text.getvalue().encode())
     return exported

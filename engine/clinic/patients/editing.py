@@ -1,5 +1,7 @@
 """Changes that a user makes by hand. Each is one transaction."""
 
+from contextlib import AbstractContextManager
+
 from engine.clinic.clinic import Clinic
 from engine.clinic.person_changes import refusing, revise_person
 from engine.errors import SightcastError
@@ -7,30 +9,31 @@ from engine.kinds.registry import readers
 from engine.measurements import Entry, Event, Measurement, Person
 from engine.reading.identity import Match, check_comparable, match, occasion
 from engine.reading.rows import check_born
-from engine.records import audit, events, patients, stored_tests
-from engine.records.audit import Action
+from engine.records import events, patients, stored_tests
+from engine.records.acts import Act
 from engine.records.database import Connection
-from engine.records.patients import Patient
+from engine.records.door import Change, changing
+from engine.records.patients import Patient, unchanged
 from engine.records.stored_tests import HistoryStep, Version
 
 
 def add_patient(clinic: Clinic, person: Person) -> Patient:
-    with clinic.db.writing() as db:
-        patient = patients.add(db, person)
-        audit.record(db, Action.ADDED, patient.key, "the patient")
-        return patient
+    with changing(clinic.db, Act.ADD_PATIENT) as change:
+        patient = patients.add(change.db, person)
+        change.patient_key = patient.key
+    return patient
 
 
 def update_patient(clinic: Clinic, patient: Patient, person: Person) -> None:
-    with clinic.db.writing() as db:
-        revise_person(db, patient, person)
+    with changing(clinic.db, Act.EDIT_PATIENT, patient.key, seen=unchanged(patient)) as change:
+        revise_person(change, patient, person)
 
 
 def add_test(clinic: Clinic, patient_key: int, test: Measurement) -> None:
-    with clinic.db.writing() as db:
-        _check_fits(db, patient_key, test, None)
-        (key,) = stored_tests.add(db, patient_key, [Version(test, "Typed in")])
-        audit.record(db, Action.ADDED, patient_key, f"test {key}")
+    with changing(clinic.db, Act.ADD_TEST, patient_key) as change:
+        _check_fits(change.db, patient_key, test, None)
+        (key,) = stored_tests.add(change.db, patient_key, [Version(test, "Typed in")])
+        change.details["test"] = key
 
 
 def correct_test(
@@ -38,27 +41,21 @@ def correct_test(
 ) -> None:
     """Here and below, `entry` is the test as the user saw it."""
     test = test.correcting(entry.test)
-    with clinic.db.writing() as db:
-        _require_unchanged(db, patient_key, entry)
-        _check_fits(db, patient_key, test, entry.key)
-        stored_tests.revise(db, entry.key, Version(test, "Corrected", is_correction=True))
-        audit.record(db, Action.CHANGED, patient_key, f"test {entry.key}")
+    with _changing_test(clinic, Act.CORRECT_TEST, patient_key, entry) as change:
+        _check_fits(change.db, patient_key, test, entry.key)
+        stored_tests.revise(change.db, entry.key, Version(test, "Corrected", is_correction=True))
 
 
 def exclude_test(clinic: Clinic, patient_key: int, entry: Entry[Measurement], reason: str) -> None:
     if not reason.strip():
         raise SightcastError("Give a reason for excluding the test.")
-    with clinic.db.writing() as db:
-        _require_unchanged(db, patient_key, entry)
-        stored_tests.decide(db, entry.key, reason.strip())
-        audit.record(db, Action.EXCLUDED, patient_key, f"test {entry.key}")
+    with _changing_test(clinic, Act.EXCLUDE_TEST, patient_key, entry) as change:
+        stored_tests.decide(change.db, entry.key, reason.strip())
 
 
 def include_test(clinic: Clinic, patient_key: int, entry: Entry[Measurement]) -> None:
-    with clinic.db.writing() as db:
-        _require_unchanged(db, patient_key, entry)
-        stored_tests.decide(db, entry.key, None)
-        audit.record(db, Action.UNDID, patient_key, f"the exclusion of test {entry.key}")
+    with _changing_test(clinic, Act.INCLUDE_TEST, patient_key, entry) as change:
+        stored_tests.decide(change.db, entry.key, None)
 
 
 def original_of(clinic: Clinic, test_key: int) -> tuple[bytes, str]:
@@ -75,26 +72,24 @@ def history_of(clinic: Clinic, entry: Entry[Measurement]) -> list[HistoryStep]:
 
 
 def add_event(clinic: Clinic, patient_key: int, event: Event) -> None:
-    with clinic.db.writing() as db:
+    with changing(clinic.db, Act.ADD_EVENT, patient_key) as change:
         with refusing():
-            check_born(event.when, patients.require(db, patient_key).person.birth_date)
-        events.add(db, patient_key, event)
-        audit.record(db, Action.ADDED, patient_key, "an event")
+            check_born(event.when, patients.require(change.db, patient_key).person.birth_date)
+        events.add(change.db, patient_key, event)
 
 
 def remove_event(clinic: Clinic, patient_key: int, event_key: int) -> None:
-    with clinic.db.writing() as db:
-        events.remove(db, patient_key, event_key)
-        audit.record(db, Action.DELETED, patient_key, f"event {event_key}")
+    with changing(clinic.db, Act.REMOVE_EVENT, patient_key, event=event_key) as change:
+        events.remove(change.db, patient_key, event_key)
 
 
-def _require_unchanged(db: Connection, patient_key: int, entry: Entry[Measurement]) -> None:
-    now = next(
-        (e for e in stored_tests.entries(db, patient_key, type(entry.test)) if e.key == entry.key),
-        None,
-    )
-    if now != entry:
-        raise SightcastError("This test was changed elsewhere meanwhile. Look at it again first.")
+def _changing_test(
+    clinic: Clinic, act: Act, patient_key: int, entry: Entry[Measurement]
+) -> AbstractContextManager[Change]:
+    def seen(db: Connection) -> bool:
+        return entry in stored_tests.entries(db, patient_key, type(entry.test))
+
+    return changing(clinic.db, act, patient_key, seen=seen, test=entry.key)
 
 
 def _check_fits(db: Connection, patient_key: int, test: Measurement, replacing: int | None) -> None:

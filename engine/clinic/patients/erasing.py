@@ -13,9 +13,10 @@ from engine.kinds.registry import readers
 from engine.measurements import Person, fold
 from engine.reading.answers import Answers
 from engine.reading.table import parse_table
-from engine.records import audit, inbox, merges, patients, settings, studies
 from engine.records import content as json
-from engine.records.audit import Action
+from engine.records import inbox, merges, patients, settings, studies
+from engine.records.acts import Act
+from engine.records.door import changing
 from engine.records.patients import Patient
 from engine.summary import in_words
 
@@ -39,14 +40,15 @@ def erase_patient(clinic: Clinic, patient: Patient) -> None:
     Results go first: interrupted halfway, they are only computed again.
     """
     clinic.require_folder()
-    with clinic.db.writing() as db:
-        everyone = [patients.require(db, patient.key), *merges.merged_into(db, patient.key)]
+    with changing(clinic.db, Act.ERASE, seen=patients.unchanged(patient)) as change:
+        db = change.db
+        everyone = [patient, *merges.merged_into(db, patient.key)]
         people = [one.person for one in everyone]
         for row in inbox.rows(db):
             content = inbox.get(db, row.key)[1]
             if _holds_any(row.name, content, people):
                 inbox.remove(db, row.key)
-                audit.record(db, Action.DELETED, detail=f"file {row.key} from the inbox")
+                change.record(Act.DISCARD_FILE, file=row.key)
             elif _mentions(json.loads(row.state, Held).reason, [[p.patient_id] for p in people]):
                 inbox.hold(db, row.name, content, json.dumps(UNREAD))
         for one in reversed(everyone):
@@ -54,8 +56,9 @@ def erase_patient(clinic: Clinic, patient: Patient) -> None:
             for study in studies.holding(db, one.key):
                 delete(clinic.studies_folder / study.file)
                 studies.remove(db, study.key)
+                change.record(Act.REMOVE_STUDY, study=study.key)
             patients.delete(db, one.key)
-            audit.record(db, Action.DELETED, one.key, "the patient")
+            change.record(Act.ERASE, one.key)
         settings.put(db, _UNFINISHED, b"yes")
 
 
@@ -85,8 +88,8 @@ def finish_erasures(clinic: Clinic) -> bool:
     if any(folder.exists() for folder in orphans):
         return False
     if done := clinic.db.scrub():
-        with clinic.db.writing() as db:
-            settings.put(db, _UNFINISHED, b"")
+        with changing(clinic.db, Act.FINISH_ERASURES) as change:
+            settings.put(change.db, _UNFINISHED, b"")
     return done
 
 

@@ -8,9 +8,10 @@ from engine.measurements import completed
 from engine.reading.cells import BadValueError
 from engine.reading.identity import Match, check_comparable, match
 from engine.reading.rows import check_born
-from engine.records import audit, merges, patients, stored_tests
-from engine.records.audit import Action
+from engine.records import merges, patients, stored_tests
+from engine.records.acts import Act
 from engine.records.database import Connection
+from engine.records.door import changing
 from engine.records.patients import Patient
 from engine.summary import moment
 
@@ -19,9 +20,8 @@ def merge_patients(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
     """The kept patient's details stand. Tests that arrive under the duplicate's ID go to them."""
     if duplicate.key == kept.key or duplicate.simulated != kept.simulated:
         raise SightcastError("Choose two different patients, both real or both simulated.")
-    with clinic.db.writing() as db:
-        if any(patients.get(db, one.key) != one for one in (duplicate, kept)):
-            raise SightcastError("One of the two was changed elsewhere meanwhile. Look again.")
+    with changing(clinic.db, Act.MERGE, seen=patients.unchanged(duplicate, kept)) as change:
+        db = change.db
         if merges.merged_into(db, duplicate.key):
             raise SightcastError(
                 "The duplicate already has a record merged into it. Undo that, or keep this one."
@@ -31,17 +31,18 @@ def merge_patients(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
         except BadValueError as error:
             raise SightcastError(f"Not merged: {error}.") from error
         merges.merge(db, duplicate.key, kept.key, repeated)
-        audit.record(db, Action.MERGED, kept.key, f"record {duplicate.key} into this one")
-        audit.record(db, Action.MERGED, duplicate.key, f"this record into record {kept.key}")
+        change.record(Act.MERGE, kept.key, duplicate=duplicate.key)
+        change.record(Act.MERGE, duplicate.key, kept=kept.key)
 
 
 def undo_merge(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
-    with clinic.db.writing() as db:
+    with changing(clinic.db, Act.UNDO_MERGE) as change:
+        db = change.db
         if duplicate.key not in {one.key for one in merges.merged_into(db, kept.key)}:
             raise SightcastError("These two records are not merged.")
         merges.unmerge(db, duplicate.key, kept.key)
         for one, other in ((kept, duplicate), (duplicate, kept)):
-            audit.record(db, Action.UNDID, one.key, f"the merge with record {other.key}")
+            change.record(Act.UNDO_MERGE, one.key, other=other.key)
 
 
 def merged_into(clinic: Clinic, patient_key: int) -> list[Patient]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engine.clinic.clinic import Clinic
-from engine.clinic.results.views import ChartView, Listing, listings_of, require_current
+from engine.clinic.results.views import ChartView, Listing, as_shown, listings_of
 from engine.errors import SightcastError
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS
 from engine.kinds.view import AnyView
 from engine.measurements import Eye
-from engine.records import audit, inbox, merges, patients, reviews, worklist
-from engine.records.audit import Action
+from engine.records import inbox, merges, patients, reviews, worklist
+from engine.records.acts import Act
+from engine.records.door import changing
 from engine.records.patients import Patient
 from engine.records.reviews import Issued, Review
 from engine.summary import UPDATING, Concern, Headline, count, day
@@ -104,9 +105,8 @@ def review_state_of(clinic: Clinic, patient_key: int) -> ReviewState:
 def add_comment(clinic: Clinic, patient_key: int, comment: str) -> None:
     if not (comment := _checked(comment)):
         raise SightcastError("Type a comment first.")
-    with clinic.db.writing() as db:
-        reviews.add(db, patients.require(db, patient_key).key, comment, 0)
-        audit.record(db, Action.ADDED, patient_key, "a comment")
+    with changing(clinic.db, Act.COMMENT, patient_key) as change:
+        reviews.add(change.db, patients.require(change.db, patient_key).key, comment, 0)
 
 
 def mark_reviewed(
@@ -116,21 +116,20 @@ def mark_reviewed(
     if any(chart.stale for chart in shown):
         raise SightcastError("Wait for the results before marking this patient reviewed.")
     seen = {entry.key for chart in shown for eye in chart.eyes for entry in eye.series.entries}
-    with clinic.db.writing() as db:
-        require_current(clinic, db, shown)
+    with changing(clinic.db, Act.REVIEW, patient_key, seen=as_shown(clinic, shown)) as change:
+        db = change.db
         marked = worklist.unreviewed(db, patient_key) & seen
         if marked or comment.strip():
             worklist.mark(db, patient_key, marked, reviewed=True)
             reviews.add(db, patient_key, _checked(comment), len(marked))
-            audit.record(db, Action.REVIEWED, patient_key)
     return marked
 
 
 def reopen(clinic: Clinic, patient_key: int, test_keys: Collection[int]) -> None:
     """Puts a patient back on the worklist."""
-    with clinic.db.writing() as db:
+    with changing(clinic.db, Act.REOPEN, patient_key) as change:
+        db = change.db
         worklist.mark(db, patients.require(db, patient_key).key, test_keys, reviewed=False)
-        audit.record(db, Action.UNDID, patient_key, "a review")
 
 
 def note_for(shown: Collection[ChartView]) -> str:

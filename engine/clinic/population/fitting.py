@@ -18,7 +18,7 @@ from engine.kinds.population import Eyes, PopulationWork, PriorRequest
 from engine.kinds.registry import kind_named
 from engine.measurements import Everyone
 from engine.records import patients
-from engine.records.audit import Action
+from engine.records.acts import Act
 from engine.tasks import Progress, Task
 
 CLINIC_EYES = "This clinic's patients"
@@ -34,9 +34,7 @@ def work_of(kind: Kind) -> PopulationWork:
 def clinic_series(clinic: Clinic, kind: Kind) -> Task[Everyone]:
     keys, found = all_charts(clinic, kind), []
     if keys:
-        audit_trail.note(
-            clinic, Action.VIEWED, detail=f"all {kind.name} tests, for an analysis of many"
-        )
+        audit_trail.record(clinic, Act.VIEW_ALL, kind=kind.name)
     for index, chart in enumerate(keys):
         yield Progress("Reading the records", index / len(keys))
         with clinic.db.reading() as db:

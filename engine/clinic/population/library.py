@@ -11,6 +11,8 @@ from engine.files import discard
 from engine.inference.priors import Prior, load_prior, save_prior
 from engine.kinds.registry import KINDS, kind_named
 from engine.records import priors
+from engine.records.acts import Act
+from engine.records.door import changing
 
 
 @dataclass(frozen=True)
@@ -83,15 +85,15 @@ def require_usable(prior: Prior) -> None:
 
 def keep(clinic: Clinic, prior: Prior, *, saw_clinic: bool = False) -> None:
     save_prior(clinic.priors_folder / f"{prior.id}.h5", prior)
-    with clinic.db.writing() as db:
-        priors.keep(db, prior.id, saw_clinic)
+    with changing(clinic.db, Act.KEEP_PRIOR, prior=prior.id) as change:
+        priors.keep(change.db, prior.id, saw_clinic)
 
 
 def remove(clinic: Clinic, item: LibraryEntry) -> None:
-    with clinic.db.writing() as db:
-        if item.shipped or item.prior.id in priors.chosen(db).values():
+    with changing(clinic.db, Act.REMOVE_PRIOR, prior=item.prior.id) as change:
+        if item.shipped or item.prior.id in priors.chosen(change.db).values():
             raise SightcastError("A prior that ships with Sightcast, or is in use, stays.")
-        priors.discard(db, item.prior.id)
+        priors.discard(change.db, item.prior.id)
     discard(clinic.priors_folder / f"{item.prior.id}.h5")
 
 
@@ -104,8 +106,9 @@ def activate(clinic: Clinic, prior: Prior) -> None:
     is_default = _is_default(prior)
     if not is_default:
         keep(clinic, prior)
-    with clinic.db.writing() as db:
-        priors.choose(db, prior.kind, prior.protocol, None if is_default else prior.id)
+    act = Act.CHOOSE_SHIPPED_PRIOR if is_default else Act.CHOOSE_PRIOR
+    with changing(clinic.db, act, kind=prior.kind, prior=prior.id) as change:
+        priors.choose(change.db, prior.kind, prior.protocol, None if is_default else prior.id)
 
 
 def _is_default(prior: Prior) -> bool:

@@ -10,6 +10,8 @@ from engine.errors import DamagedFileError, SightcastError
 from engine.files import delete
 from engine.inference import store
 from engine.records import content, studies
+from engine.records.acts import Act
+from engine.records.door import changing
 
 D = TypeVar("D")
 F = TypeVar("F")
@@ -32,8 +34,9 @@ def saved_studies(clinic: Clinic, description_type: type[D]) -> list[Saved[D]]:
 def save(clinic: Clinic, description: D, fit: object, patient_ids: Iterable[str]) -> Saved[D]:
     file = f"{uuid.uuid4().hex}.h5"
     # The row comes first: a file without one would outlive the deletion of its patients.
-    with clinic.db.writing() as db:
-        key = studies.add(db, content.dumps(description), file, patient_ids)
+    with changing(clinic.db, Act.SAVE_STUDY) as change:
+        key = studies.add(change.db, content.dumps(description), file, patient_ids)
+        change.details["study"] = key
     store.save(clinic.studies_folder / file, "study", fit)
     return Saved(key, description, file)
 
@@ -47,5 +50,5 @@ def load_fit(clinic: Clinic, saved: Saved[D], fit_type: type[F]) -> F:
 
 def remove(clinic: Clinic, saved: Saved[D]) -> None:
     delete(clinic.studies_folder / saved.file)
-    with clinic.db.writing() as db:
-        studies.remove(db, saved.key)
+    with changing(clinic.db, Act.REMOVE_STUDY, study=saved.key) as change:
+        studies.remove(change.db, saved.key)

@@ -20,7 +20,9 @@ from engine.files import discard
 from engine.kinds.registry import KINDS, kind_named
 from engine.kinds.view import Outcome
 from engine.records import charts, patients
+from engine.records.acts import Act
 from engine.records.charts import ChartKey, Publication
+from engine.records.door import changing
 from engine.tasks import Progress, Task, part
 
 
@@ -30,8 +32,8 @@ def stale_charts(clinic: Clinic, patient_key: int | None = None) -> list[ChartKe
 
 
 def retry_failed(clinic: Clinic) -> None:
-    with clinic.db.writing() as db:
-        charts.withdraw_failed(db)
+    with changing(clinic.db, Act.UPDATE_RESULTS) as change:
+        charts.withdraw_failed(change.db)
 
 
 def analyse_charts(clinic: Clinic, keys: Sequence[ChartKey]) -> Task[int]:
@@ -123,7 +125,8 @@ def _earlier_outcomes(
 
 def _publish(clinic: Clinic, publication: Publication) -> None:
     patient_key = publication.chart.patient_key
-    with clinic.db.writing() as db:
+    with changing(clinic.db, Act.UPDATE_RESULTS) as change:
+        db = change.db
         # Under a prior that was replaced meanwhile, it would overwrite the right result.
         in_force = ActivePriors.of(clinic, db).methods[publication.chart.kind] == publication.method
         unused = charts.publish(db, publication) if in_force else publication.file

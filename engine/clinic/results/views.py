@@ -15,8 +15,10 @@ from engine.kinds.registry import KINDS, kind_named, linked
 from engine.kinds.view import AnyView, EyePair, Viewpoint, in_pairs
 from engine.measurements import Event
 from engine.records import charts, counters, events, patients
+from engine.records.acts import Act
 from engine.records.charts import ChartKey
 from engine.records.database import Connection
+from engine.records.door import Seen, changing
 from engine.records.patients import Patient
 from engine.summary import Headline
 from engine.tasks import Progress, Task
@@ -150,24 +152,26 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             analysed_at = stored.created if state.current else None
         except DamagedFileError:
             clinic.require_folder()
-            with clinic.db.writing() as db:
-                charts.withdraw(db, chart, state.file)
+            with changing(clinic.db, Act.UPDATE_RESULTS) as change:
+                charts.withdraw(change.db, chart, state.file)
     return ChartView(patient, kind, tuple(eyes), analysed_at)
 
 
-def require_current(clinic: Clinic, db: Connection, shown: Iterable[ChartView]) -> None:
-    """Before someone signs or issues what they were shown."""
-    priors = ActivePriors.of(clinic, db)
-    for chart in shown:
+def as_shown(clinic: Clinic, shown: Iterable[ChartView]) -> Seen:
+    """Tells the door whether what someone is about to sign or issue is still the current result."""
+
+    def is_current(db: Connection, chart: ChartView) -> bool:
+        priors = ActivePriors.of(clinic, db)
         state = charts.state(db, ChartKey(chart.patient.key, chart.kind.name), priors.methods)
-        if not (
+        return bool(
             state
             and state.current
             and patients.get(db, chart.patient.key) == chart.patient
             and read_series(db, chart.patient, chart.kind) == [eye.series for eye in chart.eyes]
             and all(priors.for_series(chart.kind, eye.series) is eye.prior for eye in chart.eyes)
-        ):
-            raise SightcastError("This patient's record has just changed. Look at it again first.")
+        )
+
+    return lambda db: all(is_current(db, chart) for chart in shown)
 
 
 def current_view(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:

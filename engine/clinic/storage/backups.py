@@ -5,14 +5,15 @@ import shutil
 from contextlib import closing, suppress
 from pathlib import Path
 
-from engine.clinic import backup_file, locations
+from engine.clinic import audit_trail, backup_file, locations
 from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError
 from engine.files import private_folder, scratch_folder, subfolder, sync_folder
 from engine.records import audit, inbox, patients, settings
-from engine.records.audit import Action
+from engine.records.acts import Act
 from engine.records.copying import copy_records
 from engine.records.database import Database
+from engine.records.door import changing
 from engine.records.postgres import Login, PostgresDatabase
 from engine.records.sqlite import SqliteDatabase, require_unused
 from engine.tasks import Progress, Task, part
@@ -23,11 +24,11 @@ _DATABASE_FILES = [locations.DATABASE + ending for ending in ("", "-wal", "-shm"
 
 def back_up(clinic: Clinic, target: Path) -> Task[None]:
     clinic.require_folder()
-    with suppress(SightcastError), clinic.db.writing() as db:  # a full disk must not prevent it
-        audit.record(db, Action.EXPORTED, detail="a backup")
+    with suppress(SightcastError):  # a full disk must not prevent it
+        audit_trail.record(clinic, Act.BACK_UP)
     yield from backup_file.write(clinic.db, clinic.folder, clinic.scratch, target)
-    with suppress(SightcastError), clinic.db.writing() as db:
-        settings.put(db, LAST_BACKUP, dt.date.today().isoformat().encode())
+    with suppress(SightcastError), changing(clinic.db, Act.NOTE_BACKUP) as change:
+        settings.put(change.db, LAST_BACKUP, dt.date.today().isoformat().encode())
 
 
 def restore(
@@ -51,8 +52,7 @@ def restore(
         yield from part(backup_file.unpack(file, work), 0, 2 if server else 1)
         with Clinic(work) as restored:  # which also brings an older one up to date
             backup_file.require_sound(restored.db)
-            with restored.db.writing() as db:
-                audit.record(db, Action.MAINTAINED, detail="restored from a backup")
+            audit_trail.record(restored, Act.RESTORE)
             if server:
                 yield from part(_copy_to_server(restored, server, login, folder), 1, 2)
         aside = _put_aside(
@@ -101,9 +101,11 @@ def join(shared: Path) -> None:
 def _copy_to_server(clinic: Clinic, server: str, login: Login, shared: Path) -> Task[None]:
     """The folder names the server only once everything is there. Meanwhile nobody can write."""
     with closing(PostgresDatabase(server, login)) as target:
-        with target.writing() as copy, clinic.db.writing() as source:
-            yield from copy_records(source, copy, "Copying the records")
-            audit.record(copy, Action.MAINTAINED, detail="moved to this server")
+        with (
+            changing(target, Act.MOVE_TO_SERVER) as copy,
+            changing(clinic.db, Act.COPY_RECORDS) as source,
+        ):
+            yield from copy_records(source.db, copy.db, "Copying the records")
             if shared != clinic.folder:
                 yield from _copy_files(clinic.folder, subfolder(shared))
         target.admit_staff()
