@@ -7,6 +7,14 @@ class SightcastError(Exception):
     """A refusal. The command line prints it and the window shows it, both as they are."""
 
 
+class NoTestError(SightcastError):
+    """A file is sound, but holds no test that can be used, so nobody has anything to decide."""
+
+    def __init__(self, message: str, sort: str) -> None:
+        super().__init__(message)
+        self.sort = sort  # a code that all such files share, such as "raw-data"
+
+
 class FitError(SightcastError):
     """A fit crashed or did not converge, so it has no numbers."""
 

@@ -2,6 +2,8 @@
 
 import io
 import uuid
+from pathlib import Path
+from xml.sax.saxutils import escape
 
 from pydicom import Dataset, FileMetaDataset
 from pydicom.uid import (
@@ -12,6 +14,7 @@ from pydicom.uid import (
 
 from engine.kinds.fields.grids import GRIDS
 
+CASES = Path(__file__).parent / "cases" / "devices"
 SCOTOMA = (-9, 9)  # superior and nasal, for a right eye
 
 
@@ -59,7 +62,13 @@ def _header(sop_class, eye, changes):
     return item(**values | changes)
 
 
-def saved(data, *, implicit=False, preamble=True, deflated=False):
+def saved(data, *, implicit=False, preamble=True, deflated=False, undefined_lengths=False):
+    """Zeiss FORUM writes its sequences and their items with undefined lengths."""
+    for element in data.iterall():
+        if element.VR == "SQ":
+            element.is_undefined_length = undefined_lengths
+            for one in element.value:
+                one.is_undefined_length_sequence_item = undefined_lengths
     file = io.BytesIO()
     if preamble:
         data.file_meta = FileMetaDataset()
@@ -67,6 +76,23 @@ def saved(data, *, implicit=False, preamble=True, deflated=False):
         data.file_meta.TransferSyntaxUID = DeflatedExplicitVRLittleEndian if deflated else syntax
     data.save_as(file, implicit_vr=implicit, little_endian=True, enforce_file_format=preamble)
     return file.getvalue()
+
+
+def forum_dump(data):
+    """The object as the XML that Zeiss FORUM dumps."""
+
+    def attribute(element):
+        if element.VR == "SQ":
+            inner = "".join(f"<item>{''.join(map(attribute, one))}</item>" for one in element.value)
+        elif element.VR == "OB":
+            inner = element.value.hex("\\")
+        else:
+            inner = escape(str(element.value))
+        opening = f'<attr tag="{element.tag:08X}" vr="{element.VR}" len="-1">'
+        return f"<!--{element.name}-->\n{opening}{inner}</attr>\n"
+
+    attributes = "".join(map(attribute, data))
+    return f'\ufeff<?xml version="1.0" encoding="UTF-8"?><dicom>{attributes}</dicom>'
 
 
 def static_perimetry(eye="R", md=-3.21, *, normals=True, corrected=True, **changes):

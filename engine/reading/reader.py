@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
+from typing import TypeAlias
 
 from engine.errors import SightcastError
 from engine.reading.answers import SHARED_OPTIONS, Answers, Option
@@ -14,6 +15,9 @@ from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
 from engine.reading.sheets import decode, is_workbook, text_sheet, workbook_sheet
 from engine.reading.table import SUFFIXES, Table, read_bytes, tabulate
+
+# Gives the answers that the clinic remembers for a layout of a table or a page.
+Recall: TypeAlias = Callable[[str], Answers | None]
 
 
 class Claim(IntEnum):
@@ -46,11 +50,11 @@ class Reader(ABC):
         """The usual suffix of a device's binary file that opens with these bytes."""
         return None
 
-    def read_binary(self, content: bytes, answers: Answers) -> Reading:
+    def read_binary(self, content: bytes, answers: Answers, recall: Recall) -> Reading:
         """Reads a file for which `binary_suffix` gave a suffix."""
         raise NotImplementedError
 
-    def read_text(self, text: str, answers: Answers) -> Reading | None:
+    def read_text(self, text: str, answers: Answers, recall: Recall) -> Reading | None:
         """Reads a device's text file that is not a table with headings; None for any other."""
         return None
 
@@ -79,18 +83,18 @@ class Readers:
         self,
         content: bytes,
         answers: Answers,
-        recall: Callable[[str], Answers | None] = lambda _: None,
+        recall: Recall = lambda _: None,
     ) -> Reading:
         """`recall` gives the answers that are remembered for a table's layout."""
         for reader in self._readers:
             if reader.binary_suffix(content):
-                return reader.read_binary(content, answers)
+                return reader.read_binary(content, answers, recall)
         if is_workbook(content):
             sheet = workbook_sheet(content, self.vocabulary)
         else:
             text = decode(content)
             for reader in self._readers:
-                if reading := reader.read_text(text, answers):
+                if reading := reader.read_text(text, answers, recall):
                     return reading
             sheet = text_sheet(text, self.vocabulary)
         remembered = recall(sheet.layout)

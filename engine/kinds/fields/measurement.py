@@ -44,13 +44,14 @@ class MdSource(StrEnum):
     DEVICE = ""
     DEVIATIONS = "MD computed from the file's deviations"
     NORMS = "computed from age norms"
+    NONE = "no MD"  # the device gave none, and no norms apply to the points
 
 
 @dataclass(frozen=True)
 class FieldTest(Measurement):
     kind: ClassVar[str] = "fields"
 
-    md: float  # dB; loss is negative
+    md: float | None  # dB; loss is negative. A series has it in every test or in none
     protocol: str = STANDARD_PATTERN  # pattern, with size and device where they are not the usual
     psd: float | None = None  # dB
     iop: float | None = None  # mmHg
@@ -64,6 +65,12 @@ class FieldTest(Measurement):
     uid: str | None = None  # the device's own name for the test
 
     @property
+    def sure_md(self) -> float:
+        """The MD of a test in a series that is known to have MDs."""
+        assert self.md is not None
+        return self.md
+
+    @property
     def condition(self) -> str:
         """Keeps a device's MDs and computed ones in separate series."""
         return self.md_source.value
@@ -75,7 +82,7 @@ class FieldTest(Measurement):
 
     @property
     def order(self) -> tuple[object, ...]:
-        return (*super().order, self.md, serialised(self))
+        return (*super().order, self.md or 0.0, serialised(self))
 
     @property
     def default_exclusion(self) -> str | None:
@@ -93,7 +100,7 @@ class FieldTest(Measurement):
 
     @property
     def value_in_words(self) -> str:
-        return f"MD {signed(self.md, 2)} dB"
+        return "No MD" if self.md is None else f"MD {signed(self.md, 2)} dB"
 
     @property
     def details_in_words(self) -> str:
@@ -178,15 +185,20 @@ class FieldTest(Measurement):
         return self
 
     def with_computed_md(self, person: Person) -> Self:
+        """Norms hold only for the standard stimulus, so another keeps its points and has no MD."""
         if sum(point.total is not None for point in self.points) > len(self.points) / 2:
             indices = normals.indices_from_deviations(self.points, self.eye, self.protocol)
             source = MdSource.DEVIATIONS
+        elif not normals.norms_for(self.protocol):
+            return replace(self, md=None, md_source=MdSource.NONE)
         elif (age := age_at(self.when, person.birth_date)) is None:
             raise BadValueError("there is no MD, and no age or birth date to compute one from")
         elif found := normals.indices(self.points, self.eye, self.protocol, age):
             indices, source = found, MdSource.NORMS
         else:
-            raise BadValueError(f"there is no MD, and no norms for this {self.protocol} field")
+            raise BadValueError(
+                f"there is no MD, and too few points of a {self.protocol} to compute one"
+            )
         md, psd = (round(value, 2) + 0.0 for value in indices)
         if not MD.low <= md <= MD.high:
             raise BadValueError(f"the points give an MD of {md:+.0f} dB, which is impossible")

@@ -14,9 +14,6 @@ from engine.reading.table import Table
 ARM = ColumnName("arm", "Study arm", "arm treatmentarm studyarm | treatment | group")
 TRIAL_COLUMNS = ("frequency", "contrast", "correct")
 
-# PsychoPy names a column after the component or loop that wrote it.
-_PSYCHOPY = {".corr": ("correct", 1), ".response": ("correct", 2), ".intensity": ("contrast", 1)}
-
 
 class ContrastReader(Reader):
     columns = (
@@ -51,8 +48,7 @@ class ContrastReader(Reader):
     )
 
     def column_for(self, heading: str, index: int) -> Column | None:
-        match = _PSYCHOPY.get(heading[heading.rfind(".") :].casefold())
-        return Column(match[0], index, heading, match[1]) if match else None
+        return psychopy.column_for(heading, index, self.columns)
 
     def claim(self, table: Table) -> Claim:
         if psychopy.is_psychopy(table):

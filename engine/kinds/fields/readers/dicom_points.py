@@ -1,72 +1,96 @@
-"""The test points of a DICOM static perimetry file (PS3.3 C.8.26.4)."""
+"""The test points of a DICOM static perimetry object (PS3.3 C.8.26.4)."""
 
 import statistics
 from collections.abc import Sequence
-from typing import Any
 
 from engine.errors import SightcastError
-from engine.kinds.fields.grids import GRIDS, NOT_SEEN, Point, mirrored
-from engine.kinds.fields.readers.exams import SCREENING
+from engine.kinds.fields.grids import BLIND_SPOT, GRIDS, NOT_SEEN, Point, mirrored
+from engine.kinds.fields.readers.exams import mean_sensitivity, screening_error
 from engine.measurements import Eye
+from engine.reading.documents.dicom import DataSet
 
 _CORRECTED = "GeneralizedDefectCorrectedSensitivityDeviation"
+_CORRECTED_FLAG, _CORRECTED_VALUE = f"{_CORRECTED}Flag", f"{_CORRECTED}Value"
+_CORRECTED_PROBABILITY = f"{_CORRECTED}ProbabilityValue"
 
 
-def first(data: Any, sequence: str) -> Any:
-    """A sequence's first item, or an empty one."""
-    items = data.get(sequence)
-    return items[0] if items else {}
-
-
-def points_of(data: Any) -> list[Point]:
-    points = [_point(item) for item in data.get("VisualFieldTestPointSequence") or ()]
+def points_of(data: DataSet, eye: Eye) -> list[Point]:
+    points = [_point(item) for item in data.items("VisualFieldTestPointSequence")]
     if not points:  # the standard requires them, and they come after the indices
         raise SightcastError("The DICOM file has no test points. It may be incomplete.")
-    # Some makers give the defect, with loss positive. Then sensitivity plus "deviation" is the
-    # smooth normal field, where it should be their difference.
-    known = [(max(point.db, 0), point.total) for point in points if point.total is not None]
-    if len(known) > 2 and "haag" in str(data.get("Manufacturer")).casefold():
-        as_given, reversed_ = (
-            statistics.pvariance([db - sign * total for db, total in known]) for sign in (1, -1)
-        )
-        if reversed_ < as_given:
-            return [
-                p._replace(total=_negated(p.total), pattern=_negated(p.pattern)) for p in points
-            ]
-    return points
+    if "haag" in data.text("Manufacturer").casefold():
+        return _with_loss_negative(points)
+    # Zeiss has no normal values at the blind spot, and writes deviations of zero there.
+    blind = {(mirrored(x, eye), y) for x, y in BLIND_SPOT}
+    return [
+        Point(*point[:3]) if point[:2] in blind and not (point.total or point.pattern) else point
+        for point in points
+    ]
 
 
-def pattern_of(points: Sequence[Point]) -> str:
-    """For a file that does not name its pattern."""
+def pattern_of(points: Sequence[Point], named: str = "") -> str:
+    """The pattern that the file names, unless it names none or its points make a larger one."""
+    if named and len(points) <= len(GRIDS.get(named, points)):
+        return named
     for eye in (Eye.OD, Eye.OS):
         places = {(mirrored(point.x, eye), point.y) for point in points} - {(0, 0)}
         for name, grid in GRIDS.items():
-            if places <= set(grid) and len(places) >= len(grid) - 2:
+            if places <= set(grid) and len(places) >= len(grid) - len(BLIND_SPOT):
                 return name
-    return f"custom ({len(points)} points)"
+    return named or f"custom ({len(points)} points)"
 
 
-def _point(item: Any) -> Point:
-    db = _rounded(item.get("SensitivityValue"))
-    if item.get("StimulusResults") == "NOT SEEN":
-        db = NOT_SEEN
-    elif db is None:
-        raise SightcastError(f"This is {SCREENING}.")
-    normals = first(item, "VisualFieldTestPointNormalsSequence")
-    corrected = {} if normals.get(f"{_CORRECTED}Flag") == "NO" else normals
+def _point(item: DataSet) -> Point:
+    db = _sensitivity(item.number("SensitivityValue"), item.text("StimulusResults") != "NOT SEEN")
+    if (again := item.number("RetestSensitivityValue")) is not None:
+        db = mean_sensitivity([db, _sensitivity(again, item.text("RetestStimulusSeen") != "NO")])
+    x = _rounded(item.number("VisualFieldTestPointXCoordinate"))
+    y = _rounded(item.number("VisualFieldTestPointYCoordinate"))
+    if x is None or y is None:
+        raise SightcastError("The DICOM file has a test point with no position.")
+    normals = item.first("VisualFieldTestPointNormalsSequence")
+    is_corrected = normals.text(_CORRECTED_FLAG) != "NO"
     return Point(
-        round(item.VisualFieldTestPointXCoordinate, 2) + 0.0,
-        round(item.VisualFieldTestPointYCoordinate, 2) + 0.0,
-        NOT_SEEN if db < 0 else db,
-        _rounded(normals.get("AgeCorrectedSensitivityDeviationValue")),
-        _rounded(corrected.get(f"{_CORRECTED}Value")),
-        _level(normals.get("AgeCorrectedSensitivityDeviationProbabilityValue")),
-        _level(corrected.get(f"{_CORRECTED}ProbabilityValue")),
+        x,
+        y,
+        db,
+        _rounded(normals.number("AgeCorrectedSensitivityDeviationValue")),
+        _rounded(normals.number(_CORRECTED_VALUE)) if is_corrected else None,
+        _level(normals.number("AgeCorrectedSensitivityDeviationProbabilityValue")),
+        _level(normals.number(_CORRECTED_PROBABILITY)) if is_corrected else None,
     )
 
 
+def _sensitivity(db: float | None, seen: bool) -> float:
+    if not seen:
+        return NOT_SEEN
+    if db is None:
+        raise screening_error()
+    return NOT_SEEN if db < 0 else round(db, 2) + 0.0
+
+
+def _with_loss_negative(points: list[Point]) -> list[Point]:
+    """An Octopus may give each point's defect, with loss positive, in place of its deviation.
+
+    Sensitivity minus deviation is the smooth normal field, so the sign that gives the smoother
+    field is the right one.
+    """
+    known = [(max(point.db, 0), point.total) for point in points if point.total is not None]
+    if len(known) < 3:
+        return points
+    as_given, reversed_ = (
+        statistics.pvariance([db - sign * total for db, total in known]) for sign in (1, -1)
+    )
+    if as_given <= reversed_:
+        return points
+    return [p._replace(total=_negated(p.total), pattern=_negated(p.pattern)) for p in points]
+
+
 def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 2) + 0.0
+    """Takes off the noise of single precision, and the sign of a negative zero."""
+    if value is None:
+        return None
+    return (value if value.is_integer() else round(value, 2)) + 0.0
 
 
 def _negated(value: float | None) -> float | None:
@@ -74,7 +98,7 @@ def _negated(value: float | None) -> float | None:
 
 
 def _level(percentile: float | None) -> float | None:
-    """No point is at the zeroth percentile: zero stands for "not significant"."""
+    """No point is at the zeroth percentile, so zero stands for "not significant"."""
     if percentile is None or not 0 <= percentile <= 100:
         return None
-    return round(percentile / 100, 5) or 1.0
+    return round(percentile / 100, 5) if percentile else 1.0

@@ -1,10 +1,11 @@
 """What a perimeter's export holds. It passes the same checks as a table's row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from engine.errors import AmbiguousError, SightcastError
-from engine.kinds.fields.grids import Point
+from engine.errors import AmbiguousError, NoTestError, SightcastError
+from engine.kinds.fields.grids import NOT_SEEN, Point
 from engine.kinds.fields.readers.columns import LABELS
 from engine.kinds.fields.readers.table import read_fields
 from engine.kinds.fields.readers.values import DEVIATION, SENSITIVITY
@@ -19,35 +20,37 @@ from engine.summary import raised
 SCREENING = "a screening test, which has no thresholds"
 _NEEDED = {"eye": "which eye was tested", "date": "the date of the test"}
 _DEGREES = cells.Quantity(-120, 120, "degrees")
+_POINT_LIMITS = (_DEGREES, _DEGREES, SENSITIVITY, DEVIATION, DEVIATION)
 
 
 @dataclass(frozen=True)
 class Exam:
     values: dict[str, str]  # under our names for a table's columns
     points: Sequence[Point] = ()
-    line: int = 1
-    source: str = ""  # its own line, in a file that may hold other patients
+    line: int = 1  # its place in the file: a line, a page, or its number among the tests
+    source: str = ""  # its own part of a file that may hold other patients
 
 
-def read_exams(exams: Sequence[Exam], answers: Answers) -> Reading:
-    for exam in exams:
-        _check(exam)
-    table = table_of([exam.values for exam in exams], [exam.line for exam in exams], LABELS)
+def read_exams(exams: Sequence[Exam], answers: Answers, unit: str = "Line") -> Reading:
+    """`unit` says what an exam's `line` counts, for the messages."""
     sources = {exam.line: exam.source for exam in exams}
 
     def worded(text: str) -> str:
         if any(sources.values()):
-            return text
-        text = text.replace("Line 1: ", "").replace("Line 1", "The file")
-        return raised(text)
+            return re.sub(r"(?m)^Line(?= \d)", unit, text)
+        return raised(re.sub(r"(?m)^Line \d+", "The file", re.sub(r"(?m)^Line \d+: ", "", text)))
 
     try:
+        for exam in exams:
+            _check(exam)
+        table = table_of([exam.values for exam in exams], [exam.line for exam in exams], LABELS)
         points = {exam.line: exam.points for exam in exams if exam.points}
         reading = read_fields(RowReader(table, answers), points)
     except AmbiguousError as error:
         raise AmbiguousError(replace(error.question, text=worded(error.question.text))) from None
     except SightcastError as error:
-        raise SightcastError(worded(str(error))) from None
+        error.args = (worded(str(error)),)
+        raise
     return replace(
         reading,
         tests=[replace(found, source=sources[found.line]) for found in reading.tests],
@@ -55,9 +58,22 @@ def read_exams(exams: Sequence[Exam], answers: Answers) -> Reading:
     )
 
 
-def catch_rate(failed: object, shown: object) -> str:
-    """Unknown, rather than zero, where there were no catch trials."""
-    return "" if failed in (None, "") or shown in (None, "", 0, "0") else f"{failed}/{shown}"
+def screening_error(subject: str = "This") -> NoTestError:
+    return NoTestError(f"{subject} is {SCREENING}.", "screening")
+
+
+def mean_sensitivity(measured: Sequence[float]) -> float:
+    """A point that was tested more than once counts by its mean, as in the device's deviations."""
+    if all(db < 0 for db in measured):
+        return NOT_SEEN
+    return sum(max(db, 0) for db in measured) / len(measured)
+
+
+def catch_rate(failed: str | float | None, shown: str | float | None) -> str:
+    """A rate is unknown, rather than zero, where there were no catch trials."""
+    if failed in (None, "") or shown in (None, "", 0, "0"):
+        return ""
+    return "/".join(str(count).removesuffix(".0") for count in (failed, shown))
 
 
 def percentage(value: str) -> str:
@@ -66,7 +82,7 @@ def percentage(value: str) -> str:
 
 
 def _check(exam: Exam) -> None:
-    where = f"Line {exam.line}" if exam.source else "The file"
+    where = f"Line {exam.line}"
     for name, meaning in _NEEDED.items():
         if not exam.values[name]:
             raise SightcastError(f"{where} does not give {meaning}.")
@@ -74,10 +90,9 @@ def _check(exam: Exam) -> None:
         raise SightcastError(f"{where} has neither an MD nor points. It may be {SCREENING}.")
     if len({(point.x, point.y) for point in exam.points}) < len(exam.points):
         raise SightcastError(f"{where} has two points at one place.")
-    for x, y, db, total, pattern, *_ in exam.points:
-        checks = (_DEGREES, _DEGREES, SENSITIVITY, DEVIATION, DEVIATION)
-        for quantity, value in zip(checks, (x, y, db, total, pattern), strict=True):
+    for limits, values in zip(_POINT_LIMITS, zip(*exam.points, strict=True), strict=False):
+        for value in set(values) - {None}:
             try:
-                quantity.check(value or 0)
+                limits.check(value)
             except BadValueError as error:
                 raise SightcastError(f"{where} has a point whose {value:g} {error}.") from None

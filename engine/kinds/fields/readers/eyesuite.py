@@ -1,11 +1,17 @@
 """Octopus EyeSuite's export: one exam a line, with no headings."""
 
+import csv
 import re
 from dataclasses import replace
 
-from engine.errors import SightcastError
 from engine.kinds.fields.grids import NOT_SEEN, Point
-from engine.kinds.fields.readers.exams import SCREENING, Exam, catch_rate, read_exams
+from engine.kinds.fields.readers.exams import (
+    SCREENING,
+    Exam,
+    catch_rate,
+    read_exams,
+    screening_error,
+)
 from engine.reading.answers import Answers
 from engine.reading.reading import Reading, refuse
 
@@ -18,31 +24,68 @@ _STRATEGIES = {"0": "Normal", "1": "Dynamic", "3": "Low vision", "6": "TOP", "11
 _SCREENING_STRATEGIES = ("2", "4")  # two-level and one-level
 _METHODS = {"0": "", "": "", "1": "SWAP"}
 _NO_PHASE = -1
+_OPENING, _OPENING_LINES = 20_000, 5
 
 
 def is_eyesuite(text: str) -> bool:
-    cells = text.lstrip("\r\n")[:2000].partition("\n")[0].split(";")
-    return len(cells) > _POINTS and bool(re.fullmatch(r"\d+\.\d+\.\d+", cells[_PLAIN["date"] - 1]))
+    return bool(_delimiter(text))
 
 
 def read_eyesuite(text: str, answers: Answers) -> Reading:
-    exams, problems, notes = [], [], []
+    exams: list[Exam] = []
+    problems: list[str] = []
+    notes = []
+    delimiter = _delimiter(text)
     for line, source in enumerate(re.split(r"\r\n?|\n", text), start=1):
-        cells = ["", *(cell.strip().strip('"') for cell in source.split(";"))]
+        cells = _cells(source, delimiter)
         if not any(cells):
+            continue
+        # A title or headings, which have no run of numbers, may stand above the first exam.
+        if not (exams or problems) and not re.search(r"\d\W+\d+\W+\d+\W+\d+\W+\d", source):
+            notes.append(f"Line {line}: skipped, since it holds no exam.")
             continue
         try:
             if cells[_STRATEGY] in _SCREENING_STRATEGIES:
                 notes.append(f"Line {line}: skipped as {SCREENING}.")
             else:
                 exams.append(Exam(_values(cells), _points(cells), line, source))
-        except (IndexError, ValueError):
+        except (IndexError, ValueError, OverflowError):
             problems.append(f"Line {line}: the exam is cut short, or its points are not numbers.")
     refuse(problems)
     if not exams:
-        raise SightcastError(f"Every exam in the file is {SCREENING}.")
-    reading = read_exams(exams, answers.plus("date_order", "dmy"))
+        raise screening_error("Every exam in the file")
+    # EyeSuite's own dates have dots and put the day first. Others are settled as in any table.
+    if all(re.fullmatch(r"\d\d?\.\d\d?\.\d+", exam.values["date"]) for exam in exams):
+        answers = answers.over(Answers(date_order="dmy"))
+    reading = read_exams(exams, answers)
     return replace(reading, notes=notes + reading.notes)
+
+
+def _delimiter(text: str) -> str:
+    """The mark that cuts an opening line into an exam's cells, or none if no mark does."""
+    for line in text[:_OPENING].splitlines()[:_OPENING_LINES]:
+        for mark in ";,\t":
+            if line.count(mark) >= _POINTS and _is_exam(_cells(line, mark)):
+                return mark
+    return ""
+
+
+def _is_exam(cells: list[str]) -> bool:
+    """An exam has a date and a count of points in their places, and then only numbers."""
+    return (
+        len(cells) > _POINTS
+        and bool(re.search(r"\d[-./ ]\w+[-./, ]+\d|\d, \d{4}|^\d{8}$", cells[_PLAIN["date"]]))
+        and cells[_POINT_COUNT].isdecimal()
+        and all(re.fullmatch(r"-?\d+", cell) for cell in cells[_POINTS : _POINTS + 5])
+    )
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    """With an empty one in front, so that they count from 1."""
+    try:
+        return ["", *(cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), []))]
+    except csv.Error:
+        return ["", line]
 
 
 def _values(cells: list[str]) -> dict[str, str]:

@@ -1,12 +1,20 @@
-"""The Humphrey Field Analyzer's EMR export: indices, and no points."""
+"""The Humphrey Field Analyzer's EMR export, which has indices and no points."""
 
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
 from engine.errors import SightcastError
-from engine.kinds.fields.readers.exams import Exam, catch_rate, percentage, read_exams
+from engine.kinds.fields.readers.exams import (
+    Exam,
+    catch_rate,
+    percentage,
+    read_exams,
+    screening_error,
+)
 from engine.reading.answers import Answers
+from engine.reading.documents.xml import text_at
 from engine.reading.reading import Reading
 
+EMR_TEST = ".//CZM_HFA_EMR_IOD"
 _PLAIN = {
     "patient": "patient_id",
     "first_name": "patients_name/given_name",
@@ -25,35 +33,23 @@ _PLAIN = {
 }
 
 
-def is_xml(text: str) -> bool:
-    return text.lstrip().startswith(("<?xml", "<!", "<CZM"))
-
-
-def read_xml(text: str, answers: Answers) -> Reading:
-    from defusedxml import DefusedXmlException, ElementTree
-
-    try:
-        root = ElementTree.fromstring(text.strip(), forbid_dtd=True)
-    except DefusedXmlException as error:
-        raise SightcastError("The XML declares a DTD or entities, which are not read.") from error
-    except ParseError as error:
-        line = error.position[0]
-        raise SightcastError(f"The XML is damaged or incomplete at line {line}.") from error
-    tests = root.findall(".//{*}CZM_HFA_EMR_IOD")
-    if len(tests) != 1:
-        raise SightcastError("This XML is not a Humphrey EMR export of one test.")
+def read_emr_export(root: Element, answers: Answers) -> Reading:
+    if len(tests := root.findall(EMR_TEST)) > 1:
+        raise SightcastError("A Humphrey EMR export holds one test, and this XML has several.")
     return read_exams([_exam(tests[0])], answers.plus("md_loss", "negative"))
 
 
 def _exam(test: Element) -> Exam:
     def value(path: str) -> str:
-        return (test.findtext(".//{*}" + path.replace("/", "/{*}")) or "").strip()
+        return text_at(test, f".//{path}")
 
     def errors(name: str) -> str:
         counted = catch_rate(value(f"{name}_errors"), value(f"{name}_trials"))
         return percentage(value(f"{name}_percent")) or counted
 
     values = {name: value(path) for name, path in _PLAIN.items()}
+    if value("screening_mode") and not values["md"]:
+        raise screening_error()
     if not values["pattern"]:
         raise SightcastError("The file does not give the test's pattern.")
     return Exam(

@@ -2,12 +2,20 @@
 
 import re
 
-from engine.kinds.fields.readers import dicom, eyesuite, humphrey_xml
+from engine.errors import SightcastError
 from engine.kinds.fields.readers.columns import COLUMNS
+from engine.kinds.fields.readers.dicom import read_dicom
+from engine.kinds.fields.readers.eyesuite import is_eyesuite, read_eyesuite
+from engine.kinds.fields.readers.hfa_export import read_hfa_export
+from engine.kinds.fields.readers.humphrey_xml import EMR_TEST, read_emr_export
+from engine.kinds.fields.readers.printouts.reader import read_printouts
 from engine.kinds.fields.readers.table import read_fields
 from engine.reading.answers import Answers, Memory, Option
 from engine.reading.columns import Column, bare_heading
-from engine.reading.reader import Claim, Reader
+from engine.reading.documents.dicom import dumped_data_set, is_dicom, read_data_set
+from engine.reading.documents.pdf import is_pdf
+from engine.reading.documents.xml import is_xml, parse_xml
+from engine.reading.reader import Claim, Reader, Recall
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
 from engine.reading.table import Table
@@ -24,8 +32,13 @@ class FieldReader(Reader):
             ("negative", "positive"),
             memory=Memory.WITH_COLUMNS,
         ),
+        Option(
+            "printout",
+            "Whether the values read from a PDF with a new layout are those on its page.",
+            ("matches", "differs"),
+        ),
     )
-    device_suffixes = (".xml", ".dcm", ".dicom")
+    device_suffixes = (".xml", ".dcm", ".dicom", ".pdf")
 
     def column_for(self, heading: str, index: int) -> Column | None:
         if not (numbered := _NUMBERED.fullmatch(bare_heading(heading))):
@@ -42,12 +55,25 @@ class FieldReader(Reader):
         return read_fields(rows)
 
     def binary_suffix(self, opening: bytes) -> str | None:
-        return "dcm" if dicom.is_dicom(opening) else None
+        if is_dicom(opening):
+            return "dcm"
+        return "pdf" if is_pdf(opening) else None
 
-    def read_binary(self, content: bytes, answers: Answers) -> Reading:
-        return dicom.read_dicom(content, answers)
+    def read_binary(self, content: bytes, answers: Answers, recall: Recall) -> Reading:
+        if is_dicom(content):
+            return read_dicom(read_data_set(content), answers, recall)
+        return read_printouts(content, answers, recall)
 
-    def read_text(self, text: str, answers: Answers) -> Reading | None:
-        if humphrey_xml.is_xml(text):
-            return humphrey_xml.read_xml(text, answers)
-        return eyesuite.read_eyesuite(text, answers) if eyesuite.is_eyesuite(text) else None
+    def read_text(self, text: str, answers: Answers, recall: Recall) -> Reading | None:
+        if not is_xml(text):
+            return read_eyesuite(text, answers) if is_eyesuite(text) else None
+        root = parse_xml(text)
+        if root.tag == "dicom":
+            return read_dicom(dumped_data_set(root), answers, recall)
+        if root.tag == "HFA_EXPORT":
+            return read_hfa_export(root, answers)
+        if root.find(EMR_TEST) is not None:
+            return read_emr_export(root, answers)
+        raise SightcastError(
+            "This XML is not a Humphrey EMR export, an HFA_EXPORT file or a FORUM dump."
+        )

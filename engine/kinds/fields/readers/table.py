@@ -82,7 +82,7 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
         )
         if not has_md:
             test = test.with_computed_md(reader.people[reader.patient(row)])
-        if test.md > HIGHEST_PLAUSIBLE_MD:
+        if test.md is not None and test.md > HIGHEST_PLAUSIBLE_MD:
             reader.notes.append(f"Line {row.line}: an MD of {test.md:+.1f} dB is implausibly high.")
         if eye is not Eye.OU and (side := side_suggested(test.points)) and side is not eye:
             reader.notes.append(

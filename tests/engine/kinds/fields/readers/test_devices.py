@@ -1,16 +1,22 @@
+import csv
 import datetime as dt
+import io
+import re
 
+import pydicom
 import pytest
 
-from engine.errors import AmbiguousError, SightcastError
+from engine.errors import AmbiguousError, NoTestError, SightcastError
 from engine.kinds.fields.grids import NOT_SEEN, Point
 from engine.kinds.fields.measurement import MdSource
 from engine.kinds.registry import readers
 from engine.measurements import Eye, Person, When
 from engine.reading.answers import Answers
 from tests.devices import (
+    CASES,
     code,
     eyesuite_line,
+    forum_dump,
     humphrey_xml,
     item,
     point_table,
@@ -24,6 +30,12 @@ from tests.support import DATA, needs_data, read
 def one(content, **answers):
     (found,) = read(content, **answers).tests
     return found.test
+
+
+def purposed(purpose):
+    protocol = code("111800", "Visual Field 24-2 Test Pattern")
+    protocol.ProtocolContextSequence = [item(ConceptCodeSequence=[purpose])]
+    return protocol
 
 
 def test_static_perimetry():
@@ -45,7 +57,7 @@ def test_static_perimetry():
 def test_deflated_dicom_is_read_within_the_size_limit(monkeypatch):
     data = static_perimetry()
     assert one(saved(data, deflated=True)) == one(saved(data))
-    monkeypatch.setattr("engine.kinds.fields.readers.dicom.LARGEST_BYTES", 2000)
+    monkeypatch.setattr("engine.reading.documents.dicom.LARGEST_BYTES", 2000)
     with pytest.raises(SightcastError, match="unpacks to more"):
         read(saved(data, deflated=True))
 
@@ -104,9 +116,7 @@ def test_a_dicom_file_that_cannot_be_used_says_why(changes, reason):
 
 @pytest.mark.parametrize("undefined_lengths", [False, True])
 def test_no_part_of_a_dicom_file_reads_as_a_smaller_field(undefined_lengths):
-    data = static_perimetry()
-    data["VisualFieldTestPointSequence"].is_undefined_length = undefined_lengths
-    content = saved(data)
+    content = saved(static_perimetry(), undefined_lengths=undefined_lengths)
     whole, refused = one(content), 0
     for length in range(140, len(content), 34):
         try:
@@ -150,6 +160,156 @@ def test_other_or_unfinished_xml_is_named():
         read(humphrey_xml()[:-30])
     with pytest.raises(SightcastError, match="not a Humphrey"):
         read("<?xml version='1.0'?><a/>")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"ScreeningTestModeCodeSequence": [code("111838", "Age corrected")]},
+        {"PerformedProtocolCodeSequence": [purposed(code("360156006", "Dépistage"))]},
+        {"PerformedProtocolCodeSequence": [code("OPVTP117", "Esterman Monocular")]},
+    ],
+)
+def test_any_mark_of_screening_turns_a_test_away(changes):
+    with pytest.raises(NoTestError, match="screening"):
+        read(saved(static_perimetry(**{"PerformedProtocolCodeSequence": None} | changes)))
+
+
+def test_a_diagnostic_test_is_not_screening_for_carrying_a_screening_mode():
+    data = static_perimetry(
+        ScreeningTestModeCodeSequence=[code("111838", "Age corrected")],
+        PerformedProtocolCodeSequence=[purposed(code("R-408C3", "Diagnostic"))],
+    )
+    assert one(saved(data)).md == -3.21
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "seen", "mean"),
+    [("SEEN", 31, "YES", 30), ("SEEN", 0, "NO", 14.5), ("NOT SEEN", 6, "YES", 3)],
+)
+def test_a_retested_point_counts_by_its_mean(first, second, seen, mean):
+    data = static_perimetry()
+    data.VisualFieldTestPointSequence[1].update(
+        {"StimulusResults": first, "SensitivityValue": 29}
+        | {"RetestStimulusSeen": seen, "RetestSensitivityValue": second}
+    )
+    assert one(saved(data)).points[1].db == mean
+
+
+def test_zeiss_own_codes_and_a_24_2c_of_a_left_eye():
+    content = (CASES / "24-2c_unnamed.dcm").read_bytes()
+    data = pydicom.dcmread(io.BytesIO(content))
+    data.Laterality = data.MeasurementLaterality = "L"
+    for point in data.VisualFieldTestPointSequence:
+        point.VisualFieldTestPointXCoordinate *= -1
+    for codes, strategy in (
+        (["OPVTP128", "OPVTS101"], "SITA-Faster"),
+        (["111800"], None),  # named as the 24-2 that it extends
+    ):
+        data.PerformedProtocolCodeSequence = [code(value, "?") for value in codes]
+        test = one(saved(data))
+        assert (test.protocol, test.strategy, len(test.points)) == ("24-2C", strategy, 64)
+
+
+def test_the_perimeter_is_the_equipment_that_acquired_the_test():
+    perimeter = item(
+        Manufacturer="Haag-Streit",
+        PurposeOfReferenceCodeSequence=[code("109101", "Acquisition Equipment")],
+    )
+    data = static_perimetry(ContributingEquipmentSequence=[perimeter])
+    assert one(saved(data)).protocol == "Octopus 24-2"
+
+
+def test_a_dump_reads_as_its_dicom_file_does_and_ignores_former_identities():
+    former = item(ModifiedAttributesSequence=[item(PatientID="OLD", PatientName="Former^Name")])
+    for data in (static_perimetry("L", OriginalAttributesSequence=[former]), zeiss_report()):
+        dumped, stored = read(forum_dump(data)), read(saved(data))
+        assert (dumped.tests, dumped.people) == (stored.tests, stored.people)
+        assert dumped.people["D1"].name == "Simulated Müller"
+
+
+@needs_data
+def test_the_real_forum_dumps():
+    folder = DATA / "devices" / "forum"
+    expected = list(csv.DictReader((folder / "expected.csv").read_text().splitlines()))
+    assert len(expected) == 4
+    for row in expected:
+        reading = read((folder / row["file"]).read_bytes())
+        test = reading.tests[0].test
+        assert "FORMER" not in reading.people[row["patient"]].name
+        words = (test.eye, str(test.when.date), str(test.when.time), test.protocol, test.strategy)
+        assert words == tuple(row[n] for n in ("eye", "date", "time", "pattern", "strategy"))
+        db = [point.db for point in test.points]
+        numbers = (test.md, test.psd, test.vfi, sum(max(v, 0) for v in db), len(db), db.count(-1))
+        names = ("md", "psd", "vfi", "sum_with_retest_means", "points", "not_seen")
+        assert numbers == tuple(float(row[n]) if row[n] else None for n in names)
+        blind = 0 if test.protocol == "10-2" else 2
+        assert [point.total for point in test.points].count(None) == blind
+
+
+def hfa_export(*changes, name="hfa_export.xml"):
+    text = (CASES / name).read_text()
+    for pattern, replacement in changes:
+        text, made = re.subn(pattern, replacement, text, count=1)
+        assert made
+    return text
+
+
+def test_an_hfa_export_gives_deviations_and_their_probabilities_by_place():
+    levels = "<TOTAL_DEVIATION_PROBABILITY_LIST>{}</TOTAL_DEVIATION_PROBABILITY_LIST></STATPAC>"
+    sites = "".join(
+        f"<AT><X>{x}</X><Y>9</Y><TOTAL_DEVIATION_PROBABILITY>{p}</TOTAL_DEVIATION_PROBABILITY></AT>"
+        for x, p in ((21, 4), (15, 1), (9, 0))
+    )
+    points = {p[:2]: p for p in one(hfa_export(("</STATPAC>", levels.format(sites)))).points}
+    assert [points[x, 9].total_p for x in (21, 15, 9, 3)] == [0.005, 0.05, 1, None]
+    assert points[21, 9].total < -10 < points[-21, 9].total
+    assert points[-15, -3] == Point(-15, -3, NOT_SEEN)
+
+
+def test_an_hfa_export_without_its_analysis_is_not_compared_with_size_iii_norms():
+    test = one(hfa_export(("<STATPAC>.*</STATPAC>", "")))
+    assert (test.protocol, test.md, len(test.points)) == ("24-2 non-standard", None, 54)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (("<SITE>0", "<SITE>2"), "Test 1: its SITE is neither"),
+        (("<THRESHOLD_XY_LOCATION>.*?</THRESHOLD_XY_LOCATION>", ""), "says that it has 54"),
+        (("<THRESHOLD_1>27", "<THRESHOLD_1>2x"), "THRESHOLD_1 “2x” is not a number"),
+        (("<TEST_PATTERN>25", "<TEST_PATTERN>2"), "54 points do not make a 30-2"),
+        (("<TEST_STRATEGY>4", "<TEST_STRATEGY>7"), "screening"),
+        (("<VISIT_DATE>2024-03-12", "<VISIT_DATE>"), "date of the test"),
+    ],
+)
+def test_an_hfa_export_that_cannot_be_used_says_why(change, reason):
+    with pytest.raises(SightcastError, match=reason):
+        read(hfa_export(change))
+
+
+def test_each_test_of_an_hfa_export_keeps_only_its_own_part():
+    name = "hfa_export_two_patients.xml"
+    first, second = read(hfa_export(name=name)).tests
+    assert "CASE-XML-B" not in first.source
+    assert one(second.source) == second.test
+    reading = read(hfa_export(("<TEST_PATTERN>25", "<TEST_PATTERN>13"), name=name))
+    assert (list(reading.people), reading.notes[0][:30]) == (
+        ["CASE-XML-B"],
+        "Test 1: skipped as a screening",
+    )
+
+
+@pytest.mark.parametrize("date", ["23.03.2020", "3/23/2020", "2020-03-23", "23 Mar 2020"])
+@pytest.mark.parametrize("delimiter", ";,\t")
+def test_eyesuite_as_a_spreadsheet_saves_it(date, delimiter):
+    line = eyesuite_line("E1", born="1975-02-01", date=date).replace(";", delimiter)
+    assert one(f"Exported fields\n\n{line}") == one(eyesuite_line("E1", date="23.03.2020"))
+
+
+def test_eyesuite_dates_with_slashes_are_not_guessed():
+    with pytest.raises(AmbiguousError, match="--date-order"):
+        read(eyesuite_line("E1", born="1/2/1975", date="02/01/2020"))
 
 
 def test_eyesuite():

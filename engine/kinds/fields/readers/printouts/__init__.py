@@ -1,0 +1,1 @@
+"""The Humphrey Single Field Analysis PDF."""

@@ -1,0 +1,119 @@
+"""Each file in tests/cases/devices gives the result that its cases.csv states."""
+
+import datetime as dt
+
+import pytest
+
+from engine.clinic.intake.importing import Status
+from engine.errors import NoTestError
+from engine.kinds.fields.grids import GRIDS, NOT_SEEN
+from engine.measurements import Eye
+from tests.devices import CASES
+from tests.support import chart_of, read, store
+
+TESTED = dt.date(2024, 3, 12)
+
+
+def case(name, **answers):
+    return read((CASES / name).read_bytes(), **answers)
+
+
+def one(name, **answers):
+    (found,) = case(name, **answers).tests
+    return found.test
+
+
+def tally(test):
+    """The number of points, how many of them were not seen, and the sum of the rest."""
+    seen = [point.db for point in test.points if point.db != NOT_SEEN]
+    return len(test.points), len(test.points) - len(seen), sum(seen)
+
+
+def test_hfa_export():
+    (found,) = case("hfa_export.xml").tests
+    test = found.test
+    assert (found.patient_id, test.eye, test.protocol) == ("CASE-XML", Eye.OS, "24-2")
+    assert (test.when.date, test.md, test.psd, test.vfi) == (TESTED, -2.36, 4.79, 91)
+    assert (test.false_negatives, tally(test)) == (None, (54, 2, 1435))
+
+
+def test_hfa_export_of_two_patients():
+    first, second = case("hfa_export_two_patients.xml").tests
+    assert [(f.patient_id, f.test.eye, f.test.md, tally(f.test)[2]) for f in (first, second)] == [
+        ("CASE-XML-A", Eye.OD, -2.10, 1455),
+        ("CASE-XML-B", Eye.OS, -1.94, 1461),
+    ]
+    assert (second.test.strategy, second.test.false_positives) == ("Full Threshold", 0.1)
+
+
+def test_a_24_2c_that_is_not_named():
+    test = one("24-2c_unnamed.dcm")
+    assert (test.protocol, test.md) == ("24-2C", -2.10)
+
+
+def test_a_24_2c_in_numbered_columns():
+    test = one("24-2c_64_columns.csv")
+    db = {point[:2]: point.db for point in test.points}
+    assert (test.protocol, db.keys()) == ("24-2C", set(GRIDS["24-2C"]))
+    assert (db[-9, 21], db[5, 7], db[-5, 1], db[1, -9]) == (24, 31, 32, 28)
+
+
+def test_size_v_without_an_md():
+    test = one("size_v_without_md.dcm")
+    assert (test.protocol, test.md, len(test.points), tally(test)[2]) == (
+        "24-2 size V",
+        None,
+        54,
+        1655,
+    )
+
+
+def test_screening_in_dicom():
+    with pytest.raises(NoTestError, match="screening"):
+        case("screening.dcm")
+
+
+def test_a_retested_point():
+    (point,) = (point for point in one("retest.dcm").points if point[:2] == (9, 9))
+    assert (point.db, point.total) == (31, 1)
+
+
+def test_raw_data():
+    with pytest.raises(NoTestError, match=r"Zeiss raw data.*OPV.*PDF"):
+        case("raw_data.dcm")
+
+
+def test_an_ideographic_name():
+    assert case("ideographic_name.dcm").people["CASE-NAME"].name == "山田 花子"
+
+
+@pytest.mark.parametrize("name", ["eyesuite_slashes.csv", "eyesuite_iso.csv"])
+def test_eyesuite_dates(name):
+    test = one(name)
+    assert (test.eye, test.protocol, test.when.date) == (Eye.OD, "Octopus 32", dt.date(2024, 3, 23))
+    assert (len(test.points), test.md) == (76, -3)
+
+
+@pytest.mark.parametrize("heading", ["trials.sf", "stairs.SpatialFrequency", "loop_2.cpd"])
+def test_a_psychopy_staircase(heading):
+    text = (CASES / "psychopy_staircase.csv").read_text("utf-8").replace("trials.sf", heading)
+    trials = read(text, eye="OD", alternatives=2).tests[0].test.trials
+    assert (len(trials), {trial.frequency_cpd for trial in trials}) == (48, {1, 4, 12})
+
+
+def test_the_printout():
+    (found,) = case("sfa.pdf", printout="matches").tests
+    test = found.test
+    assert (found.patient_id, test.eye, test.protocol) == ("CASE-PDF", Eye.OS, "24-2")
+    assert (test.when.date, test.md, test.psd, test.vfi) == (TESTED, -2.15, 4.80, 91)
+    assert tally(test) == (54, 2, 1438)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_printout_alone_and_in_dicom_is_one_test_and_is_confirmed_once(clinic, order):
+    first, second = [CASES / "sfa.pdf", CASES / "sfa_in_dicom.dcm"][::order]
+    assert store(clinic, first).status is Status.QUESTION
+    assert store(clinic, first, printout="matches").status is Status.NEW
+    assert not store(clinic, second).refusal
+    (view,) = chart_of(clinic, "CASE-PDF").eyes
+    assert [tally(test) for test in view.series.used] == [(54, 2, 1438)]
