@@ -37,8 +37,13 @@ def _start() -> None:
     parser.add_argument("--clinic", type=Path)
     parser.add_argument("--user")
     parser.add_argument("--from-menu", action="store_true")
+    parser.add_argument("--analysis-worker", action="store_true")
     with suppress(ArgumentError):
         options, command = parser.parse_known_args()
+        if options.analysis_worker:
+            from engine.clinic.results import analysis, workers
+
+            return workers.serve(analysis.analyse_chart)
         if not command:
             return open_own_clinic(options.clinic, options.user, from_menu=options.from_menu)
     from gui.app.commands import command_line

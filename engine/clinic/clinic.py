@@ -19,6 +19,7 @@ class Clinic:
     db: Database
 
     def __init__(self, folder: Path, *, create: bool = False, login: Login | None = None) -> None:
+        self.login = login or Login()
         try:
             self.folder = locations.follow(folder)
             self.server = locations.server_of(self.folder)
@@ -29,7 +30,7 @@ class Clinic:
             self.priors_folder = self.folder / "priors"
             self.studies_folder = self.folder / "studies"
             if self.server:
-                self.db = PostgresDatabase(self.server, login or Login())
+                self.db = PostgresDatabase(self.server, self.login)
             else:
                 self.db = SqliteDatabase(self._database_file(create), self.scratch)
             try:

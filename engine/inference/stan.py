@@ -23,8 +23,8 @@ from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.tasks import Progress, Task
 
-_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-_LOW_PRIORITY = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
+NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+LOW_PRIORITY = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
 _ITERATION = re.compile(rb"Iteration:\s*(\d+) /")
 
 # A large fit reads scattered tables and frees big temporaries at every gradient. Left alone, glibc
@@ -82,7 +82,7 @@ def version_of(program: str) -> str:
         capture_output=True,
         check=True,
         timeout=30,
-        creationflags=_NO_WINDOW,
+        creationflags=NO_WINDOW,
     )
     return "Stan " + ".".join(re.findall(r"stan_version_\w+ = (\d+)", said.stdout.decode()))
 
@@ -144,17 +144,23 @@ def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
                 stdout=log,
                 stderr=subprocess.DEVNULL,
                 env={**os.environ, **MEMORY_SETTINGS, "SIGHTCAST_SUPERVISED": "1"},
-                creationflags=_NO_WINDOW | (_LOW_PRIORITY if sampling.in_background else 0),
+                creationflags=NO_WINDOW | (LOW_PRIORITY if sampling.in_background else 0),
             )
     except OSError as error:
         raise FitError(
             f"The Stan program {job.program} could not start ({error.strerror}). "
             "Installing Sightcast again restores it."
         ) from error
-    if sampling.in_background and sys.platform != "win32":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
+    if sampling.in_background:
+        give_way(process.pid)
     return process
+
+
+def give_way(pid: int) -> None:
+    """Lowers a child's priority. On Windows it must be started with `LOW_PRIORITY` instead."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, 10)
 
 
 def _iterations_done(log: Path) -> int:

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
-from engine.records import counters, worklist
+from engine.records import counters, schema, worklist
 from engine.records.database import Connection
 from engine.records.schema import charts, patients, tests
 
@@ -127,12 +127,15 @@ def withdraw_failed(db: Connection) -> None:
 
 
 def stale(db: Connection, methods: Methods, patient_key: int | None = None) -> list[ChartKey]:
-    """Kind by kind, in the order of `methods`."""
+    """The worklist's patients come first, from its top. Within those, and within the rest, the
+    kinds come in the order of `methods`."""
     query = sa.select(charts.c.patient_key, charts.c.kind).where(~_is_current(methods))
     if patient_key is not None:
         query = query.where(charts.c.patient_key == patient_key)
     place = sa.case({kind: index for index, kind in enumerate(methods)}, value=charts.c.kind)
-    rows = db.execute(query.order_by(place, charts.c.patient_key))
+    query = query.outerjoin(schema.worklist, schema.worklist.c.patient_key == charts.c.patient_key)
+    rank = schema.worklist.c.rank
+    rows = db.execute(query.order_by(rank.is_(None), place, rank, charts.c.patient_key))
     return [ChartKey(row.patient_key, row.kind) for row in rows]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engine.clinic import audit_trail
 from engine.clinic.clinic import Clinic
+from engine.clinic.results.analysis import analyse_charts, stale_charts
 from engine.clinic.results.views import all_charts, current_view
 from engine.files import private_folder, write_atomically
 from engine.kinds.registry import kind_with_table
@@ -18,6 +19,9 @@ from engine.writeups import Table
 def export_results(clinic: Clinic, table: str) -> Task[str]:
     """One table of every patient's results, which are brought up to date first."""
     kind = kind_with_table(table)
+    yield from analyse_charts(
+        clinic, [one for one in stale_charts(clinic) if one.kind == kind.name]
+    )
     keys, rows = all_charts(clinic, kind), []
     for index, chart in enumerate(keys):
         yield Progress("Exporting", index / len(keys))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from engine.clinic.clinic import Clinic
+from engine.clinic.results import workers
 from engine.clinic.results.priors_in_use import ActivePriors
 from engine.clinic.results.stored import (
     ChartResult,
@@ -38,7 +39,9 @@ def retry_failed(clinic: Clinic) -> None:
 
 def analyse_charts(clinic: Clinic, keys: Sequence[ChartKey]) -> Task[int]:
     """Returns how many charts hold a failed fit. One that another process is on is waited for."""
-    waiting, failures, turned_away = deque(keys), 0, 0
+    finished = yield from workers.on_every_core(clinic, keys)
+    waiting = deque(chart for chart in keys if chart not in finished)
+    failures, turned_away = list(finished.values()).count(False), 0
     while waiting:
         done, chart = len(keys) - len(waiting), waiting.popleft()
         yield Progress("Analysing", done / len(keys), waiting=turned_away > len(waiting))
