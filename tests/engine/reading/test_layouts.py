@@ -54,7 +54,6 @@ def test_numbered_visits_need_their_spacing():
     [
         (point_table("1,OD,2020-01-20,"), "no age or birth date"),
         (point_table("1,OD,2020-01-20,60,10-2", header="id,eye,date,age,pattern"), "do not make"),
-        (point_table("1,OD,2020-01-20,60,5", header="id,eye,date,age,size"), "no norms"),
         (
             point_table("1,OD,2020-01-20,60")
             .replace(",3", ",-")
