@@ -20,6 +20,8 @@ class Measurement(ABC):
     """One test of one eye. A subclass may replace any of the properties with a field."""
 
     kind: ClassVar[str]  # the name of its kind
+    # Fields whose values, taken together, hardly ever recur in another test by chance.
+    signature_fields: ClassVar[tuple[str, ...]] = ()
 
     eye: Eye
     when: When
@@ -100,6 +102,12 @@ class Measurement(ABC):
     def richness(self) -> tuple[int, ...]:
         """How much this copy of the test says. Of two copies, the richer is kept."""
         return (sum(value is not None for value in vars(self).values()),)
+
+    @property
+    def signature(self) -> tuple[object, ...] | None:
+        """Values that betray a copy under another clock, eye or ID. None if it lacks any."""
+        values = tuple(getattr(self, name) for name in self.signature_fields)
+        return values if values and all(value not in (None, ()) for value in values) else None
 
     def is_timed_like(self, other: Self, apart: dt.timedelta) -> bool:
         """Whether clock times this far apart can belong to one test."""

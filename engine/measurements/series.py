@@ -25,6 +25,7 @@ class Entry(Generic[T]):
     key: int = 0  # its row; zero for a test that is not stored
     corrected: bool = False
     baseline: bool = False  # whether someone chose it as a test to compare the later ones with
+    copy_of: int | None = None  # the key of the entry that counts in its place, after a merge
 
     @property
     def used(self) -> bool:

@@ -34,6 +34,7 @@ class ContrastTest(LabelledMeasurement):
     """Holds trials or, with no alternatives, values."""
 
     kind: ClassVar[str] = "contrast"
+    signature_fields: ClassVar[tuple[str, ...]] = ("trials",)
 
     trials: tuple[Trial, ...]  # sorted, so that the order of a file's rows changes nothing
     protocol: str = LETTERS

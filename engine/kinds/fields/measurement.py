@@ -50,6 +50,7 @@ class MdSource(StrEnum):
 @dataclass(frozen=True)
 class FieldTest(Measurement):
     kind: ClassVar[str] = "fields"
+    signature_fields: ClassVar[tuple[str, ...]] = ("md", "psd")
 
     md: float | None  # dB; loss is negative. A series has it in every test or in none
     protocol: str = STANDARD_PATTERN  # pattern, with size and device where they are not the usual

@@ -23,6 +23,7 @@ class Coefficient(NamedTuple):
 @dataclass(frozen=True)
 class WavefrontTest(LabelledMeasurement):
     kind: ClassVar[str] = "wavefront"
+    signature_fields: ClassVar[tuple[str, ...]] = ("coefficients",)
 
     pupil_mm: float  # the diameter that the coefficients describe
     coefficients: tuple[Coefficient, ...]  # sorted by mode, in the eye's own frame
