@@ -81,11 +81,12 @@ def exclude(clinic, chart, entry, reason="Asleep"):
     editing.exclude_test(clinic, chart.patient.key, entry, reason)
 
 
-def field_series(md, years=None, excluded=(), events=()):
+def field_series(md, years=None, excluded=(), events=(), age=None):
     years = np.arange(len(md)) / 2 if years is None else years
     entries = [
-        Entry(FieldTest(Eye.OD, When(years=float(t)), float(y)), "bad" if i in excluded else None)
+        Entry(FieldTest(Eye.OD, when, float(y)), "bad" if i in excluded else None)
         for i, (t, y) in enumerate(zip(years, md, strict=True))
+        for when in [When(years=float(t), age=age and age + float(t))]
     ]
     return group_series(entries, events)[0]
 

@@ -132,8 +132,17 @@ class Axes(pg.PlotItem):
         self.addItem(scatter)
         return scatter
 
-    def note(self, x: float, y: float, text: str, anchor: tuple[float, float] = (0, 0)) -> None:
-        item = pg.TextItem(text, color=self.colours.muted, anchor=anchor, fill=self.colours.card)
+    def note(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        anchor: tuple[float, float] = (0, 0),
+        *,
+        filled: bool = True,
+    ) -> None:
+        fill = self.colours.card if filled else None
+        item = pg.TextItem(text, color=self.colours.muted, anchor=anchor, fill=fill)
         item.textItem.document().setDocumentMargin(1)
         item.setFont(font(self.text_size - 1))
         item.setPos(x, y)

@@ -1,75 +1,71 @@
-// The sum over eyes of the log of a weighted table of likelihoods, with its own gradient.
-// An eye's weights are a product: noise level (discrete log-normal), rate component, outlier.
+// The sum over eyes of the log of a weighted table of likelihoods, with its own gradient. An eye's
+// table has a row for each class of first rate and a column for each noise level. Both sets of
+// weights are a softmax of the eye's traits, and the classes' are raised to their reserves.
 #include <stan/model/model_header.hpp>
 
 namespace sightcast {
-template <typename Knots, typename Spread, typename Rates, typename Odds, typename Table,
-          typename Shares, typename LogNoise>
-stan::return_type_t<Knots, Spread, Rates, Odds> eye_mixture_log_likelihood(
-    const Knots& log_noise_at_knot, const Spread& noise_spread, const Rates& rate_weight,
-    const Odds& outlier_odds, const Table& likelihood, const Shares& knot_share,
-    const LogNoise& log_noise, std::ostream*) {
-  using Eigen::VectorXd;
-  using stan::math::value_of;
-  const auto& knots = stan::math::to_ref(log_noise_at_knot);
-  const auto& rates = stan::math::to_ref(rate_weight);
-  const VectorXd rate = value_of(rates), squared_log_noise = log_noise.array().square();
-  const double spread = value_of(noise_spread), odds = value_of(outlier_odds);
-  const double precision = 1 / (spread * spread), step = log_noise[1] - log_noise[0];
-  constexpr int J = 16;  // noise levels; fixed, so that the products below are unrolled
-  using Levels = Eigen::Matrix<double, J, 1>;
-  const Eigen::Index K = rate.size(), E = likelihood.cols();
-  // The time goes in reading the table, so it is halved, once: a process fits one data set.
-  static const Eigen::MatrixXf tables = likelihood.template cast<float>();
+template <typename ClassLogit, typename NoiseLogit, typename Reserve, typename Table,
+          typename Traits>
+stan::return_type_t<ClassLogit, NoiseLogit> weighted_tables_log_likelihood(
+    const ClassLogit& class_logit, const NoiseLogit& noise_logit, const Reserve& reserve,
+    const Table& likelihood, const Traits& traits, std::ostream*) {
+  using Eigen::ArrayXd;
+  using Eigen::ArrayXXd;
+  using Eigen::MatrixXd;
+  const auto& classes = stan::math::to_ref(class_logit);
+  const auto& noises = stan::math::to_ref(noise_logit);
+  const MatrixXd class_slopes = stan::math::value_of(classes);
+  const MatrixXd noise_slopes = stan::math::value_of(noises);
+  const Eigen::Index E = likelihood.rows(), C = class_slopes.cols(), S = noise_slopes.cols();
+  const double unreserved = 1 - reserve.sum();
+  MatrixXd d_class = MatrixXd::Zero(3, C), d_noise = MatrixXd::Zero(3, S);
+  double total = 0;
 
-  // On an even grid, Gaussian weights are a shared bell times a geometric series: one exp an eye.
-  const VectorXd centre = knot_share.transpose() * value_of(knots);
-  const VectorXd bell = (-0.5 * precision * squared_log_noise.array()).exp();
-  VectorXd column_weight(2 * K);
-  column_weight << rate, odds * rate;
-
-  const Eigen::VectorXf light_weight = column_weight.cast<float>();
-  Levels prior, posterior;
-  VectorXd by_column(2 * K);
-  VectorXd d_centre(E), d_column = VectorXd::Zero(2 * K);
-  double total = 0, d_spread = 0;
-  for (Eigen::Index e = 0; e < E; ++e) {
-    const double ratio = std::exp(precision * step * centre[e]);
-    double power = 1;
-    for (Eigen::Index j = 0; j < J; ++j, power *= ratio) prior[j] = bell[j] * power;
-    prior *= 1 / prior.sum();
-
-    // The floor keeps products clear of subnormal numbers, which are slow.
-    const Eigen::Matrix<float, J, 1> light_prior = prior.cwiseMax(1e-18).cast<float>();
-    Eigen::Matrix<float, J, 1> by_level = Eigen::Matrix<float, J, 1>::Zero();
-    for (Eigen::Index c = 0; c < 2 * K; ++c) {
-      const Eigen::Map<const Eigen::Matrix<float, J, 1>> column(&tables(J * c, e));
-      by_level += light_weight[c] * column;
-      by_column[c] = column.dot(light_prior);
+  // Eyes go in blocks that stay in the cache, and each operation runs down a column of eyes.
+  constexpr Eigen::Index block = 256;
+  for (Eigen::Index first = 0; first < E; first += block) {
+    const Eigen::Index n = std::min(block, E - first);
+    const MatrixXd own_traits = traits.middleRows(first, n);
+    const auto softmax = [&](const MatrixXd& slopes) {
+      ArrayXXd weight = own_traits.lazyProduct(slopes).array();
+      ArrayXd largest = weight.col(0), sum = ArrayXd::Zero(n);
+      for (Eigen::Index k = 1; k < weight.cols(); ++k) largest = largest.max(weight.col(k));
+      for (Eigen::Index k = 0; k < weight.cols(); ++k) {
+        // The lower bound keeps clear of subnormal numbers, which are slow.
+        weight.col(k) = (weight.col(k) - largest).max(-200.0).exp();
+        sum += weight.col(k);
+      }
+      weight.colwise() *= sum.inverse().eval();
+      return weight;
+    };
+    const ArrayXXd share = softmax(class_slopes), noise = softmax(noise_slopes);
+    ArrayXXd by_class = ArrayXXd::Zero(n, C), by_noise = ArrayXXd::Zero(n, S);
+    ArrayXd marginal = ArrayXd::Zero(n), shared = ArrayXd::Zero(n), chance(n);
+    for (Eigen::Index c = 0; c < C; ++c) {
+      chance = reserve[c] + unreserved * share.col(c);
+      for (Eigen::Index s = 0; s < S; ++s) {
+        const auto cell = likelihood.col(c * S + s).segment(first, n).array();
+        by_class.col(c) += cell * noise.col(s);
+        by_noise.col(s) += cell * chance;
+      }
+      marginal += chance * by_class.col(c);
+      shared += share.col(c) * by_class.col(c);
     }
-    posterior = by_level.cast<double>();
-    const double marginal = by_column.dot(column_weight);
-    total += std::log(marginal);
-    d_column += by_column * (1 / marginal);
+    total += marginal.log().sum();
 
-    // The gradient of a log mixture is the posterior's mean score less the prior's.
-    posterior.array() = prior.array() * (posterior.array() * (1 / marginal) - 1);
-    const double moved = posterior.dot(log_noise);
-    d_centre[e] = precision * moved;
-    d_spread += posterior.dot(squared_log_noise) - 2 * centre[e] * moved;
+    // The gradient of a log mixture in its log odds is the posterior less the prior.
+    const ArrayXd inverse = marginal.inverse();
+    by_class = (share * (by_class.colwise() - shared)).colwise() * (unreserved * inverse).eval();
+    by_noise = noise * (by_noise.colwise() * inverse - 1);
+    d_class += own_traits.transpose().lazyProduct(by_class.matrix());
+    d_noise += own_traits.transpose().lazyProduct(by_noise.matrix());
   }
 
-  using stan::math::partials;
-  auto result = stan::math::make_partials_propagator(knots, noise_spread, rates, outlier_odds);
-  if constexpr (!stan::is_constant<Knots>::value) partials<0>(result) = knot_share * d_centre;
-  if constexpr (!stan::is_constant<Spread>::value)
-    partials<1>(result)[0] = d_spread * precision / spread;
-  if constexpr (!stan::is_constant<Rates>::value)
-    partials<2>(result) = d_column.head(K) + odds * d_column.tail(K);
-  if constexpr (!stan::is_constant<Odds>::value)
-    partials<3>(result)[0] = rate.dot(d_column.tail(K));
+  auto result = stan::math::make_partials_propagator(classes, noises);
+  if constexpr (!stan::is_constant<ClassLogit>::value) stan::math::partials<0>(result) = d_class;
+  if constexpr (!stan::is_constant<NoiseLogit>::value) stan::math::partials<1>(result) = d_noise;
   return result.build(total);
 }
 }  // namespace sightcast
 
-using sightcast::eye_mixture_log_likelihood;
+using sightcast::weighted_tables_log_likelihood;

@@ -1,65 +1,71 @@
-// MD over time with a skewed, heavy-tailed rate, a noise level for each eye that follows severity,
-// a slow drift and an occasional outlying test. Every eye is a mixture over fixed Gaussian
-// components, so their likelihoods arrive as data and the sampler learns only their weights.
+// MD over time, where the level can step and the rate can change. A filter has already followed
+// each eye from every class of first rate and at every noise level, so those likelihoods arrive as
+// data and the sampler learns their weights.
 // uses: fields_mixture.hpp
 functions {
-  real eye_mixture_log_likelihood(vector log_noise_at_knot, real noise_spread, vector rate_weight,
-                                  real outlier_odds, data matrix likelihood,
-                                  data matrix knot_share, data vector log_noise);
+  real weighted_tables_log_likelihood(matrix class_logit, matrix noise_logit, data vector reserve,
+                                      data matrix likelihood, data matrix traits);
 }
 data {
   int<lower=1> E; // eyes with a trusted test
-  int<lower=16, upper=16> J; // noise levels; see fields_mixture.hpp
-  int<lower=1> K; // rate components
-  int<lower=2> S; // severity knots, from the worst field to the best
-  vector[J] log_noise; // log dB, evenly spaced and rising
-  vector<lower=0>[K] rate_concentration; // Dirichlet prior on the learned rate weights
-  vector<lower=0, upper=1>[K] reserved_rate_weight; // kept for fast rates whatever the data say
+  int<lower=2> C; // classes of rate
+  int<lower=2> S; // noise levels
+  int<lower=1, upper=C> slow; // the place of this class, and of the next
+  int<lower=1, upper=C> improving;
+  vector[S] noise_level; // the log of each multiplier
+  vector<lower=0, upper=1>[C] reserve; // each class's chance, whatever the data say
+  vector<lower=0>[C] concentration; // the Dirichlet prior on the shares of the rest
 
-  // A column is one eye, up to a factor. Noise level varies fastest, then rate component. The first
-  // half has no outlying test; the second is summed over which one test is outlying.
-  matrix<lower=0>[J * K * 2, E] likelihood;
+  // A row is an eye's later tests given its first, up to a factor. The noise level varies fastest.
+  matrix<lower=0>[E, C * S] likelihood;
   real log_factor; // the sum of the eyes' log factors, and every other constant of the likelihood
-  matrix<lower=0, upper=1>[S, E] knot_share; // interpolates the knots at each eye's mean MD
+  vector<lower=-0.5, upper=0.5>[E] severity; // of the first test
+  vector[E] age; // then, in decades past 65
 
-  int<lower=1> N; // most trusted tests of any eye
-  vector<lower=0>[N] eyes_with_tests; // how many eyes have 1, 2, ... trusted tests
-  vector[E] level; // mean MD, on a logit scale over the range of a perimeter
+  vector[E] level; // the first MD, on a logit scale over the range of a perimeter
   int<lower=E> trusted; // tests
   int<lower=0> untrusted; // tests with an MD too high to be real
 }
 transformed data {
-  vector[N] tests = linspaced_vector(N, 1, N);
+  matrix[E, 3] traits = append_col(ones_vector(E), append_col(severity, age));
 }
 parameters {
-  simplex[K] learned_rate_weight;
-  vector<multiplier=0.1>[S] log_noise_at_knot; // median, log dB
-  real<lower=0.15> noise_spread; // SD of log noise; the noise levels cannot resolve less
-  real<lower=0> outlier_odds; // that a given test is outlying, against none
+  simplex[C] class_share; // in an eye of middling severity, at 65
+  real slow_by_severity; // this and the next two are slopes of log odds
+  real slow_by_age;
+  real improving_by_severity;
+  real<multiplier=0.1> log_noise; // the mean of the log multiplier
+  real<multiplier=0.1> log_noise_by_severity;
+  real<lower=0.15> noise_spread; // its SD; the noise levels cannot resolve less
   real<multiplier=0.1> level_mean;
   real<lower=0> level_sd;
   real<lower=0, upper=1> untrusted_share;
 }
 transformed parameters {
-  vector[K] rate_weight = reserved_rate_weight
-                          + (1 - sum(reserved_rate_weight)) * learned_rate_weight;
-  real log_likelihood = log_factor
-                        + eye_mixture_log_likelihood(log_noise_at_knot, noise_spread, rate_weight,
-                                                     outlier_odds, likelihood, knot_share,
-                                                     log_noise)
-                        - dot_product(eyes_with_tests, log1p(outlier_odds * tests))
-                        + normal_lpdf(level | level_mean, level_sd)
+  real log_likelihood = log_factor + normal_lpdf(level | level_mean, level_sd)
                         + untrusted * log(untrusted_share) + trusted * log1m(untrusted_share);
+  {
+    // Each matrix turns an eye's traits into log odds.
+    matrix[3, C] class_logit = rep_matrix(0, 3, C);
+    class_logit[1] = log(class_share)';
+    class_logit[2, slow] = slow_by_severity;
+    class_logit[3, slow] = slow_by_age;
+    class_logit[2, improving] = improving_by_severity;
+    matrix[3, S] noise_logit = [-0.5 * square(noise_level - log_noise)',
+                                log_noise_by_severity * noise_level', zeros_row_vector(S)]
+                               / square(noise_spread);
+    log_likelihood += weighted_tables_log_likelihood(class_logit, noise_logit, reserve, likelihood,
+                                                     traits);
+  }
 }
 model {
   target += log_likelihood;
 
-  learned_rate_weight ~ dirichlet(rate_concentration);
-  log_noise_at_knot ~ normal(0, 1);
-  // A knot with few eyes near it borrows from its neighbours.
-  target += normal_lupdf(log_noise_at_knot[2 : S] | log_noise_at_knot[1 : S - 1], 0.7);
-  noise_spread ~ lognormal(log(0.4), 0.35);
-  outlier_odds ~ lognormal(log(0.1), 0.8);
+  class_share ~ dirichlet(concentration);
+  [slow_by_severity, improving_by_severity] ~ normal(2, 1.5);
+  slow_by_age ~ normal(1, 0.75);
+  [log_noise, log_noise_by_severity] ~ normal(0, 0.5);
+  noise_spread ~ lognormal(log(0.3), 0.35);
   level_mean ~ normal(1, 2);
   level_sd ~ lognormal(log(0.7), 0.7);
   untrusted_share ~ beta(1, 100);

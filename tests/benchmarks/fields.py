@@ -14,7 +14,7 @@ from engine.inference.priors import shipped
 from engine.kinds.fields import analysis
 from engine.kinds.fields.kind import FIELDS
 from engine.kinds.fields.models.lines import GAUSSIAN
-from engine.kinds.fields.models.mixture import MIXTURE
+from engine.kinds.fields.models.mixture.model import MIXTURE
 from engine.kinds.fields.population.cohort import Cohort
 from engine.kinds.fields.population.fitting import SAMPLING, fit_prior
 from engine.tasks import run
@@ -44,7 +44,7 @@ def against_the_textbook(everyone, programs, scratch):
         ),
         "ours": stan.Job(
             GAUSSIAN.program,
-            GAUSSIAN.stan_data(eyes),
+            run(GAUSSIAN.stan_data(eyes)),
             GAUSSIAN.variables,
             1,
             replace(SAMPLING, draws=5000),
@@ -124,7 +124,7 @@ def growth(everyone, folder):
     found = []
     for copies in (1, 10):
         with measured() as cost:
-            data = MIXTURE.stan_data(everyone.eyes * copies)
+            data = run(MIXTURE.stan_data(everyone.eyes * copies))
             found.append(seconds_per_gradient(MIXTURE.program, data, folder))
         figures = f"{1000 * found[-1]:.2f}, {cost.peak_mb:.0f}"
         show(f"{data['E']:,} eyes: ms for each gradient, peak MB", figures)

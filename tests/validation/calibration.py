@@ -1,40 +1,34 @@
 """Simulation-based calibration: the truth's quantile in the posterior should be uniform."""
 
 import numpy as np
-from scipy import stats
 
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
-from engine.kinds.fields.models.components import DRIFT_PER_NOISE, OUTLIER_MEAN, OUTLIER_SD
 from engine.kinds.fields.models.interface import Observed
 from engine.kinds.fields.models.registry import model_of, posterior_of
+from engine.kinds.fields.models.windows import shows_a_trend
+
+QUANTITIES = ("Rate", "Recent rate", "True MD today", "Next test")
 
 
-def later_test(eye, gap_years, prior, rng):
-    """Under the mixture, the true MD drifts on, and a new test may be outlying whatever came
-    before it."""
-    error = rng.normal()
-    if prior.model == "mixture":
-        odds = rng.choice(prior.pooled("outlier_odds"))
-        error += rng.normal(0, DRIFT_PER_NOISE * np.sqrt(gap_years))
-        error += rng.normal(OUTLIER_MEAN, OUTLIER_SD) * (rng.random() < odds / (1 + odds))
-    return eye.true_md[-1] + eye.rate_db_per_year * gap_years + eye.noise_db * error
-
-
-def calibration(prior, eyes, fitted_with=None):
-    """Kolmogorov-Smirnov p values, for eyes with 1 to 15 tests at uneven times."""
-    rng, quantiles = np.random.default_rng(0), []
-    while len(quantiles) < eyes:
-        years = rng.exponential(0.7, rng.integers(1, 16)).cumsum().round(1)
-        eye, gap = model_of(prior).simulate(years, prior, rng), rng.exponential(2)
-        if prior.model == "mixture" and eye.md.max() > HIGHEST_PLAUSIBLE_MD:
-            continue  # the product sets such tests aside
-        posterior = posterior_of(Observed(years, eye.md), fitted_with or prior)
-        quantiles.append(
+def quantiles_of_truth(prior, eyes, fitted_with=None):
+    """A column for each of `QUANTITIES`, from eyes with 3 to 12 tests at uneven times."""
+    rng, rows = np.random.default_rng(0), []
+    schedules = [rng.gamma(3, 0.25, rng.integers(4, 14)).cumsum() for _ in range(eyes)]
+    plans = [Observed(years, years, rng.uniform(45, 85)) for years in schedules]
+    for plan, truth in zip(plans, model_of(prior).simulate(plans, prior, rng), strict=True):
+        eye = Observed(plan.years, truth.md, plan.age).only(slice(-1))
+        too_high = prior.model == "mixture" and eye.md.max() > HIGHEST_PLAUSIBLE_MD
+        if too_high or not shows_a_trend(eye.years):
+            continue
+        posterior = posterior_of(eye, fitted_with or prior)
+        true_md, (long, recent) = truth.true_md[:-1], posterior.rate_tests
+        counted = true_md - truth.gained[:-1] if posterior.leaves_out_gains else true_md
+        rows.append(
             (
-                posterior.rate.cdf(eye.rate_db_per_year),
-                posterior.true_md(years[-1]).cdf(eye.true_md[-1]),
-                posterior.next_test(years[-1] + gap).cdf(later_test(eye, gap, prior, rng)),
+                posterior.rate.cdf(np.polyfit(eye.years[-long:], counted[-long:], 1)[0]),
+                posterior.recent_rate.cdf(np.polyfit(eye.years[-recent:], true_md[-recent:], 1)[0]),
+                posterior.true_md().cdf(true_md[-1]),
+                posterior.next_test(plan.years[-1]).cdf(truth.md[-1]),
             )
         )
-    p_values = stats.kstest(quantiles, "uniform", axis=0).pvalue
-    return dict(zip(("Rate", "True MD today", "Next test"), p_values, strict=True))
+    return np.array(rows)

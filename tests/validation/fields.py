@@ -1,128 +1,70 @@
-"""Prints the visual field tables of docs/validation.md: python -m tests.validation.fields"""
+"""Prints the visual field tables of docs/validation.md: python -m tests.validation.fields
 
+Name parts to run only those: forecasts, calm, scenarios, shuffled, flagged, lei or calibration.
+"""
+
+import sys
 import tempfile
-from dataclasses import astuple
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from engine.inference.priors import shipped
-from engine.kinds.fields.analysis import Verdict, analyse
-from engine.kinds.fields.forecasts import Forecast
-from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.analysis import analyse
 from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.models.interface import Observed
-from engine.kinds.fields.models.registry import MODELS, posterior_of
-from engine.kinds.fields.population.backtest import Forecasts, forecast_rows
 from engine.kinds.fields.population.cohort import Cohort
-from engine.kinds.fields.population.fitting import QUICK_SAMPLING, fit_prior
-from engine.tasks import run
+from engine.kinds.fields.verdicts import Verdict
+from tests.field_scenarios import SCENARIOS
 from tests.support import DATA, UWHVF, cohort, field_series, print_table
-from tests.validation.calibration import calibration
+from tests.validation.calibration import QUANTITIES, quantiles_of_truth
+from tests.validation.field_forecasts import cross_validation, outlook_in_a_calm_clinic
 
-PRIOR = FIELDS.shipped[0]
-ALERTS = (Verdict.SUDDEN, Verdict.PROGRESSING, Verdict.POSSIBLY_FAST, Verdict.REPEAT)
-SIMULATED_EYES = 2000
-EYES_AT_EACH_VISIT = 1500
-
-
-def result_of(md, years=None, prior=PRIOR):
-    return analyse(field_series(md, years), prior)
+PRIOR = shipped("fields_mixture")
+SIMULATED_EYES = 500
+FEWEST_AT_A_VISIT = 200
 
 
-def five_years_ahead(prior, left_out):
-    """Each test 4.5 to 5.5 years after the third or a later one, from the tests up to that one."""
-    rows, passing = [], []
-    for member in left_out.members:
-        years, md = member.observed
-        for k in range(3, len(md)):
-            before = member.observed.first(k)
-            for j in np.flatnonzero(np.abs(years - years[k - 1] - 5) <= 0.5):
-                posterior = posterior_of(before, prior)
-                ahead = Forecast.of(posterior.next_test(years[j]), before.md.min())
-                line = fit_line(before).at(years[j])
-                rows.append((member.patient_id, md[j], astuple(ahead), line, before.md.mean()))
-                now, then = posterior.true_md(years[k - 1]), posterior.next_test(years[j])
-                passing += [
-                    (s, float(then.cdf(s)), md[j] < s) for s in (-12, -20) if now.cdf(s) < 0.5
-                ]
-    return rows, passing
+def result_of(md, years=None, age=None):
+    return analyse(field_series(md, years, age=age), PRIOR)
 
 
-def cross_validation(everyone, scratch):
-    table, passing = [], []
-    for model in MODELS:
-        near, far = [], []
-        for training, left_out in everyone.folds(5):
-            prior = run(fit_prior(training, model, model, scratch, QUICK_SAMPLING))
-            prior.require_convergence()
-            near += run(forecast_rows(prior, left_out))
-            rows, stages = five_years_ahead(prior, left_out)
-            far += rows
-            passing += stages if model == "mixture" else []
-        for horizon, rows in (("Next test", near), ("Five years", far)):
-            scores = Forecasts(*map(np.array, zip(*rows, strict=True))).scores()
-            table.append({"horizon": horizon, "model": model, **scores})
-    baseline = {
-        row["horizon"]: row["interval_score"] for row in table if row["model"] == "gaussian"
-    }
-    print_table(
-        {
-            "Forecast": f"{row['horizon']} ({row['forecasts']:,})",
-            "Model": f"`{row['model']}`",
-            "Interval score": f"{row['interval_score']:.3f}",
-            "÷ `gaussian`": f"{row['interval_score'] / baseline[row['horizon']]:.3f}",
-            "Error (dB)": f"{row['mean_error']:.2f}",
-            "÷ least squares": f"{row['mean_error'] / row['least_squares_error']:.3f}",
-            "50% covers": f"{row['covers_50']:.1%}",
-            "95% covers: mild, moderate, advanced": ", ".join(
-                f"{row[f'covers_95_{stage}']:.1%}" for stage in ("mild", "moderate", "advanced")
-            ),
-        }
-        for row in sorted(table, key=lambda row: row["horizon"], reverse=True)
-    )
-    frame = pd.DataFrame(passing, columns=["stage", "chance", "passed"])
-    groups = frame.groupby(["stage", pd.cut(frame.chance, [-1, 0.05, 0.25, 1])], observed=True)
-    print_table(
-        {
-            "Passing, in five years": f"{stage} dB",
-            "Stated chance": f"{max(band.left, 0):.0%} to {band.right:.0%}",
-            "Forecasts": len(group),
-            "Mean chance": f"{group.chance.mean():.1%}",
-            "Test was below": f"{group.passed.mean():.1%}",
-        }
-        for (stage, band), group in groups
-    )
+def share(flags):
+    return f"{np.mean(list(flags)):.1%}"
 
 
-def simulated_loss():
-    rng, years, rows = np.random.default_rng(0), np.arange(10) / 2, []
-    for rate in (-2, -1, -0.5):
-        eyes = rng.normal(-4 + rate * years, 1, (SIMULATED_EYES, 10))
-        row = {"True rate": rate}
-        for name, prior in (("Reads as", PRIOR), ("`gaussian`", shipped("fields_gaussian"))):
-            rates = [result_of(md, prior=prior).trend.rate for md in eyes]
-            row[name] = f"{np.mean([one.mean for one in rates]):.2f}"
-            if prior is PRIOR:
-                row["95% interval covers"] = (
-                    f"{np.mean([r.low <= rate <= r.high for r in rates]):.0%}"
-                )
-        for tests in (6, 10):
-            verdicts = [result_of(md[:tests]).verdict for md in eyes]
-            row[f"Any alert, test {tests}"] = f"{np.mean([v in ALERTS for v in verdicts]):.1%}"
-        row["Progressing, test 10"] = f"{verdicts.count(Verdict.PROGRESSING) / len(eyes):.1%}"
-        rows.append(row)
-    print_table(rows)
+def scenarios():
     rows = []
-    for level in (-2, -4, -10, -18):
-        eyes = rng.normal(level - 6 * (np.arange(12) >= 6), 1, (SIMULATED_EYES // 2, 12))
-        row = {"6 dB drop from": f"{level} dB"}
-        for after in (1, 2, 3, 6):
-            found = np.mean([result_of(md[: 6 + after]).verdict is Verdict.SUDDEN for md in eyes])
-            row[f"Test {after} after"] = f"{found:.1%}"
-        rows.append(row)
+    for name, scenario in SCENARIOS.items():
+        results = scenario.results(PRIOR, SIMULATED_EYES)
+        trends = [result.shown_trend for result in results if result.shown_trend]
+        verdict, times = Counter(result.verdict for result in results).most_common(1)[0]
+        rows.append(
+            {
+                "True course": name,
+                "Alerts": share(result.verdict.alerts for result in results),
+                "Commonest verdict": f"{verdict.split(':')[0]} ({times / len(results):.0%})",
+                "Rate": f"{np.mean([t.rate.mean for t in trends]):.2f}" if trends else "",
+                "Recent": f"{np.mean([t.recent.mean for t in trends]):.2f}" if trends else "",
+                "Next test": f"{np.mean([r.trend.next_visit.md for r in results]):.1f}",
+            }
+        )
     print_table(rows)
+    steady = SCENARIOS["−1 dB/y, ten tests"]
+    print_table(
+        {
+            "Age at the first test": age,
+            "-1 dB/y reads as": f"{np.mean([r.trend.rate.mean for r in results]):.2f}",
+            "95% interval covers": share(
+                r.trend.rate.low < -1 < r.trend.rate.high for r in results
+            ),
+            "Alerts": share(result.verdict.alerts for result in results),
+        }
+        for age in (45, 65, 85)
+        for results in [steady.results(PRIOR, SIMULATED_EYES, age)]
+    )
 
 
 def retest_eyes():
@@ -140,33 +82,59 @@ def retest_eyes():
 
 
 def false_alarms(uwhvf):
-    rng, retest, rows = np.random.default_rng(0), retest_eyes(), []
+    rng, retest, rows = np.random.default_rng(0), retest_eyes() * 7, []
     for name, eyes in (
-        ("UWHVF, shuffled", uwhvf),
-        ("Retest, shuffled, at its weekly dates", retest),
-        (
-            "Retest, shuffled, as if six-monthly",
-            [Observed(np.arange(12) / 2, e.md) for e in retest],
-        ),
+        ("UWHVF", uwhvf),
+        ("UWHVF, ten or more tests", [eye for eye in uwhvf if len(eye.md) >= 10]),
+        ("Retest, as if six-monthly", [Observed(np.arange(12) / 2, eye.md) for eye in retest]),
     ):
-        by_visit = []
-        for visit in range(3, max(len(eye.md) for eye in eyes) + 1):
-            long = [eye for eye in eyes if len(eye.md) >= visit]
-            verdicts = [
-                result_of(rng.permutation(eye.md)[:visit], eye.years[:visit]).verdict
-                for eye in long * -(-EYES_AT_EACH_VISIT // len(long))
-            ]
-            progressing = verdicts.count(Verdict.PROGRESSING) / len(verdicts)
-            by_visit.append((progressing, np.mean([verdict in ALERTS for verdict in verdicts])))
-        progressing, alerted = np.max(by_visit, axis=0)
+        visits = pd.DataFrame(
+            (place, tests, verdict.alerts, verdict is Verdict.SUDDEN)
+            for place, eye in enumerate(eyes)
+            for md in [rng.permutation(eye.md)]
+            for tests in range(3, len(md) + 1)
+            for verdict in [result_of(md[:tests], eye.years[:tests], eye.age).verdict]
+        ).set_axis(["eye", "tests", "alerts", "sudden"], axis=1)
+        by_visit = visits.groupby("tests").alerts
+        worst = by_visit.mean()[by_visit.size() >= FEWEST_AT_A_VISIT].max()
         rows.append(
             {
-                "Unchanging eyes": name,
-                "Progressing, worst visit": f"{progressing:.1%}",
-                "Any alert, worst visit": f"{alerted:.1%}",
+                "Shuffled series": f"{name} ({len(eyes):,})",
+                "Alerts at a visit": share(visits.alerts),
+                "At the worst visit": f"{worst:.1%}",
+                "Ever “Sudden worsening”": share(visits.groupby("eye").sudden.any()),
             }
         )
     print_table(rows)
+
+
+def flagged(everyone):
+    """Real patients at their last visit. A fast eye is one by least squares, on its last years."""
+
+    def is_fast(eye):
+        late = eye.only(eye.years >= eye.years[-1] - 5).plausible()
+        line = fit_line(late) if len(late.md) >= 5 else None
+        return bool(line and line.slope < -1 and line.p_value < 0.05)
+
+    eyes = pd.DataFrame(
+        {
+            "patient": member.patient_id,
+            "alert": analyse(member.series, PRIOR).verdict.alerts,
+            "fast": is_fast(member.observed),
+            "long": len(member.tests) >= 8 and member.tests[0].psd >= 3,
+        }
+        for member in everyone.members
+    )
+    with_defect = eyes[eyes.groupby("patient").long.transform("any")]
+    print_table(
+        {
+            "UWHVF patients": f"{name} ({own.patient.nunique():,})",
+            "Flagged": share(own.groupby("patient").alert.any()),
+            "Fast eyes": own.fast.sum(),
+            "Of those, alerting": share(own.alert[own.fast]),
+        }
+        for name, own in (("All", eyes), ("With a defect and eight or more tests", with_defect))
+    )
 
 
 def lei():
@@ -179,8 +147,8 @@ def lei():
         results = [result_of(md[:visits]) for md in eyes]
         lines = [fit_line(Observed(np.arange(visits) / 2, md[:visits])) for md in eyes]
         return {
-            "p": np.array([result.trend.p_worsening for result in results]),
-            "alert": np.array([result.verdict in ALERTS for result in results]),
+            "p": np.array([result.trend.rate.p_worsening for result in results]),
+            "alert": np.array([result.verdict.alerts for result in results]),
             "ols": 1 - np.array([line.p_value for line in lines]),
         }
 
@@ -205,16 +173,29 @@ def lei():
     print_table(rows)
 
 
-def main():
+def calibration():
+    apart = np.abs(quantiles_of_truth(PRIOR, 4000) - 0.5)
+    print_table(
+        {"Quantity": name, "50% covers": share(own < 0.25), "95% covers": share(own < 0.475)}
+        for name, own in zip(QUANTITIES, apart.T, strict=True)
+    )
+
+
+def main(parts):
     everyone = Cohort.of(cohort(UWHVF), "UWHVF")
-    simulated_loss()
-    false_alarms(everyone.eyes)
-    lei()
-    p_values = calibration(PRIOR, 5000)
-    print_table({"Quantity": name, "p against uniform": f"{p:.2f}"} for name, p in p_values.items())
     with tempfile.TemporaryDirectory() as scratch:
-        cross_validation(everyone, Path(scratch))
+        every_part = {
+            "forecasts": lambda: cross_validation(everyone, Path(scratch)),
+            "calm": lambda: outlook_in_a_calm_clinic(Path(scratch)),
+            "scenarios": scenarios,
+            "shuffled": lambda: false_alarms(everyone.eyes),
+            "flagged": lambda: flagged(everyone),
+            "lei": lei,
+            "calibration": calibration,
+        }
+        for part in parts or every_part:
+            every_part[part]()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

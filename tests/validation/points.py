@@ -5,7 +5,6 @@ from collections import Counter
 
 import numpy as np
 
-from engine.kinds.fields.analysis import Verdict
 from engine.kinds.fields.grids import blind_spot_side
 from engine.kinds.fields.local.analysis import PROGRESSING_P
 from engine.kinds.fields.local.defects import new_defect
@@ -13,6 +12,7 @@ from engine.kinds.fields.local.fitted import fitted
 from engine.kinds.fields.local.forecast import forecast
 from engine.kinds.fields.local.history import history_of
 from engine.kinds.fields.local.rates import PointRates
+from engine.kinds.fields.verdicts import Verdict
 from tests.point_support import series_of, whole_result
 from tests.support import print_table
 from tests.validation.point_data import public, retest, six_monthly

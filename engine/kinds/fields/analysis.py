@@ -1,118 +1,45 @@
-"""From one eye's field tests and a prior to its rate, verdict and forecast."""
+"""From one eye's field tests and a prior to its rates, steps, verdict and forecast."""
 
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import replace
 
 import numpy as np
 
 from engine.inference.priors import Prior
-from engine.kinds.fields import alerts, information
-from engine.kinds.fields.baselines import Period, periods
+from engine.kinds.fields import information
+from engine.kinds.fields.baselines import observations, periods, with_mds
 from engine.kinds.fields.forecasts import Forecast
 from engine.kinds.fields.least_squares import fit_line
-from engine.kinds.fields.local.analysis import Finding, LocalResult, analyse_points
+from engine.kinds.fields.local.analysis import Finding, analyse_points
 from engine.kinds.fields.local.history import has_points
 from engine.kinds.fields.maps import other_eye_tests
-from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, FieldTest
 from engine.kinds.fields.models.interface import EyePosterior, Observed
 from engine.kinds.fields.models.registry import posterior_of
-from engine.measurements import NEXT_VISIT_YEARS, Series, When
+from engine.kinds.fields.models.windows import FEWEST_TESTS, shows_a_trend
+from engine.kinds.fields.results import Check, EarlierRate, FieldResult, PossibleDrop, Rate, Trend
+from engine.kinds.fields.steps import LIKELY, Step, steps_in, still_down
+from engine.kinds.fields.verdicts import Verdict
+from engine.measurements import NEXT_VISIT_YEARS, EventKind, Series, When
 from engine.tasks import Task
 
-MODEL_VERSION = 7
+MODEL_VERSION = 8
 
-FEWEST_TESTS = 3
-SHORTEST_FOLLOW_UP_YEARS = 0.45
 FLOOR_DB = -25.0
 SURE = 0.95
-RATE_BAND_EDGES = (-0.5, -1.0, -2.0)
+WORTH_ACTING_ON = 0.25  # the chance of recent loss at which a verdict alerts
+SHORTFALL_DB = 3.0
 
-_OUTRUNS_DB_PER_YEAR = 0.5
-
-
-class Verdict(StrEnum):
-    """In order of precedence, after too few tests."""
-
-    TOO_FEW = "Too few tests"
-    NEW_DEFECT = "New defect"
-    SUDDEN = "Sudden worsening"
-    PROGRESSING = "Progressing"
-    LOCAL = "Progressing locally"
-    POSSIBLY_FAST = "Possible fast loss: retest soon"
-    POSSIBLY_LOCAL = "Possible local loss"
-    AT_FLOOR = "At the floor"
-    REPEAT = "Repeat the test"
-    CHECK_EYE = "Check which eye"
-    PENDING = "Checking the points"
-    NO_CLEAR = "No clear progression"
-
+_ODD_TEST = 0.8
+_UNLIKELY_EXCLUDED_TEST = 0.08
+_WHOLE_FIELD_DROP_DB = -4.0  # a smaller drop in MD may be no more than the new defect itself
+_EARLIER_RATES = 2
 
 _LOCAL_VERDICTS = {
     Finding.PROGRESSING: Verdict.LOCAL,
     Finding.POSSIBLE: Verdict.POSSIBLY_LOCAL,
     Finding.RECENT: Verdict.POSSIBLY_LOCAL,
+    Finding.SLOW: Verdict.SLOW,
 }
-
-
-@dataclass(frozen=True)
-class Rate:
-    """In dB/y, with a 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, posterior: EyePosterior) -> "Rate":
-        return cls(posterior.rate.mean, *posterior.rate.quantiles([0.025, 0.975]).tolist())
-
-
-@dataclass(frozen=True)
-class Trend:
-    rate: Rate
-    ols_rate: float | None
-    p_worsening: float
-    p_faster_than: tuple[float, ...]  # each of `RATE_BAND_EDGES`
-    prior_share: float
-    noise_db: float
-    years_to_detect: tuple[float | None, ...]
-    next_visit: Forecast
-
-
-@dataclass(frozen=True)
-class Check:
-    """The latest test, used or not, against the forecast from the tests before it."""
-
-    md: float
-    expected: Forecast
-    excluded: bool
-
-
-@dataclass(frozen=True)
-class EarlierRate:
-    period: int  # its place in `periods`
-    tests: int
-    rate: Rate
-
-
-@dataclass(frozen=True)
-class FieldResult:
-    """Of the tests since the last new baseline, but for `earlier`."""
-
-    verdict: Verdict
-    tests: int = 0
-    follow_up_years: float = 0.0
-    trend: Trend | None = None  # None when no test is in use
-    latest: Check | None = None
-    at_floor: bool = False
-    drop: alerts.Drop | None = None
-    fast_ols_rate: float | None = None
-    recent_rate: float | None = None  # of the last few tests, where that far outruns the trend
-    excluded_shortfall_db: float | None = None  # of a test excluded since the last one used
-    earlier: tuple[EarlierRate, ...] = ()
-    next_years: float = 0.0  # the time of the forecasts, since the series began
-    local_pending: bool = False  # until `refinement` has added the next
-    local: LocalResult | None = None
 
 
 def usual_next_visit(series: Series[FieldTest]) -> When:
@@ -122,55 +49,17 @@ def usual_next_visit(series: Series[FieldTest]) -> When:
 def analyse(
     series: Series[FieldTest], prior: Prior, next_years: float | None = None
 ) -> FieldResult:
-    *past, present = periods(series)
-    earlier = tuple(
-        EarlierRate(index, len(eye.md), Rate.of(posterior_of(eye, prior)))
-        for index, eye in enumerate(period.observed for period in past)
-        if _shows_a_trend(eye.plausible())
-    )
-    eye = present.observed
     if next_years is None:
         next_years = series.years_at(usual_next_visit(series))
-    pending = has_points(series)
-    if not len(eye.md):
-        return FieldResult(
-            Verdict.TOO_FEW, earlier=earlier, next_years=next_years, local_pending=pending
-        )
-    posterior, plausible = posterior_of(eye, prior), eye.plausible()
-    trend = _trend(eye, posterior, prior, next_years)
-    enough = _shows_a_trend(plausible)
-    at_floor = bool(eye.md[-2:].mean() <= FLOOR_DB)
-    drop = alerts.sudden_drop(plausible, prior)
-    fast = alerts.fast_loss(plausible) if enough else None
-    recent = alerts.recent_fast_loss(plausible)
-    recent = recent if recent and recent < trend.rate.low - _OUTRUNS_DB_PER_YEAR else None
-    shortfall = _excluded_shortfall(present, posterior)
-    findings = {
-        Verdict.TOO_FEW: len(plausible.md) < FEWEST_TESTS and not shortfall,
-        Verdict.SUDDEN: drop is not None,
-        Verdict.PROGRESSING: len(plausible.md) >= FEWEST_TESTS and trend.p_worsening > SURE,
-        Verdict.POSSIBLY_FAST: bool(fast or recent),
-        Verdict.AT_FLOOR: at_floor,
-        Verdict.REPEAT: shortfall is not None,
-        Verdict.CHECK_EYE: enough and bool(other_eye_tests(series)),
-        Verdict.PENDING: enough and pending,
-        Verdict.NO_CLEAR: enough,
-    }
-    return FieldResult(
-        verdict=next((verdict for verdict, holds in findings.items() if holds), Verdict.TOO_FEW),
-        tests=len(eye.md),
-        follow_up_years=float(np.ptp(eye.years)),
-        trend=trend,
-        latest=_check_latest(present, posterior, prior),
-        at_floor=at_floor,
-        drop=drop,
-        fast_ols_rate=fast,
-        recent_rate=recent,
-        excluded_shortfall_db=shortfall,
-        earlier=earlier,
-        next_years=next_years,
-        local_pending=pending,
-    )
+    result = FieldResult(Verdict.NO_MD, Verdict.NO_MD, next_years, local_pending=has_points(series))
+    eye = observations(series)
+    if len(eye.md):
+        result = _with_md(result, series, eye, prior)
+    elif series.used:
+        return result
+    verdict = _md_verdict(series, result)
+    meanwhile = _first(verdict, Verdict.PENDING) if result.local_pending else verdict
+    return replace(result, verdict=meanwhile, md_verdict=verdict)
 
 
 def refinement(series: Series[FieldTest], result: FieldResult) -> Task[FieldResult] | None:
@@ -178,52 +67,176 @@ def refinement(series: Series[FieldTest], result: FieldResult) -> Task[FieldResu
     return _with_points(series, result) if result.local_pending else None
 
 
+def is_progressing(trend: Trend) -> bool:
+    """Whether loss is sure, probably faster than 0.5 dB a year, and may well be going on."""
+    return _lost_much(trend) and trend.recent.p_faster_than[0] > WORTH_ACTING_ON
+
+
+def _with_md(
+    result: FieldResult, series: Series[FieldTest], eye: Observed, prior: Prior
+) -> FieldResult:
+    posterior, next_years = posterior_of(eye, prior), result.next_years
+    trend = _trend(eye, posterior, prior, next_years)
+    steps = steps_in(posterior.course)
+    drop = _recent_drop(eye, steps, posterior, trend) if trend else None
+    return replace(
+        result,
+        tests=len(eye.periods()[-1].md),
+        trend=trend,
+        latest=_check_latest(series, eye, posterior),
+        at_floor=bool(eye.md[-2:].mean() <= FLOOR_DB),
+        steps=tuple(step for step in steps if step.chance > LIKELY or step is drop),
+        drop=drop,
+        possible_drop=_possible_drop(eye, posterior, next_years) if trend else None,
+        excluded_shortfall_db=_excluded_shortfall(series, posterior),
+        earlier=_earlier_rates(eye, prior),
+    )
+
+
 def _with_points(series: Series[FieldTest], result: FieldResult) -> Task[FieldResult]:
     local = yield from analyse_points(series, result.next_years)
-    by_md = Verdict.NO_CLEAR if result.verdict is Verdict.PENDING else result.verdict
-    by_points = _LOCAL_VERDICTS.get(local.finding, Verdict.NO_CLEAR)
+    by_md, by_points = result.md_verdict, _LOCAL_VERDICTS.get(local.finding, Verdict.NO_CLEAR)
     if by_points is Verdict.LOCAL and local.widespread:
-        by_points = Verdict.PROGRESSING
-    verdict = min(by_md, by_points, key=list(Verdict).index)
-    if local.new_defect:
+        # MD measures loss across the whole field, and may already have found it slow or past.
+        measured = by_md in (Verdict.EARLIER_LOSS, Verdict.SLOW)
+        by_points = by_md if measured else Verdict.PROGRESSING
+    verdict = _first(by_md, by_points)
+    if local.new_defect and not (result.drop and result.drop.size_db <= _WHOLE_FIELD_DROP_DB):
         verdict = Verdict.NEW_DEFECT
     return replace(result, verdict=verdict, local=local, local_pending=False)
 
 
-def _shows_a_trend(eye: Observed) -> bool:
-    return len(eye.md) >= FEWEST_TESTS and bool(np.ptp(eye.years) >= SHORTEST_FOLLOW_UP_YEARS)
+def _first(*verdicts: Verdict) -> Verdict:
+    return min(verdicts, key=lambda verdict: verdict.rank)
 
 
-def _trend(eye: Observed, posterior: EyePosterior, prior: Prior, next_years: float) -> Trend:
-    line = fit_line(eye)
-    p_worsening, *p_faster_than = posterior.rate.cdf([0, *RATE_BAND_EDGES]).clip(0, 1).tolist()
+def _md_verdict(series: Series[FieldTest], result: FieldResult) -> Verdict:
+    trend = result.shown_trend
+    findings = {
+        Verdict.SUDDEN: result.drop,
+        Verdict.POSSIBLE_DROP: result.possible_drop,
+        Verdict.PROGRESSING: trend and is_progressing(trend),
+        Verdict.POSSIBLY_FAST: trend and trend.recent.p_faster_than[1] > WORTH_ACTING_ON,
+        Verdict.REPEAT: result.excluded_shortfall_db,
+        Verdict.AT_FLOOR: result.at_floor and (trend or result.tests >= FEWEST_TESTS),
+        Verdict.CHECK_EYE: trend and other_eye_tests(series),
+        Verdict.TOO_FEW: trend is None,
+        Verdict.EARLIER_LOSS: trend and _lost_much(trend),
+        Verdict.SLOW: trend and trend.rate.p_worsening > SURE,
+    }
+    return next((verdict for verdict, holds in findings.items() if holds), Verdict.NO_CLEAR)
+
+
+def _lost_much(trend: Trend) -> bool:
+    return trend.established and trend.rate.p_worsening > SURE and trend.rate.p_faster_than[0] > 0.5
+
+
+def _rate(posterior: EyePosterior, *, recent: bool = False) -> Rate:
+    tests, years = posterior.rate_tests[recent], posterior.course.years
+    rate = posterior.recent_rate if recent else posterior.rate
+    return Rate.of(rate, tests, float(years[-1] - years[-tests]))
+
+
+def _trend(eye: Observed, posterior: EyePosterior, prior: Prior, next_years: float) -> Trend | None:
+    if not (tests := posterior.rate_tests[0]):
+        return None
+    course, present = posterior.course, eye.periods()[-1]
+    covered = eye.only(eye.years >= course.years[-tests])
+    line = fit_line(present) if len(present.md) else None
     return Trend(
-        rate=Rate.of(posterior),
+        established=shows_a_trend(course.years[-tests:])
+        and shows_a_trend(covered.plausible().years),
+        rate=_rate(posterior),
+        recent=_rate(posterior, recent=True),
+        md=float(course.md[-1]),
+        earlier_change_db=float(course.md[-tests] - course.md[0]),
+        gains_left_out=_gains_left_out(eye, posterior),
         ols_rate=line.slope if line else None,
-        p_worsening=p_worsening,
-        p_faster_than=tuple(p_faster_than),
-        prior_share=information.prior_share(eye, posterior, prior),
+        prior_share=information.prior_share(covered, posterior, prior),
         noise_db=posterior.noise_db,
         years_to_detect=information.years_to_detect(posterior),
         next_visit=Forecast.of(posterior.next_test(next_years), eye.md.min()),
     )
 
 
-def _check_latest(period: Period, posterior: EyePosterior, prior: Prior) -> Check | None:
-    latest, eye = period.entries[-1], period.observed
-    if latest.used:
-        if len(eye.md) < 2:
-            return None
-        posterior = posterior_of(eye.first(len(eye.md) - 1), prior)
-    expected = Forecast.of(posterior.next_test(period.years[-1]), eye.md.min())
-    return Check(latest.test.md, expected, not latest.used)
+def _gains_left_out(eye: Observed, posterior: EyePosterior) -> tuple[float, ...]:
+    """The times of the tests that first show each likely gain which the rate does not count."""
+    course = posterior.course
+    operations = [event.years for event in eye.events if event.kind is EventKind.CATARACT]
+    operated = np.searchsorted(course.years, operations, side="right")
+    return tuple(
+        float(course.years[test])
+        for test in range(len(course.years) - posterior.rate_tests[0] + 1, len(course.years))
+        if course.p_gain[test] > LIKELY and (posterior.leaves_out_gains or test in operated)
+    )
 
 
-def _excluded_shortfall(period: Period, posterior: EyePosterior) -> float | None:
+def _recent_drop(
+    eye: Observed, steps: list[Step], posterior: EyePosterior, trend: Trend
+) -> Step | None:
+    """The largest drop among the tests of the recent rate, or across the event that began them."""
+    # Fast loss by itself can pass for a step, so beside it a step has to be the likelier account.
+    least_chance = LIKELY if is_progressing(trend) else 0
+    years = posterior.course.years
+    begun_by_event = any(
+        np.count_nonzero(years > event.years) == trend.recent.tests for event in eye.events
+    )
+    # A drop that the latest test confirms is news, whatever was recorded since it was first seen.
+    most_tests = max(trend.recent.tests if begun_by_event else trend.recent.tests - 1, 2)
+    recent = [
+        step
+        for step in steps
+        if step.size_db < 0 and step.chance > least_chance and still_down(step, posterior.course)
+        if step.tests <= most_tests
+    ]
+    return min(recent, key=lambda step: step.size_db, default=None)
+
+
+def _possible_drop(
+    eye: Observed, posterior: EyePosterior, next_years: float
+) -> PossibleDrop | None:
+    plausible = np.flatnonzero(eye.md <= HIGHEST_PLAUSIBLE_MD)
+    if len(plausible) < 2 or posterior.course.p_odd_last <= _ODD_TEST:
+        return None
+    last = int(plausible[-1])
+    expected = posterior.next_test(eye.years[last], before=last).quantiles([0.5])[0]
+    if (shortfall := float(expected - eye.md[last])) <= SHORTFALL_DB:
+        return None
+    return PossibleDrop(float(eye.years[last]), shortfall, posterior.outcomes(next_years))
+
+
+def _earlier_rates(eye: Observed, prior: Prior) -> tuple[EarlierRate, ...]:
+    """The rate as it stood at each of the last few new baselines."""
+    past = eye.periods()[:-1]
+    long_enough = [i for i, period in enumerate(past) if shows_a_trend(period.plausible().years)]
+    found = []
+    for index in long_enough[-_EARLIER_RATES:]:
+        end = past[index].years[-1]
+        then = replace(
+            eye.only(eye.years <= end), events=tuple(e for e in eye.events if e.years < end)
+        )
+        found.append(EarlierRate(index, _rate(posterior_of(then, prior))))
+    return tuple(found)
+
+
+def _check_latest(
+    series: Series[FieldTest], eye: Observed, posterior: EyePosterior
+) -> Check | None:
+    latest, md = with_mds(series)[-1]
+    if not (before := len(eye.md) - latest.used):
+        return None
+    forecast = posterior.next_test(series.years_at(latest.test.when), before)
+    return Check(md, Forecast.of(forecast, eye.md.min()), not latest.used)
+
+
+def _excluded_shortfall(series: Series[FieldTest], posterior: EyePosterior) -> float | None:
     """An unreliable test may still be the first sign of real loss, until a good one follows it."""
-    for years, entry in zip(reversed(period.years), reversed(period.entries), strict=True):
+    present = len(periods(series)[-1].entries)
+    for entry, md in with_mds(series)[::-1][:present]:
         if entry.used:
             break
-        if below := alerts.shortfall(posterior.next_test(years), entry.test.md):
+        forecast = posterior.next_test(series.years_at(entry.test.when))
+        below = float(forecast.quantiles([0.5])[0]) - md
+        if below > SHORTFALL_DB and forecast.cdf(md) < _UNLIKELY_EXCLUDED_TEST:
             return below
     return None

@@ -1,21 +1,67 @@
-"""The headline figures of an MD trend, and the read-outs of its forecast, in words."""
+"""The headline figures of an MD trend, and the read-outs of its plot, in words."""
 
+import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from engine.kinds.fields.analysis import Trend, usual_next_visit
 from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.outlook import Future, is_overdue
+from engine.kinds.fields.patterns import changes
+from engine.kinds.fields.results import Rate, Trend
 from engine.measurements import Series
-from engine.summary import Figure, chance, roughly, signed, span
+from engine.summary import Figure, chance, duration, roughly, signed, span
 
 
-def next_visit_figure(series: Series[FieldTest], trend: Trend) -> Figure:
-    ahead = trend.next_visit
+class MethodChange(NamedTuple):
+    """A change of pattern or strategy, at the time halfway between two tests."""
+
+    years: float  # since the series began
+    name: str
+    words: str
+
+
+def method_changes(series: Series[FieldTest]) -> list[MethodChange]:
+    """A pattern and a strategy that changed together make one mark."""
+    found = []
+    for position, group in itertools.groupby(changes(series), key=lambda change: change.position):
+        both = list(group)
+        name = " ".join(change.after[:20] for change in both)
+        words = "\n".join(f"{one.what} changed from {one.before} to {one.after}" for one in both)
+        found.append(MethodChange(position - series.start.position, name, words))
+    return found
+
+
+def rate_figure(trend: Trend | None) -> Figure:
+    meaning = (
+        "How much the true MD has changed a year, over up to five years, from this eye's tests and "
+        "what is known of similar eyes. It includes sudden drops. It is the loss that has "
+        "happened, and the forecast need not continue it."
+    )
+    if trend is None:
+        return Figure("Rate", "–", ("needs more tests",), meaning)
+    worsening = f"Worsening: {chance(trend.rate.p_worsening)} likely"
+    return _rate_figure("Rate", trend.rate, worsening, meaning)
+
+
+def recent_rate_figure(trend: Trend | None) -> Figure:
+    meaning = (
+        "The same over the last two years, or the last four tests if they take longer. It shows a "
+        "change of pace sooner, but is less sure."
+    )
+    if trend is None:
+        return Figure("Recent", "–", ("needs more tests",), meaning)
+    fast = f"Faster than 1 dB/y: {chance(trend.recent.p_faster_than[1])}"
+    return _rate_figure("Recent", trend.recent, fast, meaning)
+
+
+def next_visit_figure(series: Series[FieldTest], future: Future) -> Figure:
+    ahead = future.at_visit
     return Figure(
-        f"Next test, {roughly(usual_next_visit(series))}",
+        "If tested today" if is_overdue(series) else f"Next test, {roughly(future.visit)}",
         f"{signed(ahead.md)} dB",
         (f"50%: {span(ahead.low50, ahead.high50)}", f"95%: {span(ahead.low95, ahead.high95)}"),
-        "The MD expected six months after the last test. Half of such tests fall in the 50% "
-        "range, and 19 in 20 in the 95% range.",
+        "The MD expected six months after the last test, or today if that has passed. Half of such "
+        "tests fall in the 50% range, and 19 in 20 in the 95% range.",
     )
 
 
@@ -31,28 +77,7 @@ def shares_in_words(shares: Sequence[tuple[str, float]]) -> str:
     return "\n".join(["The chance that the true rate is", *lines])
 
 
-def rate_figure(trend: Trend | None) -> Figure:
-    meaning = (
-        "The change in MD a year, from this eye's tests and what is known of similar eyes. "
-        "Least squares is the plain straight line, which noise can throw far off."
-    )
-    if trend is None:
-        return Figure("Rate", "–", ("needs more tests",), meaning)
-    ols = "–" if trend.ols_rate is None else signed(trend.ols_rate, 2)
-    details = (f"95%: {span(trend.rate.low, trend.rate.high, 2)}", f"Least squares: {ols}")
-    return Figure("Rate", f"{signed(trend.rate.mean, 2)} dB/y", details, meaning)
-
-
-def worsening_figure(trend: Trend | None) -> Figure:
-    meaning = (
-        "The probability that the true rate is below zero; above 95% counts as progressing. "
-        "The prior's share is how much of the estimate still comes from other people's eyes. "
-        "It falls as tests accumulate."
-    )
-    if trend is None:
-        return Figure("Chance of worsening", "–", ("needs more tests",), meaning)
-    details = (
-        f"Faster than 1 dB/y: {chance(trend.p_faster_than[1])}",
-        f"Prior's share: {chance(trend.prior_share)}",
-    )
-    return Figure("Chance of worsening", chance(trend.p_worsening), details, meaning)
+def _rate_figure(name: str, rate: Rate, detail: str, meaning: str) -> Figure:
+    details = (f"95%: {span(rate.low, rate.high, 2)}", detail)
+    label = f"{name}, last {duration(rate.years)}"
+    return Figure(label, f"{signed(rate.mean, 2)} dB/y", details, meaning)

@@ -8,14 +8,15 @@ from pathlib import Path
 from engine.errors import SightcastError
 from engine.inference.priors import Prior
 from engine.kinds.demo import Case
-from engine.kinds.fields import analysis, wording
-from engine.kinds.fields.analysis import FieldResult, Verdict
+from engine.kinds.fields import analysis, rows
 from engine.kinds.fields.local.rows import POINT_COLUMNS
 from engine.kinds.fields.measurement import STANDARD_PATTERN, FieldTest
 from engine.kinds.fields.models.registry import model_of
 from engine.kinds.fields.outlook import LONGEST_YEARS, Horizon
 from engine.kinds.fields.readers.reader import FieldReader
 from engine.kinds.fields.readers.visits import read_visits, years_to
+from engine.kinds.fields.results import FieldResult
+from engine.kinds.fields.verdicts import Verdict
 from engine.kinds.fields.view import FieldView
 from engine.kinds.interface import Chosen, Kind, PriorSize, Views
 from engine.kinds.population import PopulationWork
@@ -27,6 +28,8 @@ from engine.summary import Headline, signed
 
 FEWEST_EYES_FOR_USE = 100
 
+_VERDICTS_ON_THE_RATE = (Verdict.PROGRESSING, Verdict.EARLIER_LOSS, Verdict.SLOW, Verdict.NO_CLEAR)
+
 
 class Fields(Kind):
     label, noun = "Visual fields", "visual fields"
@@ -34,7 +37,7 @@ class Fields(Kind):
     reader = FieldReader()
     model_version = analysis.MODEL_VERSION
     follows_events = True
-    tables = {"fields": wording.COLUMNS, "points": POINT_COLUMNS}
+    tables = {"fields": rows.COLUMNS, "points": POINT_COLUMNS}
     shipped_names = ("fields_mixture", "fields_gaussian")
     estimate_options = (Option("visits", "A table of each eye's next visit.", placeholder="FILE"),)
     report_options = (
@@ -45,7 +48,7 @@ class Fields(Kind):
     )
 
     def detail_of(self, headline: Headline) -> str:
-        has_rate = headline.verdict in (Verdict.PROGRESSING, Verdict.NO_CLEAR)
+        has_rate = headline.verdict in _VERDICTS_ON_THE_RATE
         if has_rate and headline.value is not None:
             return f"MD {signed(headline.value, 1)} dB/y"
         return self.label
@@ -96,9 +99,9 @@ class Fields(Kind):
         return Horizon(years)
 
     def demo_cases(self) -> Sequence[Case]:
-        from engine.kinds.fields.demo import points, trends
+        from engine.kinds.fields.demo import courses, points, trends
 
-        return (*trends.CASES, *points.CASES)
+        return (*trends.CASES, *courses.CASES, *points.CASES)
 
 
 FIELDS = Fields()

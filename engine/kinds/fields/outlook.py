@@ -1,4 +1,4 @@
-"""Where a field is heading by a chosen time, if its present course holds."""
+"""An eye's course so far, and where it is heading by a chosen time."""
 
 import datetime as dt
 from dataclasses import astuple, dataclass
@@ -7,17 +7,33 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.analysis import FieldResult, Verdict
-from engine.kinds.fields.baselines import periods
-from engine.kinds.fields.forecasts import Forecast
-from engine.kinds.fields.measurement import FieldTest
-from engine.kinds.fields.models.interface import EyePosterior, Observed
+from engine.kinds.fields.analysis import usual_next_visit
+from engine.kinds.fields.baselines import observations
+from engine.kinds.fields.forecasts import LEVELS, LOWEST_MD, Forecast
+from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, FieldTest
+from engine.kinds.fields.models.interface import Course, EyePosterior
 from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.fields.results import FieldResult, Trend
+from engine.kinds.fields.steps import Step
 from engine.kinds.view import Viewpoint
-from engine.measurements import NEXT_VISIT_YEARS, Series, When
+from engine.measurements import Series, When
 
 STAGES_DB = (-12.0, -20.0)
 LONGEST_YEARS = 20
+
+_FAN_TIMES = 11
+_APART_DB_PER_YEAR = 0.3  # a forecast that is further than this from the rate does not continue it
+
+
+def is_overdue(series: Series[FieldTest]) -> bool:
+    """Whether the usual time of the next visit has passed."""
+    usual = usual_next_visit(series).date
+    return usual is not None and usual < dt.date.today()
+
+
+def coming_visit(series: Series[FieldTest]) -> When:
+    """Six months after the last test, or today if that has passed."""
+    return When(dt.date.today()) if is_overdue(series) else usual_next_visit(series)
 
 
 @dataclass(frozen=True)
@@ -28,47 +44,98 @@ class Horizon(Viewpoint):
     date: dt.date | None = None
 
     def of(self, series: Series[FieldTest]) -> When:
-        last = series.entries[-1].test.when
-        years = When(self.date).position - last.position if self.date and last.date else self.years
-        return last.later_by(min(max(years, NEXT_VISIT_YEARS), LONGEST_YEARS))
+        """Never before the coming visit. Years that have already run out count from today."""
+        last, visit = series.entries[-1].test.when, coming_visit(series)
+        until = When(self.date) if self.date and last.date else last.later_by(self.years)
+        if until.position <= visit.position:
+            return visit.later_by(self.years) if is_overdue(series) and not self.date else visit
+        return min(until, visit.later_by(LONGEST_YEARS), key=lambda when: when.position)
+
+
+@dataclass(frozen=True)
+class Future:
+    """Times are years since the series began. A line's rows are its times and its MDs."""
+
+    visit: When
+    at_visit: Forecast
+    fan_years: Array
+    fan_md: Array  # (time, forecast level)
+    p_below: dict[float, float]  # for a test at the end, and each of `STAGES_DB` not yet passed
+    outcomes: tuple[Array, Array] | None  # the lines if a possible drop lasts, and if it passes
+    at_this_rate: Array | None  # the line of the rate, where the forecast does not continue it
 
 
 @dataclass(frozen=True)
 class Outlook:
-    """Times are years since the series began. A line's rows are its times and its MDs."""
-
     until: When
-    trend: Array | None  # None where there are too few tests
-    earlier_trends: list[Array]
-    fan_years: Array
-    fan_md: Array  # (time, forecast level)
-    p_below: dict[float, float]  # for a test then, and each of `STAGES_DB` not yet passed
+    course: Array | None = None  # the line of the true MD; None where there are too few tests
+    future: Future | None = None  # None without a trend
 
 
 def outlook(
     series: Series[FieldTest], result: FieldResult, prior: Prior, horizon: Horizon
 ) -> Outlook:
-    eyes = [period.observed for period in periods(series)]
-    earlier = [_line(eyes[e.period], posterior_of(eyes[e.period], prior)) for e in result.earlier]
-    eye, until = eyes[-1], horizon.of(series)
+    eye, until = observations(series), horizon.of(series)
     if not len(eye.md):
-        return Outlook(until, None, earlier, np.empty(0), np.empty((0, 5)), {})
-    posterior, end = posterior_of(eye, prior), series.years_at(until)
-    if result.verdict is Verdict.TOO_FEW:  # beyond the next visit it would be the population's
-        end = series.years_at(Horizon(NEXT_VISIT_YEARS).of(series))
-    future = np.linspace(eye.years[-1], end, 11)
-    fan = [astuple(Forecast.of(posterior.next_test(years), eye.md.min())) for years in future]
-    now, then = posterior.true_md(eye.years[-1]), posterior.next_test(end)
-    return Outlook(
-        until=until,
-        trend=None if result.verdict is Verdict.TOO_FEW else _line(eye, posterior),
-        earlier_trends=earlier,
-        fan_years=future,
-        fan_md=np.array(fan),
-        p_below={stage: float(then.cdf(stage)) for stage in STAGES_DB if now.cdf(stage) < 0.5},
+        return Outlook(until)
+    posterior = posterior_of(eye, prior)
+    has_course = result.shown_trend or result.earlier or result.steps
+    course = _course_line(series, posterior.course, result) if has_course else None
+    if result.trend is None:
+        return Outlook(until, course)
+    visit, lowest = coming_visit(series), eye.md.min()
+    # With too few tests, a forecast beyond the next visit would be the population's.
+    end = series.years_at(until if result.trend.established else visit)
+    times, now = np.linspace(eye.years[-1], end, _FAN_TIMES), posterior.true_md()
+    tests = [posterior.next_test(years) for years in times]
+    fan = np.array([astuple(Forecast.of(test, lowest)) for test in tests])
+    future = Future(
+        visit=visit,
+        at_visit=Forecast.of(posterior.next_test(series.years_at(visit)), lowest),
+        fan_years=times,
+        fan_md=fan,
+        p_below={stage: float(tests[-1].cdf(stage)) for stage in STAGES_DB if now.cdf(stage) < 0.5},
+        outcomes=_outcome_lines(posterior, times[[0, -1]]) if result.possible_drop else None,
+        at_this_rate=None if result.possible_drop else _at_this_rate(result.trend, times, fan),
     )
+    return Outlook(until, course, future)
 
 
-def _line(eye: Observed, posterior: EyePosterior) -> Array:
-    years = np.unique(eye.years)
-    return np.array([years, [posterior.true_md(at).mean for at in years]])
+def step_years(series: Series[FieldTest], step: Step) -> float:
+    """Where a step is drawn: at an event between its two tests, or else halfway."""
+    events = (series.years_at(event.when) for event in series.events)
+    halfway = (step.before_years + step.after_years) / 2
+    return next((at for at in events if step.before_years <= at < step.after_years), halfway)
+
+
+def _course_line(series: Series[FieldTest], course: Course, result: FieldResult) -> Array:
+    """Level on either side of each step. It stops short of a drop that is not yet confirmed."""
+    points = list(zip(course.years.tolist(), course.md.tolist(), strict=True))
+    for step in result.steps:
+        after = len(course.years) - step.tests
+        at, md = step_years(series, step), course.md[after]
+        earlier = [point for point in points if point[0] <= step.before_years]
+        later = [point for point in points if point[0] >= step.after_years]
+        points = [*earlier, (at, md - step.size_db), (at, md), *later]
+    return np.array(points[:-1] if result.possible_drop else points).T
+
+
+def _outcome_lines(posterior: EyePosterior, times: Array) -> tuple[Array, Array] | None:
+    start, end = (posterior.outcomes(years) for years in times)
+    if start is None or end is None:
+        return None
+    lasts, passes = _measurable(np.array([start[1:], end[1:]]).T)
+    return np.array([times, lasts]), np.array([times, passes])
+
+
+def _at_this_rate(trend: Trend, times: Array, fan: Array) -> Array | None:
+    median = fan[:, len(LEVELS) // 2]
+    continued = _measurable(trend.md + trend.rate.mean * (times - times[0]))
+    apart = abs((continued[-1] - continued[0]) - (median[-1] - median[0]))
+    if not trend.established or apart <= _APART_DB_PER_YEAR * max(np.ptp(times), 1):
+        return None
+    return np.array([times, continued])
+
+
+def _measurable(md: Array) -> Array:
+    return md.clip(LOWEST_MD, HIGHEST_PLAUSIBLE_MD)

@@ -31,7 +31,7 @@ def changes(series: Series[FieldTest]) -> list[SetupChange]:
     return sorted(found)
 
 
-def comparable_mds(series: Series[FieldTest]) -> tuple[float, ...]:
+def comparable_mds(series: Series[FieldTest]) -> tuple[float | None, ...]:
     """The MD of each entry, on one footing.
 
     A 30-2's own MD includes an outer ring that the 24-2 lacks, and a 24-2C's may include its ten
@@ -44,11 +44,11 @@ def comparable_mds(series: Series[FieldTest]) -> tuple[float, ...]:
     smallest = series.protocols[0]  # 24-2, 24-2C and 30-2 sort by their number of points
     narrow = [test for test in tests if test.protocol == smallest]
 
-    def on_common_points(test: FieldTest) -> float:
+    def on_common_points(test: FieldTest) -> float | None:
         for from_norms in (False, True):
             if (md := _common_md(series, test, from_norms=from_norms)) is None:
                 continue
-            ours = ((one.md, _common_md(series, one, from_norms=from_norms)) for one in narrow)
+            ours = ((t.sure_md, _common_md(series, t, from_norms=from_norms)) for t in narrow)
             if gaps := [stated - found for stated, found in ours if found is not None]:
                 return round(md + statistics.median(gaps), 2)
         md = _common_md(series, test, from_norms=False)

@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from engine.kinds.fields import analysis, wording
-from engine.kinds.fields.analysis import FieldResult
+from engine.kinds.fields import analysis, rows, wording
+from engine.kinds.fields.baselines import with_mds
 from engine.kinds.fields.local.rows import point_rows
 from engine.kinds.fields.maps import side_warning
 from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.outlook import Horizon, Outlook, outlook
+from engine.kinds.fields.results import FieldResult
 from engine.kinds.view import EyeView, Row, Viewpoint
 from engine.summary import Headline, Summary
 from engine.tasks import Task, at_once
@@ -43,13 +44,13 @@ class FieldView(EyeView[FieldTest, FieldResult]):
     def result_rows(self, table: str) -> list[Row]:
         if table == "points":
             return point_rows(self.series, self.sure_result.local)
-        return wording.rows(self.series, self.sure_result)
+        return rows.rows(self.series, self.sure_result)
 
     def series_cells(self) -> Row:
         return {"pattern": self.series.key.protocol, "md_source": self.series.key.condition}
 
     def course(self) -> Iterable[tuple[FieldTest, float]]:
-        return ((test, test.md / _MD_SPAN_DB) for test in self.series.used)
+        return ((e.test, md / _MD_SPAN_DB) for e, md in with_mds(self.series) if e.used)
 
     def warning(self) -> str:
         return side_warning(self.series)

@@ -1,15 +1,17 @@
 """MD over time: the tests, events, trend and forecast fan, with IOP below on the same axis."""
 
 import datetime as dt
-import itertools
 
 from engine.clinic.patients.describing import event_in_words, status_of
-from engine.kinds.fields.analysis import usual_next_visit
-from engine.kinds.fields.figures import fan_in_words, next_visit_figure
-from engine.kinds.fields.outlook import Outlook
+from engine.inference.arrays import Array
+from engine.kinds.fields.baselines import with_mds
+from engine.kinds.fields.figures import fan_in_words, method_changes, next_visit_figure
+from engine.kinds.fields.outlook import Future, step_years
+from engine.kinds.fields.sentences import step_in_words
 from engine.kinds.fields.view import FieldView
 from engine.kinds.view import AnyView, EyePair, narrowed
 from engine.measurements import DAYS_PER_YEAR, When
+from engine.summary import roughly, signed
 from gui.figures.base import Axis, KeyEntry, Readout, Ticks, round_ticks
 from gui.kinds.shared.eye_figure import EyeFigure
 from gui.widgets.theme import Colours, tint
@@ -31,9 +33,10 @@ class FieldFigure(EyeFigure):
 
     def _draw(self, view: FieldView, pair: EyePair[FieldView], colours: Colours) -> None:
         tests = [entry.test for eye in pair.present for entry in eye.series.entries]
+        mds = [md for eye in pair.present for _, md in with_mds(eye.series)]
         time_axis = _time_axis(view, pair)
-        low = min(_MD_RANGE_DB[0], *(test.md - 1.5 for test in tests))
-        high = max(_MD_RANGE_DB[1], *(test.md + 1.5 for test in tests))
+        low = min(_MD_RANGE_DB[0], min(mds, default=0) - 1.5)
+        high = max(_MD_RANGE_DB[1], max(mds, default=0) + 1.5)
         pressures = [test.iop for test in tests if test.iop is not None]
         md_axis = ((low, high), round_ticks(low, high, 5), "MD (dB)")
         self.plot.set_axes(colours, (time_axis[0], [], "") if pressures else time_axis, md_axis)
@@ -41,45 +44,46 @@ class FieldFigure(EyeFigure):
         key = self._draw_tests(view, colours)
         self._draw_events(view, low, high, colours)
         self._draw_iop(view, time_axis, pressures, colours)
-        if view.result:
-            key += self._draw_outlook(view, view.outlook, colours)
+        outlook = view.outlook if view.result else None
+        if outlook and outlook.course is not None:
+            key += self._draw_course(view, outlook.course, colours)
+        if outlook and outlook.future:
+            key += self._draw_future(view, outlook.future, colours)
         self.key.set_entries(key, colours, self.text_size)
 
     def _draw_tests(self, view: FieldView, colours: Colours) -> list[KeyEntry]:
-        key = []
+        key, measured = [], with_mds(view.series)
         for used, entry_in_key in (
             (True, KeyEntry("dot", colours.text, "Test")),
             (False, KeyEntry("ring", colours.text, "Excluded")),
         ):
-            if tests := [entry.test for entry in view.series.entries if entry.used == used]:
-                x, y = [test.when.position for test in tests], [test.md for test in tests]
+            if dots := [(e.test.when.position, md) for e, md in measured if e.used == used]:
+                x, y = zip(*dots, strict=True)
                 self.plot.points(x, y, colours.text, hollow=not used, size=6)
                 key.append(entry_in_key)
-        for entry in view.series.entries:
+        for entry, md in measured:
             test = entry.test
             lines = [
                 f"{test.time_in_words}: {test.value_in_words}",
+                "" if md == test.md else f"On the common points: {signed(md, 2)} dB",
                 test.details_in_words,
                 test.strategy,
             ]
             text = "\n".join(filter(None, lines if entry.used else [*lines, status_of(entry)]))
-            self.readouts.append(Readout(self.plot, test.when.position, test.md, text, entry.key))
+            self.readouts.append(Readout(self.plot, test.when.position, md, text, entry.key))
         return key
 
     def _draw_events(self, view: FieldView, low: float, high: float, colours: Colours) -> None:
-        """Events and changes of strategy, labelled on whichever side the tests leave free."""
+        """Events and changes of method, labelled on whichever side the tests leave free."""
         marks = [
             (event.when.position, str(event.kind), event_in_words(event), not event.new_baseline)
             for event in view.series.events
         ]
-        known = [
-            (e.test.when.position, e.test.strategy) for e in view.series.entries if e.test.strategy
+        marks += [
+            (view.series.start.position + change.years, f"To {change.name}", change.words, True)
+            for change in method_changes(view.series)
         ]
-        for (then, before), (now, after) in itertools.pairwise(known):
-            if before.casefold() != after.casefold():
-                text = f"Strategy changed from {before} to {after}"
-                marks.append(((then + now) / 2, f"To {after[:20]}", text, True))
-        at_foot = view.series.entries[-1].test.md > -20
+        at_foot = all(md > -20 for _, md in with_mds(view.series)[-1:])
         for index, (at, name, text, dashed) in enumerate(sorted(marks)):
             self.plot.line([at, at], [low, high], colours.muted, 1, dashed=dashed).setZValue(-5)
             tier = 0.15 + index % 3  # in label heights, so that neighbours do not collide
@@ -113,35 +117,63 @@ class FieldFigure(EyeFigure):
             for at, test in zip(x, tests, strict=True)
         ]
 
-    def _draw_outlook(self, view: FieldView, outlook: Outlook, colours: Colours) -> list[KeyEntry]:
-        start, key = view.series.start.position, []
-        for years, md in outlook.earlier_trends:
-            self.plot.line(start + years, md, tint(colours.accent, 0.5), 2)
-        if outlook.trend is not None:
-            self.plot.line(start + outlook.trend[0], outlook.trend[1], colours.accent, 2)
-            key.append(KeyEntry("line", colours.accent, "Trend"))
-        if (trend := view.sure_result.trend) is None:
-            return key
-        x, (low95, low50, middle, high50, high95) = start + outlook.fan_years, outlook.fan_md.T
+    def _draw_course(self, view: FieldView, line: Array, colours: Colours) -> list[KeyEntry]:
+        """The true MD, with each step labelled on the side that the line leaves free."""
+        series, start = view.series, view.series.start.position
+        self.plot.line(start + line[0], line[1], colours.accent, 2)
+        for step in view.sure_result.steps:
+            at = step_years(series, step)
+            ends = line[1, line[0] == at]
+            name = (
+                f"{signed(step.size_db, 0)} dB, {roughly(series.start.later_by(step.after_years))}"
+            )
+            if step.size_db < 0:
+                self.plot.note(start + at, ends.max(), name, (0.3, 1.5))
+            else:
+                self.plot.note(start + at, ends.min(), name, (0.3, -0.5))
+            words = f"MD {step_in_words(series, step)}"
+            self.readouts.append(Readout(self.plot, start + at, ends.mean(), words))
+        return [KeyEntry("line", colours.accent, "Trend")]
+
+    def _draw_future(self, view: FieldView, future: Future, colours: Colours) -> list[KeyEntry]:
+        start = view.series.start.position
+        x, (low95, low50, middle, high50, high95) = start + future.fan_years, future.fan_md.T
         self.plot.band(x, low95, high95, tint(colours.accent, 0.15))
         self.plot.band(x, low50, high50, tint(colours.accent, 0.25))
-        self.plot.line(x, middle, colours.accent, 1.3, dashed=True)
-        visit, ahead = usual_next_visit(view.series).position, trend.next_visit
+        if future.outcomes:
+            lasts, passes = future.outcomes
+            self._draw_ahead(view, lasts, "If the drop lasts", colours.accent, below=True)
+            self._draw_ahead(view, passes, "If it was a bad day", colours.accent, below=False)
+        else:
+            self.plot.line(x, middle, colours.accent, 1.3, dashed=True)
+        if (line := future.at_this_rate) is not None and not view.sure_result.drop:
+            self._draw_ahead(
+                view, line, "At this rate", colours.muted, below=line[1, -1] < middle[-1]
+            )
+        visit, ahead = future.visit.position, future.at_visit
         self.plot.line([visit, visit], [ahead.low95, ahead.high95], colours.accent, 1.2)
         self.plot.points([visit], [ahead.md], colours.accent, symbol="d", size=9)
-        figure = next_visit_figure(view.series, trend)
+        figure = next_visit_figure(view.series, future)
         text = "\n".join([f"{figure.label}: {figure.value}", *figure.details])
         self.readouts.append(Readout(self.plot, visit, ahead.md, text))
         self.readouts += [
             Readout(self.plot, at, quantiles[2], fan_in_words(view.series, years, quantiles))
-            for at, years, quantiles in zip(x, outlook.fan_years, outlook.fan_md, strict=True)
+            for at, years, quantiles in zip(x, future.fan_years, future.fan_md, strict=True)
             if at > visit + 0.2
         ]
         return [
-            *key,
             KeyEntry("band", tint(colours.accent, 0.36), "Forecast 50%"),
             KeyEntry("band", tint(colours.accent, 0.15), "95%"),
         ]
+
+    def _draw_ahead(
+        self, view: FieldView, line: Array, name: str, colour: str, *, below: bool
+    ) -> None:
+        """A dashed line into the future, named at its end."""
+        x, md = view.series.start.position + line[0], line[1]
+        self.plot.line(x, md, colour, 1.3, dashed=True)
+        has_room_below = below and md[-1] > _MD_RANGE_DB[0] + 4
+        self.plot.note(x[-1], md[-1], name, (1, -0.1 if has_room_below else 1.2), filled=False)
 
 
 def _time_axis(view: FieldView, pair: EyePair[FieldView]) -> Axis:

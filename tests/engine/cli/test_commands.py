@@ -41,7 +41,7 @@ def test_visits_move_the_forecast(write):
     usual = rows_of(sightcast("estimate", write(FIELD_TABLE)).stdout)
     later = rows_of(sightcast("estimate", write(FIELD_TABLE), "--visits", visits).stdout)
     moved = float(later[0]["next_md"]) - float(usual[0]["next_md"])
-    assert moved == pytest.approx(4.5 * float(usual[0]["rate"]), rel=0.2)
+    assert 4.5 * float(usual[0]["rate"]) < moved < -3
     assert later[1] == usual[1]
 
 

@@ -15,7 +15,7 @@ from engine.tasks import run
 from tests.support import ROOT, stan_processes
 
 EYES = [Observed(np.arange(4.0), np.random.default_rng(i).normal(-i / 4, 1, 4)) for i in range(30)]
-JOB = stan.Job("fields_gaussian", GAUSSIAN.stan_data(EYES), ["beta0"], seed=3)
+JOB = stan.Job("fields_gaussian", run(GAUSSIAN.stan_data(EYES)), ["beta0"], seed=3)
 ENDLESS = replace(JOB, sampling=stan.Sampling(warmup=10**8))
 
 

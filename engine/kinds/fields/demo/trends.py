@@ -94,32 +94,28 @@ def _operated(sim: Simulation) -> Sequence[Measurement | Event]:
     ]
 
 
-_GLAUCOMA = "Primary open-angle glaucoma"
+GLAUCOMA = "Primary open-angle glaucoma"
 CASES = (
-    Case(1, "Fast loss", 68, _GLAUCOMA, "The right eye truly loses 1.7 dB a year.", _fast),
-    Case(2, "Stable", 59, _GLAUCOMA, "Neither eye truly changes.", _stable),
+    Case(1, "Fast loss", 68, GLAUCOMA, "The right eye truly loses 1.7 dB a year.", _fast),
+    Case(2, "Stable", 59, GLAUCOMA, "Neither eye truly changes.", _stable),
     Case(
         3,
         "Noisy tests",
         77,
-        _GLAUCOMA,
+        GLAUCOMA,
         "Neither eye truly changes; one test is unreliable.",
         _noisy,
     ),
     Case(4, "Too few tests", 52, "Glaucoma suspect", "Neither eye truly changes.", _too_few),
-    Case(
-        6, "At the floor", 83, _GLAUCOMA, "The left field is too damaged to follow by MD.", _floor
-    ),
+    Case(6, "At the floor", 83, GLAUCOMA, "The left field is too damaged to follow by MD.", _floor),
     Case(
         7,
         "Sudden drop",
         64,
-        _GLAUCOMA,
+        GLAUCOMA,
         "The left eye truly lost 6.5 dB since the last visit.",
         _sudden,
     ),
-    Case(8, "Early fast loss", 61, _GLAUCOMA, "The right eye truly loses 2 dB a year.", _early),
-    Case(
-        9, "After surgery", 73, _GLAUCOMA, "Surgery truly halted the right eye's loss.", _operated
-    ),
+    Case(8, "Early fast loss", 61, GLAUCOMA, "The right eye truly loses 2 dB a year.", _early),
+    Case(9, "After surgery", 73, GLAUCOMA, "Surgery truly halted the right eye's loss.", _operated),
 )

@@ -6,7 +6,7 @@ Gaussian has a single scale of 1.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,15 @@ import scipy
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
 from engine.kinds.fields.distribution import Mixture, heaviest
-from engine.kinds.fields.models.interface import Observed, Simulated, spread_draws
+from engine.kinds.fields.models.interface import Course, Observed, Simulated, spread_draws
+from engine.tasks import Task
 
 _SUMS = ("n", "sum_t", "sum_tt", "sum_y", "sum_ty", "sum_yy")
+_ODD_BELOW = 0.025
 
 
 @dataclass(frozen=True)
-class LinePosterior:
+class _Line:
     """By component: the level at `origin_years`, the rate, their covariance, and the noise."""
 
     origin_years: float
@@ -30,20 +32,54 @@ class LinePosterior:
     level_var: Array
     level_rate_cov: Array
     noise_var: Array
-    drift_db: float = 0.0
-
-    @property
-    def noise_db(self) -> float:
-        return float(np.sqrt(self.rate.weight @ self.noise_var))
 
     def true_md(self, years: float) -> Mixture:
         t = years - self.origin_years
         variance = self.level_var + 2 * t * self.level_rate_cov + (t * self.rate.sds) ** 2
         return Mixture(self.rate.weight, self.level + t * self.rate.means, np.sqrt(variance))
 
-    def next_test(self, years: float) -> Mixture:
+    def test(self, years: float) -> Mixture:
         true = self.true_md(years)
         return Mixture(true.weight, true.means, np.sqrt(true.sds**2 + self.noise_var))
+
+
+class LinePosterior:
+    """One straight line from each new baseline to the next. The latest gives every figure."""
+
+    drift_db = 0.0
+    leaves_out_gains = False
+
+    def __init__(self, eye: Observed, population: "_Population") -> None:
+        self._eye, self._population = eye, population
+        self._periods = _periods(eye)
+        self._line = _line(self._periods[-1], population)
+        self.rate = self.recent_rate = self._line.rate
+        self.rate_tests = (len(eye.periods()[-1].md),) * 2
+        self.noise_db = float(np.sqrt(self.rate.weight @ self._line.noise_var))
+
+    @cached_property
+    def course(self) -> Course:
+        """A line has no steps. Its last test is odd if it fell below its own 95% forecast."""
+        lines = [*(_line(period, self._population) for period in self._periods[:-1]), self._line]
+        md = [
+            line.true_md(line.origin_years).mean + line.rate.mean * (own.years - line.origin_years)
+            for line, own in zip(lines, self._periods, strict=True)
+        ]
+        years, measured = self._eye.years, self._eye.md
+        odd = len(years) > 1 and self.next_test(years[-1], -1).cdf(measured[-1]) < _ODD_BELOW
+        never = np.zeros(len(years))
+        return Course(years, np.concatenate(md), never, never, float(odd))
+
+    def true_md(self) -> Mixture:
+        return self._line.true_md(self._eye.years[-1])
+
+    def next_test(self, years: float, before: int | None = None) -> Mixture:
+        if before is None:
+            return self._line.test(years)
+        return _line(_periods(self._eye.first(before))[-1], self._population).test(years)
+
+    def outcomes(self, years: float) -> None:
+        return None
 
 
 @dataclass(frozen=True)
@@ -71,28 +107,15 @@ class LineModel:
     def scalars(self, draws: dict[str, Array]) -> dict[str, Array]:
         return draws
 
-    def stan_data(self, eyes: Sequence[Observed]) -> dict[str, Any]:
-        data = dict(zip(_SUMS, np.array([_sums(eye) for eye in eyes]).T, strict=True))
-        return {**data, "E": len(eyes), "sum_yy": data["sum_yy"].sum()}
+    def stan_data(self, eyes: Sequence[Observed]) -> Task[dict[str, Any]]:
+        """The tests after a new baseline count as another eye."""
+        yield from ()
+        sums = np.array([_sums(period) for eye in eyes for period in _periods(eye)])
+        data = dict(zip(_SUMS, sums.T, strict=True))
+        return {**data, "E": len(sums), "sum_yy": data["sum_yy"].sum()}
 
     def posterior(self, eye: Observed, prior: Prior) -> LinePosterior:
-        """The conjugate posterior under each population draw, with the draws weighted equally."""
-        p = _population(prior, self.draws_for_one_eye)
-        log_density, shift0, shift1, v00, v01, v11 = _condition(p, *_sums(eye))
-        weight = np.exp(log_density - log_density.max(axis=1, keepdims=True))
-        weight /= weight.sum(axis=1, keepdims=True)
-        kept = heaviest(weight)
-        noise_var = p.noise_var[kept[0], 0]
-        rate = Mixture(
-            weight[kept] / weight[kept].sum(),
-            (p.beta1 + shift1)[kept],
-            np.sqrt(v11[kept] * noise_var),
-        )
-        level = (p.beta0 + shift0)[kept]
-        origin = float(eye.years[0])
-        return LinePosterior(
-            origin, rate, level, v00[kept] * noise_var, v01[kept] * noise_var, noise_var
-        )
+        return LinePosterior(eye, _population(prior, self.draws_for_one_eye))
 
     def rate_prior(self, prior: Prior) -> Mixture:
         p = _population(prior, self.draws_for_one_eye)
@@ -103,22 +126,48 @@ class LineModel:
 
     def log_likelihood(self, eyes: Sequence[Observed], prior: Prior, draws: int) -> Array:
         p = _population(prior, draws)
-        return np.column_stack(
-            [scipy.special.logsumexp(_condition(p, *_sums(eye))[0], axis=1) for eye in eyes]
-        )
 
-    def simulate(self, years: Array, prior: Prior, rng: np.random.Generator) -> Simulated:
+        def of_line(period: Observed) -> Array:
+            return scipy.special.logsumexp(_condition(p, *_sums(period))[0], axis=1)
+
+        return np.column_stack([sum(map(of_line, _periods(eye))) for eye in eyes])
+
+    def simulate(
+        self, eyes: Sequence[Observed], prior: Prior, rng: np.random.Generator
+    ) -> list[Simulated]:
         draw = rng.integers(len(prior.pooled("rho")))
         beta0, beta1, sigma, tau0, tau1, rho, *nu = (prior.pooled(v)[draw] for v in self.variables)
-        z0, z1 = rng.normal(size=2) * (np.sqrt(nu[0] / rng.chisquare(nu[0])) if nu else 1)
-        rate = beta1 + tau1 * (rho * z0 + np.sqrt(1 - rho**2) * z1)
-        true = beta0 + tau0 * z0 + rate * (years - years[0])
-        return Simulated(rng.normal(true, sigma), true, float(rate), float(sigma))
+
+        def one(years: Array) -> Simulated:
+            z0, z1 = rng.normal(size=2) * (np.sqrt(nu[0] / rng.chisquare(nu[0])) if nu else 1)
+            rate = beta1 + tau1 * (rho * z0 + np.sqrt(1 - rho**2) * z1)
+            true = beta0 + tau0 * z0 + rate * (years - years[0])
+            return Simulated(rng.normal(true, sigma), true, np.zeros(len(years)))
+
+        return [one(eye.years) for eye in eyes]
 
 
 _SHARED = ("beta0", "beta1", "sigma", "tau0", "tau1", "rho")
 GAUSSIAN = LineModel("fields_gaussian", _SHARED, draws_for_one_eye=250)
 STUDENT_T = LineModel("fields_student_t", (*_SHARED, "nu"), draws_for_one_eye=80)
+
+
+def _periods(eye: Observed) -> list[Observed]:
+    return [period for period in eye.periods() if len(period.md)]
+
+
+def _line(eye: Observed, p: _Population) -> _Line:
+    """The conjugate posterior under each population draw, with the draws weighted equally."""
+    log_density, shift0, shift1, v00, v01, v11 = _condition(p, *_sums(eye))
+    weight = np.exp(log_density - log_density.max(axis=1, keepdims=True))
+    weight /= weight.sum(axis=1, keepdims=True)
+    kept = heaviest(weight)
+    noise_var = p.noise_var[kept[0], 0]
+    rate = Mixture(
+        weight[kept] / weight[kept].sum(), (p.beta1 + shift1)[kept], np.sqrt(v11[kept] * noise_var)
+    )
+    level, origin = (p.beta0 + shift0)[kept], float(eye.years[0])
+    return _Line(origin, rate, level, v00[kept] * noise_var, v01[kept] * noise_var, noise_var)
 
 
 def _sums(eye: Observed) -> tuple[Any, ...]:

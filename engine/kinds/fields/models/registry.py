@@ -4,7 +4,7 @@ from engine.errors import SightcastError
 from engine.inference.priors import Prior
 from engine.kinds.fields.models.interface import EyePosterior, Model, Observed
 from engine.kinds.fields.models.lines import GAUSSIAN, STUDENT_T
-from engine.kinds.fields.models.mixture import MIXTURE
+from engine.kinds.fields.models.mixture.model import MIXTURE
 
 MODELS: dict[str, Model] = {"mixture": MIXTURE, "gaussian": GAUSSIAN, "student-t": STUDENT_T}
 

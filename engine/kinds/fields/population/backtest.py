@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.analysis import FEWEST_TESTS
 from engine.kinds.fields.forecasts import LEVELS, Forecast
 from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.fields.models.windows import FEWEST_TESTS
 from engine.kinds.fields.population.cohort import Cohort, Member
 from engine.kinds.fields.population.fitting import refit
 from engine.kinds.population import Backtest, Contender
@@ -41,10 +41,15 @@ class Forecasts:
         miss = self.actual[:, None] - self.quantiles
         return 2 * np.maximum(LEVELS * miss, (LEVELS - 1) * miss).mean(axis=1)
 
+    @property
+    def stage(self) -> Array:
+        """Each forecast's place in `STAGES`."""
+        return np.digitize(self.mean_md_so_far, _STAGE_EDGES_DB)
+
     def scores(self) -> dict[str, object]:
         low95, low50, middle, high50, high95 = self.quantiles.T
         inside95 = (low95 <= self.actual) & (self.actual <= high95)
-        stage = np.digitize(self.mean_md_so_far, _STAGE_EDGES_DB)
+        stage = self.stage
         return {
             "forecasts": len(self.actual),
             "interval_score": float(self.interval_score.mean()),
@@ -76,10 +81,13 @@ def forecast_rows(prior: Prior, cohort: Cohort) -> Task[list[tuple[object, ...]]
 
     def forecasts(member: Member) -> list[tuple[object, ...]]:
         rows: list[tuple[object, ...]] = []
-        years, md = member.observed
+        years, md = member.observed.years, member.observed.md
+        if len(md) <= FEWEST_TESTS:
+            return rows
+        posterior = posterior_of(member.observed, prior)
         for k in range(FEWEST_TESTS, len(md)):
             before = member.observed.first(k)
-            ahead = Forecast.of(posterior_of(before, prior).next_test(years[k]), before.md.min())
+            ahead = Forecast.of(posterior.next_test(years[k], before=k), before.md.min())
             line = fit_line(before)
             plain = line.at(years[k]) if line else before.md.mean()
             rows.append((member.patient_id, md[k], astuple(ahead), plain, before.md.mean()))

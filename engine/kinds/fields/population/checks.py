@@ -9,6 +9,7 @@ from engine.inference.diagnostics import PARETO_K_LIMIT, psis_loo
 from engine.inference.priors import Prior
 from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.mixture.priors import predates_steps
 from engine.kinds.fields.models.registry import model_of
 from engine.kinds.fields.population.cohort import Cohort
 from engine.summary import count
@@ -35,12 +36,9 @@ def predictive_checks(prior: Prior, cohort: Cohort) -> Task[Writeup]:
     eyes = [eyes[i] for i in rng.permutation(len(eyes))[:_MOST_EYES_CHECKED]]
     real, replicas = _quantities(eyes), []
     for index in range(_REPLICATES):
-        simulated = []
-        for place, eye in enumerate(eyes):
-            if place % 100 == 0:
-                yield Progress("Simulating cohorts", (index + place / len(eyes)) / _REPLICATES)
-            simulated.append(Observed(eye.years, model.simulate(eye.years, prior, rng).md))
-        replicas.append(_quantities(simulated))
+        yield Progress("Simulating cohorts", index / _REPLICATES)
+        pairs = zip(eyes, model.simulate(eyes, prior, rng), strict=True)
+        replicas.append(_quantities([Observed(eye.years, twin.md) for eye, twin in pairs]))
     plots, rows = [], []
     for index, (name, (axis, edges)) in enumerate(_QUANTITIES.items()):
         own, others = real[index], [replica[index] for replica in replicas]
@@ -69,7 +67,7 @@ def predictive_checks(prior: Prior, cohort: Cohort) -> Task[Writeup]:
     agreeing = sum(row["agrees"] == "Yes" for row in rows)
     text = [
         f"{agreeing} of {len(rows)} percentiles of the real tests lie within the simulated range.",
-        f"The prior simulated {_REPLICATES} cohorts of new eyes, on the test dates of "
+        f"The prior simulated {_REPLICATES} cohorts of new eyes, with the test dates and ages of "
         f"{count(len(eyes), 'real eye')}. Points outside a band show what the model misses.",
     ]
     return Writeup("Predictive checks", text, plots, [Table("checks", rows, shown)])
@@ -83,6 +81,7 @@ def compare_by_loo(priors: Sequence[Prior], cohort: Cohort) -> Task[Writeup]:
         if prior.population.digest == cohort.population.digest
         and prior.diagnostics
         and prior.diagnostics.converged
+        and not predates_steps(prior)
     ]
     if not own:
         return Writeup(

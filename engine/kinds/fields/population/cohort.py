@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.errors import SightcastError
 from engine.inference.priors import Population
-from engine.kinds.fields.baselines import periods
+from engine.kinds.fields.baselines import observations
 from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.models.interface import Observed
 from engine.measurements import Series
@@ -24,13 +24,13 @@ T = TypeVar("T")
 class Member:
     patient_id: str
     series: Series[FieldTest]
-    observed: Observed  # since the last new baseline
+    observed: Observed  # every test in use
     tests: tuple[FieldTest, ...]  # the same tests
 
     @cached_property
     def signature(self) -> bytes:
         """The same for the same tests, under whatever ID."""
-        years, md = self.observed
+        years, md = self.observed.years, self.observed.md
         return np.round([years - years[0], md], 4).tobytes()
 
 
@@ -91,12 +91,11 @@ class Cohort:
 
 
 def members_of(everyone: Sequence[tuple[str, Series[FieldTest]]]) -> list[Member]:
-    members = []
-    for patient_id, series in everyone:
-        present = periods(series)[-1]
-        if tests := tuple(entry.test for entry in present.entries if entry.used):
-            members.append(Member(patient_id, series, present.observed, tests))
-    return members
+    return [
+        Member(patient_id, series, eye, series.used)
+        for patient_id, series in everyone
+        if len((eye := observations(series)).md)
+    ]
 
 
 def patterns_in(everyone: Sequence[tuple[str, Series[FieldTest]]]) -> list[str]:

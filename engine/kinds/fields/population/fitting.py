@@ -11,12 +11,12 @@ from engine.inference.diagnostics import describe
 from engine.inference.priors import Population, Prior, shipped, today
 from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.measurement import FieldTest
-from engine.kinds.fields.models.mixture import with_rate_prior
+from engine.kinds.fields.models.mixture.priors import with_first_rates
 from engine.kinds.fields.models.registry import MODELS
 from engine.kinds.fields.population import anderson
 from engine.kinds.fields.population.cohort import Cohort
 from engine.kinds.fields.readers.histograms import Histogram
-from engine.tasks import Task
+from engine.tasks import Task, part
 
 FEWEST_EYES = 10
 
@@ -38,8 +38,10 @@ def fit_prior(
             f"and there are {repeated}."
         )
     own = MODELS[model]
-    job = stan.Job(own.program, own.stan_data(cohort.eyes), own.variables, 1, sampling)
-    fit = yield from stan.sample_until_converged(job, scratch, f"Fitting the {model} model")
+    data = yield from part(own.stan_data(cohort.eyes), 0, 2)
+    job = stan.Job(own.program, data, own.variables, 1, sampling)
+    label = f"Fitting the {model} model"
+    fit = yield from part(stan.sample_until_converged(job, scratch, label), 1, 2)
     informative = sum(len(eye.md) >= 3 and np.ptp(eye.years) > 0 for eye in cohort.eyes)
     return Prior(
         kind=FieldTest.kind,
@@ -57,7 +59,8 @@ def fit_prior(
 
 def slope_histogram(cohort: Cohort) -> Histogram:
     """Least-squares slopes of the eyes with enough tests for Anderson's method."""
-    lines = [fit_line(eye) for eye in cohort.eyes if len(eye.md) >= anderson.FEWEST_TESTS]
+    latest = (eye.periods()[-1] for eye in cohort.eyes)
+    lines = [fit_line(eye) for eye in latest if len(eye.md) >= anderson.FEWEST_TESTS]
     histogram = anderson.histogram_of(cohort.description, [line.slope for line in lines if line])
     if sum(histogram.counts) < FEWEST_EYES:
         raise SightcastError(
@@ -68,9 +71,9 @@ def slope_histogram(cohort: Cohort) -> Histogram:
 
 
 def rate_prior(shape: anderson.Shape, population: Population, pattern: str) -> Prior:
-    """The shipped prior's noise model, with one of Anderson's families as the rate prior."""
+    """The shipped prior, with one of Anderson's families as the distribution of first rates."""
     base = shipped("fields_mixture")
-    prior = with_rate_prior(base, shape.as_mixture())
+    prior = with_first_rates(base, shape.as_mixture())
     return replace(
         prior,
         protocol=pattern,

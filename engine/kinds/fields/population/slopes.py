@@ -9,9 +9,9 @@ from scipy.special import expit
 from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.analysis import FEWEST_TESTS
 from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.models.registry import posterior_of
+from engine.kinds.fields.models.windows import FEWEST_TESTS
 from engine.kinds.fields.population.cohort import Cohort, Member
 from engine.summary import count, plain
 from engine.tasks import Task, part
@@ -56,7 +56,7 @@ def slopes(prior: Prior, other: Prior, cohort: Cohort) -> Task[Writeup]:
         f"{np.mean(ols < -1):.1%} by least squares.",
         "Least-squares slopes include measurement noise, so they spread wider than true rates. The "
         f"eyes' intercepts and rates have a correlation of {plain(correlation)}. "
-        "Rates outside −4 to +2 dB/y are not drawn.",
+        "A mixture rate covers the last five years. Rates outside −4 to +2 dB/y are not drawn.",
     ]
     return Writeup("Slopes", text, plots, [Table("eyes", rows)])
 
@@ -96,7 +96,7 @@ def risk_factors(prior: Prior, cohort: Cohort) -> Task[Writeup]:
     )
     text = [
         f"{progressing.sum():,} of {count(len(eyes), 'eye')} with three or more tests are "
-        "progressing: their chance of worsening is above 95%.",
+        "worsening: their chance of worsening is above 95%.",
         "Each odds ratio is for that factor alone, with limits that allow for fellow eyes. Longer "
         "and quieter series reach the verdict sooner, and a lucky first test looks like "
         "later loss, so these are associations, not causes.",
@@ -115,20 +115,21 @@ def _eyes(prior: Prior, cohort: Cohort) -> Task[list[_Row]]:
 
 def _eye(prior: Prior, member: Member) -> _Row | None:
     eye, first = member.observed, member.tests[0]
-    if len(eye.md) < FEWEST_TESTS or not (line := fit_line(eye)):
+    present = eye.periods()[-1]
+    if len(present.md) < FEWEST_TESTS or not (line := fit_line(present)):
         return None
     posterior = posterior_of(eye, prior)
     return {
         "patient": member.patient_id,
         "eye": first.eye,
-        "tests": len(eye.md),
-        "intercept": posterior.true_md(eye.years[0]).mean,
+        "tests": len(present.md),
+        "intercept": float(posterior.course.md[0]),
         "rate": posterior.rate.mean,
         "ols_rate": line.slope,
         "p_worsening": float(posterior.rate.cdf(0)),
         "baseline_age": member.series.age_at(first.when),
         "baseline_iop": first.iop,
-        "baseline_md": first.md,
+        "baseline_md": float(eye.md[0]),
     }
 
 

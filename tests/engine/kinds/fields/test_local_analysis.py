@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from engine.inference import store
-from engine.kinds.fields import wording
-from engine.kinds.fields.analysis import FieldResult, Verdict, analyse, refinement
+from engine.kinds.fields import rows, wording
+from engine.kinds.fields.analysis import analyse, refinement
 from engine.kinds.fields.kind import FIELDS
 from engine.kinds.fields.local import wording as local_wording
 from engine.kinds.fields.local.analysis import Finding
@@ -15,6 +15,8 @@ from engine.kinds.fields.local.history import history_of
 from engine.kinds.fields.local.layout import SECTORS, STANDARD_PLACES, point_layout
 from engine.kinds.fields.local.posterior import posterior_of
 from engine.kinds.fields.outlook import Horizon, outlook
+from engine.kinds.fields.results import FieldResult
+from engine.kinds.fields.verdicts import Verdict
 from engine.measurements import Event, EventKind, Eye, When
 from engine.summary import Concern
 from tests.point_support import (
@@ -44,14 +46,14 @@ def falling():
 
 def test_local_loss_under_a_flat_md_reaches_the_verdict_and_the_export(falling):
     series = series_of(FALLING)
-    summary, row = summary_of(series, falling), wording.rows(series, falling)[0]
-    assert falling.trend.p_worsening < 0.95
+    summary, row = summary_of(series, falling), rows.rows(series, falling)[0]
+    assert falling.trend.rate.p_worsening < 0.95
     assert (summary.verdict, summary.concern) == ("Progressing locally", Concern.ALERT)
     assert wording.headline(series, falling).concern is Concern.ALERT
     assert "inferior arcuate" in summary.sentence
     assert (row["verdict"], row["local_clusters"]) == (Verdict.LOCAL, "Inferior arcuate")
     assert row["p_worsening_inferior_arcuate"] > 0.95 > row["p_worsening_superior_arcuate"]
-    assert row.keys() <= set(wording.COLUMNS)
+    assert row.keys() <= set(rows.COLUMNS)
 
 
 def test_real_loss_is_not_shrunk_away_or_spread_to_other_points(falling):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from engine.kinds.fields import wording
-from engine.kinds.fields.analysis import Verdict
 from engine.kinds.fields.grids import GRIDS, Point, blind_spot_side, side_suggested
 from engine.kinds.fields.local.layout import STANDARD_PLACES
 from engine.kinds.fields.maps import place_in_words, printout, side_warning
 from engine.kinds.fields.normals import indices, indices_from_deviations
+from engine.kinds.fields.verdicts import Verdict
 from engine.measurements import Eye
 from engine.summary import Concern
 from tests.point_support import field, fields, series_of, whole_result

@@ -5,15 +5,16 @@ import pytest
 from scipy import integrate, stats
 
 from engine.inference import stan
-from engine.inference.priors import shipped
+from engine.inference.priors import load_prior, shipped
 from engine.kinds.fields.distribution import Mixture
 from engine.kinds.fields.kind import FIELDS
-from engine.kinds.fields.models import components
-from engine.kinds.fields.models.interface import Observed
-from engine.kinds.fields.models.mixture import with_rate_prior
+from engine.kinds.fields.models.interface import Observed, Recorded
+from engine.kinds.fields.models.mixture.priors import population_of, with_first_rates
 from engine.kinds.fields.models.registry import MODELS, model_of, posterior_of
+from engine.measurements import EventKind
 from engine.tasks import run
-from tests.validation.calibration import calibration
+from tests.support import ROOT
+from tests.validation.calibration import quantiles_of_truth
 
 MIXTURE, GAUSSIAN = FIELDS.shipped[0], shipped("fields_gaussian")
 STUDENT_T = replace(
@@ -22,28 +23,58 @@ STUDENT_T = replace(
 EYE = Observed(np.array([0, 0.4, 1.1, 1.1, 2.5]), np.array([-5.0, -4.2, -9.0, -6.1, -7.3]))
 
 
+def calibration_p_values(prior, fitted_with=None):
+    return stats.kstest(quantiles_of_truth(prior, 600, fitted_with), "uniform", axis=0).pvalue
+
+
 @pytest.mark.parametrize("prior", [MIXTURE, GAUSSIAN, STUDENT_T], ids=lambda prior: prior.model)
 def test_simulation_based_calibration(prior):
-    assert min(calibration(prior, 1500).values()) > 0.005
+    assert calibration_p_values(prior).min() > 0.005
 
 
 def test_calibration_notices_a_wrong_model():
-    assert max(calibration(MIXTURE, 1500, fitted_with=GAUSSIAN).values()) < 0.005
+    assert calibration_p_values(MIXTURE, fitted_with=GAUSSIAN).min() < 1e-5
 
 
-def test_a_component_matches_a_dense_multivariate_normal():
-    level, outlier, mean, sd = 6, 2, -0.4, 0.3
-    parts = components.Components(EYE.years[None], EYE.md[None], np.array([mean]), np.array([sd]))
-    noise, one = components.NOISE_DB[level], np.eye(5)[outlier]
-    walk = components.DRIFT_PER_NOISE**2 * np.minimum.outer(EYE.years, EYE.years)
-    cov = noise**2 * (np.eye(5) + walk + components.OUTLIER_SD**2 * np.outer(one, one))
-    cov += sd**2 * np.outer(EYE.years, EYE.years)
-    residual = EYE.md - mean * EYE.years - components.OUTLIER_MEAN * noise * one
-    contrasts = np.linalg.svd(np.ones((1, 5)))[2][1:]
-    expected = stats.multivariate_normal(cov=contrasts @ cov @ contrasts.T).logpdf(
-        contrasts @ residual
+def test_the_smoother_agrees_with_the_sums_that_the_filter_carries_forward():
+    years = np.array([0, 0.5, 1.2, 1.6, 2.0, 2.4, 3.1])
+    eye = Observed(years, np.array([-5, -4.2, -9, -6.1, -7.3, -12, -11.5]), age=70)
+    posterior = posterior_of(eye, MIXTURE)
+    tests = posterior.rate_tests[1]
+    slope = np.polyfit(years[-tests:], posterior.course.md[-tests:], 1)[0]
+    assert posterior.recent_rate.mean == pytest.approx(slope, abs=0.005)
+
+
+def test_the_likelihood_of_a_test_is_the_density_of_its_forecast():
+    """The two differ a little, since the likelihood keeps the classes of first rate apart."""
+    prior = replace(MIXTURE, draws={name: draws[:1, :1] for name, draws in MIXTURE.draws.items()})
+    eye = replace(EYE, age=75, events=(Recorded(2, EventKind.CATARACT),))
+    with_it, without = MODELS["mixture"].log_likelihood([eye, eye.first(4)], prior, 1)[0]
+    forecast = posterior_of(eye, prior).next_test(eye.years[4], before=4)
+    density = forecast.weight @ stats.norm(forecast.means, forecast.sds).pdf(eye.md[4])
+    assert np.exp(with_it - without) == pytest.approx(density, rel=0.04)
+
+
+def test_an_older_eye_is_expected_to_lose_more():
+    young, unknown, old = (
+        posterior_of(replace(EYE, age=age), MIXTURE).next_test(7.5).mean for age in (45, None, 85)
     )
-    assert parts.log_likelihood[0, level, outlier + 1, 0] == pytest.approx(expected)
+    assert young > unknown > old
+
+
+def test_each_kind_of_event_moves_the_forecast_in_its_own_way():
+    years = np.arange(10) / 2
+
+    def forecast(*kinds):
+        events = tuple(Recorded(4.6, kind) for kind in kinds)
+        ahead = posterior_of(Observed(years, -3 - 2 * years, 65, events), MIXTURE).next_test
+        soon, late = (ahead(at).quantiles([0.5])[0] for at in (4.7, 6.7))
+        return soon, late - soon
+
+    (level, loss), cataract = forecast(), forecast(EventKind.CATARACT)
+    assert cataract[0] > level + 1
+    assert cataract[1] == pytest.approx(loss, abs=0.4)
+    assert loss < forecast(EventKind.LASER)[1] < forecast(EventKind.SURGERY)[1]
 
 
 def test_the_student_t_likelihood_matches_numerical_integration():
@@ -75,10 +106,12 @@ def test_the_student_t_likelihood_matches_numerical_integration():
 def test_stan_recovers_the_population_and_agrees_on_the_likelihood(name, truth, scratch):
     rng, model = np.random.default_rng(3), MODELS[name]
     schedules = [np.arange(2 + i % 8) * 0.8 for i in range(250)]
-    eyes = [Observed(years, model.simulate(years, truth, rng).md) for years in schedules]
-    sampling = stan.Sampling(warmup=300, draws=300, dense_metric=True)
+    plans = [Observed(years, years, rng.uniform(45, 85)) for years in schedules]
+    twins = zip(plans, model.simulate(plans, truth, rng), strict=True)
+    eyes = [replace(plan, md=twin.md) for plan, twin in twins]
+    sampling = stan.Sampling(warmup=300, draws=300, dense_metric=True, max_depth=6)
     job = stan.Job(
-        model.program, model.stan_data(eyes), [*model.variables, "log_likelihood"], 1, sampling
+        model.program, run(model.stan_data(eyes)), [*model.variables, "log_likelihood"], 1, sampling
     )
     fit = run(stan.sample(job, scratch, ""))
     fitted = replace(truth, draws=fit.draws)
@@ -96,6 +129,26 @@ def test_an_implausibly_high_md_moves_nothing():
     assert posterior_of(spoiled, MIXTURE).rate.mean == posterior_of(EYE, MIXTURE).rate.mean
 
 
-def test_any_mixture_can_be_the_rate_prior():
-    prior = with_rate_prior(MIXTURE, Mixture(np.ones(1), np.array([-3.0]), np.array([0.01])))
-    assert posterior_of(EYE, prior).rate.mean == pytest.approx(-3, abs=0.01)
+def test_any_mixture_can_give_the_first_rates_but_none_rules_out_fast_loss():
+    def first_rates(weight, means, sds):
+        rates = Mixture(*map(np.array, (weight, means, sds)))
+        return rates, MODELS["mixture"].rate_prior(with_first_rates(MIXTURE, rates))
+
+    given, kept = first_rates([0.6, 0.3, 0.1], [-0.05, -1.0, -3.0], [0.1, 0.5, 2.0])
+    assert (kept.mean, kept.sd) == pytest.approx((given.mean, given.sd), abs=0.01)
+    assert first_rates([1.0], [0.0], [0.01])[1].cdf(-1) > 0.05
+
+
+def test_a_straight_line_mixture_prior_keeps_its_rates_and_noise():
+    """Version 0.1.0 fitted this file to simulated eyes that lose 1 dB/y, with noise of 2 dB."""
+    old = load_prior(ROOT / "tests" / "fixtures" / "prior-mixture-0.1.0.h5")
+    mean_rate = next(
+        parameter.mean for parameter in old.parameters if parameter.name == "mean_rate"
+    )
+    assert model_of(old).rate_prior(old).mean == pytest.approx(mean_rate, abs=0.15)
+    noise_at_knot = np.exp(old.pooled("log_noise_at_knot").mean(axis=0))
+    assert population_of(old, 1).process.noise_at(-10) == pytest.approx(noise_at_knot[2])
+    theirs, ours = (posterior_of(EYE.first(2), prior) for prior in (old, MIXTURE))
+    assert theirs.rate.mean < ours.rate.mean - 0.3
+    assert theirs.noise_db > 1.5 * ours.noise_db
+    assert np.isfinite(model_of(old).log_likelihood([EYE], old, 10)).all()

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from engine.kinds.fields import wording
-from engine.kinds.fields.analysis import Verdict
 from engine.kinds.fields.grids import Point, in_order
 from engine.kinds.fields.local import wording as local_wording
 from engine.kinds.fields.local.analysis import Finding
@@ -16,6 +15,8 @@ from engine.kinds.fields.local.history import history_of
 from engine.kinds.fields.local.layout import STANDARD_PLACES
 from engine.kinds.fields.local.rows import POINT_COLUMNS, point_rows
 from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.rows import rows as eye_rows
+from engine.kinds.fields.verdicts import Verdict
 from engine.measurements import Entry, Event, EventKind, Eye, When
 from engine.summary import Concern
 from tests.point_support import NASAL_PATCH, field, fields, local_result, series_of, whole_result
@@ -51,7 +52,7 @@ def test_a_scotoma_seen_twice_is_named_placed_and_forecast(eye):
     result = whole_result(series)
     assert result.verdict is Verdict.NEW_DEFECT
     assert wording.headline(series, result).concern is Concern.ALERT
-    assert wording.rows(series, result)[0]["new_defect"] == 1
+    assert eye_rows(series, result)[0]["new_defect"] == 1
     defect = result.local.new_defect
     assert (defect.years, defect.tests, defect.depth_db) == (2, 2, pytest.approx(20, abs=5))
     assert local_wording.defect_sentence(series, result.local).startswith(
