@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from pypdf import PdfReader
 
+from engine import log
 from tests.support import FIELD_TABLE, GRATINGS, UWHVF, letter_table, needs_data, rows_of, sightcast
 
 FIELD_COLUMNS = (
@@ -28,7 +29,9 @@ def test_import_analyse_export_and_report_agree_with_estimate(tmp_path, write):
     assert len(rows_of(exported["contrast"])) == 12
     sightcast(*clinic, "report", "A1", "-o", tmp_path / "out.pdf")
     assert len(PdfReader(tmp_path / "out.pdf").pages) == 2
-    assert not [path for path in (tmp_path / "home é").rglob("*.*") if "sightcast" in path.parts]
+    left = {path for path in (tmp_path / "home é").rglob("*.*") if "sightcast" in path.parts}
+    assert left == {log.folder() / log.LOG, log.folder() / log.CRASHES}
+    assert not any(word in file.read_text() for file in left for word in ("A1", "Åsa", "clinic é"))
 
 
 def test_the_demo_without_a_display_writes_a_report_and_says_where():
