@@ -15,14 +15,6 @@ def record(clinic: Clinic, act: Act, patient_key: int | None = None, **details: 
         change.record(act, patient_key, **details)
 
 
-def note(clinic: Clinic, action: Action, patient_key: int | None = None, detail: str = "") -> None:
-    """The window's older way of calling `record`."""
-    if action is Action.VIEWED:
-        record(clinic, Act.VIEW_PATIENT, patient_key)
-    else:
-        record(clinic, Act.EXPORT_LIST, patient_key, name=detail.removeprefix("the "))
-
-
 def lines(
     clinic: Clinic,
     limit: int | None,

@@ -17,10 +17,11 @@ from gui.app.window import MainWindow
 from gui.widgets.empty_state import app_icon
 from gui.widgets.messages import Message
 from gui.widgets.theme import Theme
+from gui.work.engine import Engine
 
 
 def share_the_interpreter() -> QTimer:
-    """Keeps the engine thread from stalling the window, or from collecting its Qt objects.
+    """Keeps the workers from stalling the window, or from collecting its Qt objects.
 
     Garbage is collected on this thread, for as long as the timer that is returned lives.
     """
@@ -57,17 +58,19 @@ def sign_in(
     open_as: Callable[[Login], Clinic], user: str | None, settings: QSettings
 ) -> Clinic | None:
     """Asks only if a server does. The user's name is remembered, and never the password."""
-    with suppress(SignInError):
+    with suppress(SignInError):  # There is no window yet that this could hold up.
         return open_as(Login(user))
-    form = SignInForm(user or str(settings.value("user", "")), open_as)
+    engine = Engine()
+    form = SignInForm(engine, user or str(settings.value("user", "")), open_as)
     form.exec()
+    engine.close()
     if form.clinic:
         settings.setValue("user", form.clinic.db.actor)
     return form.clinic
 
 
 def show_refusal(error: SightcastError) -> None:
-    """For a start from the menu, which has no terminal to say why it failed."""
+    """A start from the menu has no terminal in which to say why it failed."""
     Message(None, "Sightcast cannot open the clinic", str(error)).exec()
 
 
@@ -82,6 +85,6 @@ def _run(application: QApplication, clinic: Clinic, theme: Theme, settings: QSet
     try:
         application.exec()
     finally:
-        window.close()
+        window.shut_down()
         collector.stop()
         sys.excepthook = sys.__excepthook__

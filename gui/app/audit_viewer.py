@@ -1,23 +1,24 @@
 """Reads the audit trail."""
 
-from PySide6.QtWidgets import QWidget
+from functools import partial
 
 from engine.clinic import audit_trail
-from engine.clinic.clinic import Clinic
-from engine.records.audit import Action, Line
+from engine.records.acts import Action
+from engine.records.audit import Line
 from engine.records.patients import Patient
 from engine.summary import display_name, stamp
 from gui.widgets.basics import STRETCH, ListTable, button, combo, row
 from gui.widgets.messages import Message
+from gui.work.workspace import Workspace
 
 _PAGE = 200
 
 
 class AuditViewer(Message):
-    def __init__(self, parent: QWidget, clinic: Clinic, patient: Patient | None) -> None:
+    def __init__(self, workspace: Workspace, patient: Patient | None) -> None:
         subject = "Who did what, the newest first. Nothing here can be changed or removed."
-        super().__init__(parent, "Audit trail", subject, width=880)
-        self._clinic = clinic
+        super().__init__(workspace.window, "Audit trail", subject, width=880)
+        self._clinic, self._engine = workspace.clinic, workspace.engine
         self._lines: list[Line] = []
         self.whose, self.what = combo("Patient"), combo("Action")
         self.whose.addItem("Everyone", None)
@@ -36,12 +37,17 @@ class AuditViewer(Message):
 
     def _start(self) -> None:
         self._lines = []
+        self.table.set_rows([])
         self._read()
 
     def _read(self) -> None:
-        shown, action = len(self._lines), [None, *Action][self.what.currentIndex()]
-        before = self._lines[-1].key if shown else None
-        more = audit_trail.lines(self._clinic, _PAGE, before, self.whose.currentData(), action)
+        patient_key, action = self.whose.currentData(), [None, *Action][self.what.currentIndex()]
+        before = self._lines[-1].key if self._lines else None
+        more = partial(audit_trail.lines, self._clinic, _PAGE, before, patient_key, action)
+        self._engine.read(self, more, self._append)
+
+    def _append(self, more: list[Line]) -> None:
+        shown = len(self._lines)
         self._lines += more
         self.older.setEnabled(len(more) == _PAGE)
         self.table.set_rows(

@@ -5,80 +5,93 @@ import os
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer
 
 from engine.clinic import audit_trail
-from engine.clinic.clinic import Clinic
 from engine.clinic.intake.importing import FileReport, overview
 from engine.clinic.intake.watching import Watcher
 from engine.clinic.patients.erasing import finish_erasures
 from engine.errors import SightcastError
-from engine.records.audit import Action
+from engine.records.acts import Act
 from engine.tasks import Task, at_once
 from gui.widgets.messages import explain
-from gui.work.engine_thread import EngineThread, Job
+from gui.work.workspace import Workspace
+
+T = TypeVar("T")
 
 _EVERY_MS = 3000
 
 
 class BackgroundJobs(QObject):
-    said = Signal(str)
-
-    def __init__(self, clinic: Clinic, engine: EngineThread, settings: QSettings) -> None:
-        super().__init__()
-        self._clinic, self._engine, self._settings = clinic, engine, settings
-        self._setting = f"watched/{hashlib.sha256(os.fsencode(clinic.folder)).hexdigest()[:16]}"
-        self._viewed: deque[int] = deque()  # not yet in the audit trail
-        self._busy: set[str] = set()
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace, self._clinic = workspace, workspace.clinic
+        digest = hashlib.sha256(os.fsencode(self._clinic.folder)).hexdigest()
+        self._setting = f"watched/{digest[:16]}"
+        self._viewed: deque[int] = deque()  # patients who are not yet in the audit trail
+        self._running: set[str] = set()
         self.watcher: Watcher | None = None
         self._timer = QTimer(self, interval=_EVERY_MS)
         self._timer.timeout.connect(self.do_all)
         self._timer.start()
-        if folder := settings.value(self._setting):
-            with suppress(SightcastError):
-                self.watch(Path(str(folder)))
+        if folder := workspace.settings.value(self._setting):
+            watcher = partial(Watcher, self._clinic, Path(str(folder)))
+            workspace.engine.read(self, watcher, self.watch, self._tell_of_failure)
 
-    def watch(self, folder: Path | None) -> None:
-        """On this workstation, from now on."""
-        self.watcher = Watcher(self._clinic, folder) if folder else None
-        self._settings.setValue(self._setting, str(folder or ""))
+    def watch(self, watcher: Watcher | None) -> None:
+        """Watches a folder from this workstation, and remembers it after a restart."""
+        self.watcher = watcher
+        self._workspace.settings.setValue(self._setting, str(watcher.folder) if watcher else "")
 
     def note_view(self, patient_key: int) -> None:
         self._viewed.append(patient_key)
         self._start("views", at_once(self._record_views))
 
     def do_all(self) -> None:
+        if not self._workspace.engine.has_tasks:  # A backup under way would hold it up.
+            self._start("erasures", at_once(partial(finish_erasures, self._clinic)))
         if self._viewed:
             self._start("views", at_once(self._record_views))
         if self.watcher:
-            self._start("watch", self.watcher.look(), self._tell)
-        if not self._engine.has_jobs:  # a backup under way would hold it up
-            self._start("erasures", at_once(lambda: finish_erasures(self._clinic)))
+            self._start("watch", self.watcher.look(), self._tell_of_files)
+
+    def stop(self) -> None:
+        self._timer.stop()
 
     def finish(self) -> None:
-        """Once the engine has stopped."""
-        self._timer.stop()
+        """Writes what is still owed. It runs on a worker, after all other work has ended."""
         with suppress(SightcastError):
             self._record_views()
             finish_erasures(self._clinic)
 
     def _record_views(self) -> None:
         while self._viewed:
-            audit_trail.note(self._clinic, Action.VIEWED, self._viewed[0])
+            audit_trail.record(self._clinic, Act.VIEW_PATIENT, self._viewed[0])
             self._viewed.popleft()
 
-    def _start(
-        self, name: str, task: Task[Any], done: Callable[[Any], object] = lambda _: None
-    ) -> None:
-        if name not in self._busy:
-            self._busy.add(name)
-            job = Job(task, done, on_end=lambda: self._busy.discard(name))
-            job.on_error = lambda error: self.said.emit(explain(error))
-            self._engine.submit(job)
+    def _start(self, name: str, task: Task[T], then: Callable[[T], object] | None = None) -> None:
+        """Does nothing while the last job of this name is still running."""
 
-    def _tell(self, reports: list[FileReport]) -> None:
+        def done(result: T) -> None:
+            self._running.discard(name)
+            if then:
+                then(result)
+
+        def failed(error: Exception) -> None:
+            self._running.discard(name)
+            self._tell_of_failure(error)
+
+        if name not in self._running:
+            self._running.add(name)
+            self._workspace.engine.run(self, task, done, failed)
+
+    def _tell_of_failure(self, error: Exception) -> None:
+        self._workspace.say(explain(error))
+
+    def _tell_of_files(self, reports: list[FileReport]) -> None:
         if reports:
-            self.said.emit(f"From the watched folder: {overview(reports)}")
+            self._workspace.say(f"From the watched folder: {overview(reports)}")

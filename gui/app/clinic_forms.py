@@ -1,29 +1,33 @@
 """Signing in to a shared clinic, and the clinic's own settings."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit
 
 from engine.clinic.clinic import Clinic
+from engine.clinic.intake.watching import Watcher
 from engine.clinic.outbound import reporting
 from engine.clinic.outbound.reporting import Letterhead
+from engine.errors import SightcastError
 from engine.records.postgres import Login
 from gui.app.background_jobs import BackgroundJobs
 from gui.report.logo import read_logo
 from gui.widgets.basics import STRETCH, OneLine, button, label, row
 from gui.widgets.form import FormDialog
-from gui.work.transfers import Transfers
+from gui.work.engine import Engine
+from gui.work.workspace import Workspace
 
 
 class SignInForm(FormDialog):
-    def __init__(self, user: str, open_as: Callable[[Login], Clinic]) -> None:
+    def __init__(self, engine: Engine, user: str, open_as: Callable[[Login], Clinic]) -> None:
         advice = "This clinic is shared. Use your own account on its database server."
         super().__init__(None, "Sign in to Sightcast", advice, action="Sign in")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
-        self._open_as = open_as
+        self._engine, self._open_as = engine, open_as
         self.clinic: Clinic | None = None
         self.add_text("user", user, title="User")
         self.add_text("password", title="Password")
@@ -35,27 +39,34 @@ class SignInForm(FormDialog):
 
     def save(self) -> None:
         typed = self.values()
-        self.clinic = self._open_as(Login(typed["user"].strip(), typed["password"] or None))
+        login = Login(typed["user"].strip(), typed["password"] or None)
+        self._engine.save(self, partial(self._open_as, login), self._keep)
+
+    def _keep(self, clinic: Clinic) -> None:
+        self.clinic = clinic
 
 
 class SettingsForm(FormDialog):
     def __init__(
-        self, parent: QWidget, clinic: Clinic, background_jobs: BackgroundJobs, transfers: Transfers
+        self, workspace: Workspace, background_jobs: BackgroundJobs, letterhead: Letterhead
     ) -> None:
-        super().__init__(parent, "Clinic settings", width=600)
-        self._clinic, self._background_jobs = clinic, background_jobs
-        self._before = reporting.letterhead_of(clinic)
+        super().__init__(workspace.window, "Clinic settings", width=600)
+        self._clinic, self._engine = workspace.clinic, workspace.engine
+        self._background_jobs, self._before = background_jobs, letterhead
         self._folder = background_jobs.watcher.folder if background_jobs.watcher else None
         self.add_text("clinic", self._before.name, "Printed on every report", title="Clinic name")
         self._picture, self._watched = QLabel(), OneLine()
         self._picture.setFixedHeight(28)
 
+        def load_logo(path: Path) -> None:
+            self._engine.read(self, partial(read_logo, path), self.set_logo)
+
         def choose_logo() -> None:
             kinds = "Pictures (*.png *.jpg *.jpeg *.svg)"
-            transfers.ask_which("Choose a logo", kinds, lambda path: self.set_logo(read_logo(path)))
+            workspace.files.ask_which("Choose a logo", kinds, load_logo)
 
         def choose_folder() -> None:
-            transfers.ask_for_existing_folder("Choose the folder to watch", self.set_folder)
+            workspace.files.ask_for_existing_folder("Choose the folder to watch", self.set_folder)
 
         for title, shown, choose, clear in (
             ("Logo", self._picture, choose_logo, lambda: self.set_logo(b"")),
@@ -84,6 +95,15 @@ class SettingsForm(FormDialog):
         self._watched.show_text(str(folder or "None"))
 
     def save(self) -> None:
-        self._background_jobs.watch(self._folder)
-        if (letterhead := Letterhead(self.values()["clinic"], self._logo)) != self._before:
-            reporting.set_letterhead(self._clinic, letterhead, self._before)
+        if self._engine.is_reading(self):
+            raise SightcastError("The logo is still being read. Save again in a moment.")
+        clinic, folder, before = self._clinic, self._folder, self._before
+        letterhead = Letterhead(self.values()["clinic"], self._logo)
+
+        def write() -> Watcher | None:
+            watcher = Watcher(clinic, folder) if folder else None
+            if letterhead != before:
+                reporting.set_letterhead(clinic, letterhead, before)
+            return watcher
+
+        self._engine.save(self, write, self._background_jobs.watch)

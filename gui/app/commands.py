@@ -121,7 +121,7 @@ def reports(
 ) -> None:
     """Write the reports of several patients, with an index of whose each is."""
     from engine.clinic.patients.reviewing import work_items
-    from engine.clinic.results.views import find_patient, report_views
+    from engine.clinic.results.views import find_patient
     from engine.records.worklist import Filter
 
     clinic = open_clinic(context)
@@ -131,11 +131,7 @@ def reports(
     from gui.report.issuing import ReportBatch
 
     batch = ReportBatch(clinic, output, paper)
-    try:
-        for patient in chosen:
-            batch.add(with_progress(report_views(clinic, patient.key)))
-    finally:
-        batch.finish()
+    with_progress(batch.save([patient.key for patient in chosen]))
     say(f"Wrote {len(batch.rows):,} of them in {output}.")
 
 

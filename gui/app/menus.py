@@ -9,9 +9,12 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from engine.clinic.intake.inbox import forget_layouts
+from engine.clinic.outbound.reporting import letterhead_of
 from engine.clinic.storage import backups
 from engine.kinds.registry import KINDS
 from engine.summary import count
+from engine.tasks import at_once
+from gui.app import clinic_exports
 from gui.app.audit_viewer import AuditViewer
 from gui.app.clinic_forms import SettingsForm
 from gui.app.help import HelpDialog
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 
 def build_menus(window: "MainWindow") -> list[QAction]:
     """Returns the actions that need an open patient."""
-    section, transfers, bar = window.patients, window.transfers, window.menuBar()
+    section, workspace, bar = window.patients, window.workspace, window.menuBar()
     editor = section.editor
 
     file = bar.addMenu("&File")
@@ -40,11 +43,13 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     for kind in KINDS:
         for table in kind.tables:
             title = kind.label if table == kind.name else f"{kind.label}: {table}"
-            _action(export, f"{title}…", partial(transfers.save_export, table))
-    _action(file, "Export for re&search…", transfers.export_for_research)
-    paper = str(window.settings.value("paper", usual_paper()))
+            _action(export, f"{title}…", partial(clinic_exports.export_results, workspace, table))
+    _action(file, "Export for re&search…", partial(clinic_exports.export_for_research, workspace))
+    paper = str(workspace.settings.value("paper", usual_paper()))
     papers = {"a4": "A4", "letter": "US Letter"}
-    _choice(file.addMenu("Paper si&ze"), papers, paper, partial(window.settings.setValue, "paper"))
+    _choice(
+        file.addMenu("Paper si&ze"), papers, paper, partial(workspace.settings.setValue, "paper")
+    )
     file.addSeparator()
     _action(file, "&Quit", window.close, "Ctrl+Q")
 
@@ -83,7 +88,7 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     ]
     section.additions += additions
     patient.addSeparator()
-    _action(patient, "Try failed fits &again", window.engine.resume, "F5")
+    _action(patient, "Try failed fits &again", workspace.analyser.resume, "F5")
 
     view = bar.addMenu("&View")
     titles = [*(kind.label for kind in KINDS), "Record"]
@@ -98,7 +103,7 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         _action(view, window.sections.tabText(index), show, f"Alt+{index + 1}")
     view.addSeparator()
     modes = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
-    _choice(view.addMenu("&Appearance"), modes, window.theme.mode, window.set_appearance)
+    _choice(view.addMenu("&Appearance"), modes, workspace.theme.mode, window.set_appearance)
 
     _clinic_menu(bar.addMenu("&Clinic"), window)
 
@@ -109,32 +114,39 @@ def build_menus(window: "MainWindow") -> list[QAction]:
 
     help_menu = bar.addMenu("&Help")
     _action(help_menu, "&What the numbers mean", explain, "F1")
-    _action(help_menu, "&About Sightcast", partial(show_about, window, window.clinic.folder))
+    _action(help_menu, "&About Sightcast", partial(show_about, window, workspace.clinic.folder))
     return [*reports, *reviews, *edits, *additions, *pages]
 
 
 def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
-    clinic, transfers = window.clinic, window.transfers
+    workspace = window.workspace
+    clinic, engine = workspace.clinic, workspace.engine
+
+    def open_settings() -> None:
+        engine.read(
+            menu,
+            partial(letterhead_of, clinic),
+            lambda letterhead: SettingsForm(workspace, window.background_jobs, letterhead).open(),
+        )
 
     def join(folder: Path) -> None:
-        backups.join(folder)
-        Message(window, "Joined", "Start Sightcast again to open the shared clinic.").open()
+        advice = "Start Sightcast again to open the shared clinic."
+        task = at_once(partial(backups.join, folder))
+        workspace.run("Joining", task, lambda _: Message(window, "Joined", advice).open())
 
     def forget() -> None:
-        window.status.say(f"Forgot {count(forget_layouts(clinic), 'layout')}")
+        engine.write(
+            menu,
+            partial(forget_layouts, clinic),
+            lambda number: workspace.say(f"Forgot {count(number, 'layout')}"),
+        )
 
-    _action(
-        menu,
-        "&Settings…",
-        lambda: SettingsForm(window, clinic, window.background_jobs, transfers).open(),
-    )
-    _action(
-        menu, "&Audit trail…", lambda: AuditViewer(window, clinic, window.patients.patient).open()
-    )
-    _action(menu, "&Back up…", transfers.back_up)
+    _action(menu, "&Settings…", open_settings)
+    _action(menu, "&Audit trail…", lambda: AuditViewer(workspace, window.patients.patient).open())
+    _action(menu, "&Back up…", partial(clinic_exports.back_up, workspace))
     menu.addSeparator()
     _action(menu, "&Forget remembered columns", forget)
-    choose = partial(transfers.ask_for_existing_folder, "The shared clinic's folder", join)
+    choose = partial(workspace.files.ask_for_existing_folder, "The shared clinic's folder", join)
     _action(menu, "&Join a shared clinic…", choose)
 
 

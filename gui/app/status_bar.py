@@ -1,4 +1,4 @@
-"""What the engine is doing, with the means to stop and restart it."""
+"""What is being analysed, with the means to stop and restart it."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QStatusBar
 from engine.summary import count
 from gui.widgets.basics import OneLine, button
 from gui.widgets.messages import explain, progress_bar
-from gui.work.engine_thread import Backlog, EngineThread
+from gui.work.analyser import Analyser, Backlog
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, engine: EngineThread) -> None:
+    def __init__(self, analyser: Analyser) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._engine = engine
+        self._analyser = analyser
         self._backlog = Backlog()
         self._error = ""
         self.message = OneLine(12, role="muted")
@@ -27,8 +27,8 @@ class StatusBar(QStatusBar):
         self.addWidget(self.message, 1)
         for widget in (self.state, self._bar, self.action):
             self.addPermanentWidget(widget)
-        engine.backlog_changed.connect(self._show_backlog)
-        engine.analysis_error.connect(self._show_error)
+        analyser.backlog_changed.connect(self._show_backlog)
+        analyser.analysis_error.connect(self._show_error)
         self._show_backlog(self._backlog)
 
     def say(self, text: str) -> None:
@@ -38,10 +38,10 @@ class StatusBar(QStatusBar):
     def _act(self) -> None:
         if self._error or self._backlog.paused:
             self._error = ""
-            self._engine.resume()
+            self._analyser.resume()
             self._show_backlog(self._backlog)
         else:
-            self._engine.pause()
+            self._analyser.pause()
 
     def _show_error(self, error: Exception) -> None:
         self._error = explain(error)

@@ -18,10 +18,9 @@ from gui.kinds.shared.section import Section
 from gui.patients.section import PatientsSection
 from gui.widgets.basics import column, frame, holder, label, row
 from gui.widgets.empty_state import app_icon
-from gui.widgets.messages import show_error
+from gui.widgets.messages import ProgressDialog, show_error
 from gui.widgets.theme import Mode, Theme
-from gui.work.engine_thread import EngineThread
-from gui.work.transfers import Transfers
+from gui.work.workspace import Workspace
 
 if TYPE_CHECKING:
     from gui.population.page import PopulationPage
@@ -32,12 +31,10 @@ _FIRST_PAINT_MS = 150
 class MainWindow(QMainWindow):
     def __init__(self, clinic: Clinic, theme: Theme, settings: QSettings) -> None:
         super().__init__()
-        self.clinic, self.theme, self.settings = clinic, theme, settings
-        self.engine = EngineThread(clinic)
-        self.transfers = Transfers(clinic, self.engine, settings, self)
-        self.background_jobs = BackgroundJobs(clinic, self.engine, settings)
-        self.patients = PatientsSection(clinic, theme, self.engine, self.transfers)
-        self.status = StatusBar(self.engine)
+        self.workspace = workspace = Workspace(clinic, theme, settings, self)
+        self.background_jobs = BackgroundJobs(workspace)
+        self.patients = PatientsSection(workspace)
+        self.status = StatusBar(workspace.analyser)
         self._makers = {title: make for ui in KIND_UIS for title, make in ui.sections().items()}
         self._made: dict[str, Section] = {}
         self._lay_out()
@@ -45,11 +42,10 @@ class MainWindow(QMainWindow):
         self.patients.wanted.connect(lambda: self.sections.setCurrentIndex(0))
         self.patients.viewed.connect(self.background_jobs.note_view)
         self.patients.patient_changed.connect(self._offer_actions)
-        self.transfers.finished.connect(self.status.say)
-        self.background_jobs.said.connect(self.status.say)
-        self.engine.records_changed.connect(self._records_changed)
-        self.engine.trouble_changed.connect(self._show_trouble)
-        self.engine.job_error.connect(self.show_error)
+        workspace.said.connect(self.status.say)
+        workspace.analyser.records_changed.connect(self._records_changed)
+        workspace.analyser.trouble_changed.connect(self._show_trouble)
+        workspace.engine.failed.connect(self.show_error)
         self._show_section(0)
         self.patients.show_worklist()
         self._later = QTimer(self, singleShot=True, interval=_FIRST_PAINT_MS)
@@ -62,23 +58,23 @@ class MainWindow(QMainWindow):
     def population(self) -> "PopulationPage":
         from gui.population.page import PopulationPage
 
-        page = PopulationPage(self.clinic, self.theme, self.engine, self.transfers)
+        page = PopulationPage(self.workspace)
         page.prior_switched.connect(self._records_changed)
-        page.prior_switched.connect(self.engine.resume)
+        page.prior_switched.connect(self.workspace.analyser.resume)
         return page
 
     def section(self, title: str) -> "PatientsSection | PopulationPage | Section":
         if title not in self._makers:
             return self.patients if title == "Patients" else self.population
         if title not in self._made:
-            made = self._makers[title](self.clinic, self.theme, self.engine, self.transfers)
+            made = self._makers[title](self.workspace)
             made.prior_added.connect(self._show_prior)
             self._made[title] = made
         return self._made[title]
 
     def set_appearance(self, mode: Mode) -> None:
-        self.settings.setValue("appearance", mode)
-        self.theme.set_mode(mode)
+        self.workspace.settings.setValue("appearance", mode)
+        self.workspace.theme.set_mode(mode)
 
     def show_error(self, error: BaseException) -> None:
         show_error(self, error)
@@ -92,15 +88,39 @@ class MainWindow(QMainWindow):
         self.patients.intake.offer([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.settings.setValue("geometry", self.saveGeometry())
+        """Waits for nothing, but stays open while a change that the user made is being saved."""
+        if self.workspace.engine.has_writes:
+            event.ignore()
+            self._close_once_saved()
+        else:
+            self._stop()
+
+    def shut_down(self) -> None:
+        """Takes the window off the screen, and returns once all its work has ended."""
+        self._stop()
+        self.hide()
+        self.workspace.analyser.wait()
+        self.workspace.engine.close(self.background_jobs.finish)
+
+    def _stop(self) -> None:
+        self.workspace.settings.setValue("geometry", self.saveGeometry())
         self._later.stop()
-        self.patients.list_refresh.stop()
-        self.engine.stop()
-        self.background_jobs.finish()
-        super().closeEvent(event)
+        self.background_jobs.stop()
+        self.workspace.analyser.stop()
+        self.workspace.engine.stop()
+
+    def _close_once_saved(self) -> None:
+        """A write that fails keeps the window open, so that its message is read."""
+        engine, dialog = self.workspace.engine, ProgressDialog(self, "Saving before closing")
+        last_in_turn = engine.write(dialog, lambda: None, dialog.closing(lambda _: self.close()))
+        for reason_to_stay in (dialog.cancelled, engine.failed):
+            reason_to_stay.connect(dialog.accept)
+        dialog.finished.connect(lambda: last_in_turn.abandon())
+        dialog.open()
 
     def _lay_out(self) -> None:
-        self.setWindowTitle("Sightcast" + f" – {self.clinic.db.actor}" * bool(self.clinic.server))
+        clinic = self.workspace.clinic
+        self.setWindowTitle(f"Sightcast – {clinic.db.actor}" if clinic.server else "Sightcast")
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.setStatusBar(self.status)
@@ -119,12 +139,12 @@ class MainWindow(QMainWindow):
         self.setMinimumWidth(1100)
         title_bar = QSize(0, 36)
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize() - title_bar))
-        if geometry := self.settings.value("geometry"):
+        if geometry := self.workspace.settings.value("geometry"):
             self.restoreGeometry(geometry)
 
     def _finish_starting(self) -> None:
         self.patients.page.ensurePolished()
-        self.engine.start()
+        self.workspace.analyser.start()
 
     def _show_section(self, index: int) -> None:
         section = self.section(self.sections.tabText(index))
@@ -135,7 +155,7 @@ class MainWindow(QMainWindow):
         self._offer_actions()
 
     def _offer_actions(self) -> None:
-        """Only for a patient who is in view."""
+        """They are offered only for a patient who is in view."""
         for action in self._patient_actions:
             action.setEnabled(bool(self.patients.patient) and self.sections.currentIndex() == 0)
 
@@ -148,7 +168,6 @@ class MainWindow(QMainWindow):
         self.trouble.setVisible(bool(trouble))
 
     def _records_changed(self) -> None:
-        if self.engine.isRunning():
-            self.patients.reload()
-            if index := self.sections.currentIndex():
-                self.section(self.sections.tabText(index)).reload()
+        self.patients.reload()
+        if index := self.sections.currentIndex():
+            self.section(self.sections.tabText(index)).reload()

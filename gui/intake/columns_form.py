@@ -6,7 +6,7 @@ from engine.errors import SightcastError
 from engine.kinds.registry import readers
 from engine.measurements import Eye
 from engine.reading.answers import Answers
-from engine.reading.table import sheet_of
+from engine.reading.sheets import Sheet
 from gui.widgets.basics import ListTable, combo, label, row
 from gui.widgets.form import FormDialog
 
@@ -18,11 +18,10 @@ _ADVICE = (
 
 
 class ColumnsForm(FormDialog):
-    def __init__(self, parent: QWidget, name: str, content: bytes, given: Answers) -> None:
+    def __init__(self, parent: QWidget, name: str, sheet: Sheet, given: Answers) -> None:
         super().__init__(parent, "What does each column hold?", name, "Continue", 720)
         self.answers = given
         vocabulary = readers().vocabulary
-        sheet = sheet_of(content, vocabulary)
         self._labels = vocabulary.labels
         self._headings = sheet.headings[:_MOST_COLUMNS]
         self._known = {column.index: column.name for column in vocabulary.recognise(self._headings)}

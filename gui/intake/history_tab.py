@@ -1,19 +1,21 @@
 """Past imports, each of which can be undone."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic.clinic import Clinic
 from engine.clinic.intake.inbox import past_imports
 from engine.records.imports import Past
 from engine.summary import count, stamp
 from gui.intake.intake import Intake
 from gui.widgets.basics import STRETCH, ListTable, button, column, label, row
+from gui.work.workspace import Workspace
 
 
 class HistoryTab(QWidget):
-    def __init__(self, clinic: Clinic, intake: Intake) -> None:
+    def __init__(self, workspace: Workspace, intake: Intake) -> None:
         super().__init__()
-        self._clinic, self._intake = clinic, intake
+        self._clinic, self._engine, self._intake = workspace.clinic, workspace.engine, intake
         self._past: list[Past] = []
         self.table = ListTable(["When", "By", "Stored", "First file"])
         self.table.setAccessibleName("Past imports")
@@ -26,7 +28,11 @@ class HistoryTab(QWidget):
         )
 
     def reload(self) -> None:
-        if (past := past_imports(self._clinic)) != self._past:
+        past = partial(past_imports, self._clinic)
+        self._engine.read(self, past, self._show, self._engine.fail_unless_unreachable)
+
+    def _show(self, past: list[Past]) -> None:
+        if past != self._past:
             self._past = past
             self.table.set_rows([*map(_cells, past)])
 

@@ -1,21 +1,23 @@
 """The files that wait for an answer."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.clinic.clinic import Clinic
 from engine.clinic.intake import inbox
 from engine.summary import stamp
 from gui.intake.intake import Intake
 from gui.widgets.basics import STRETCH, ListTable, button, column, holder, label, row
 from gui.widgets.empty_state import empty_state
+from gui.work.workspace import Workspace
 
 _MOST_LISTED = 500
 
 
 class InboxTab(QStackedWidget):
-    def __init__(self, clinic: Clinic, intake: Intake) -> None:
+    def __init__(self, workspace: Workspace, intake: Intake) -> None:
         super().__init__()
-        self._clinic = clinic
+        self._clinic, self._engine = workspace.clinic, workspace.engine
         self._items: list[inbox.Item] = []
         self.table = ListTable(["Arrived", "File", "Why it waits"])
         self.table.setAccessibleName("Inbox")
@@ -29,13 +31,20 @@ class InboxTab(QStackedWidget):
         self.addWidget(
             empty_state("The inbox is empty", "A file that reads in more than one way waits here.")
         )
+        self.setCurrentIndex(1)  # No button is offered until there is a file for it to act on.
         self.table.activated.connect(self.answer.click)
         self.table.itemSelectionChanged.connect(self._offer)
         self.setFocusProxy(self.table)
 
     def reload(self) -> None:
-        items = inbox.waiting(self._clinic, _MOST_LISTED)
+        waiting = partial(inbox.waiting, self._clinic, _MOST_LISTED)
+        self._engine.read(self, waiting, self._show, self._engine.fail_unless_unreachable)
+
+    def _show(self, items: list[inbox.Item]) -> None:
+        focused = self.hasFocus()
         self.setCurrentIndex(0 if items else 1)
+        if focused:
+            self.table.setFocus()
         if items != self._items:
             keys = [item.key for item in items]
             chosen = self._selected().key if self._items else None

@@ -5,9 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
-from engine.clinic.clinic import Clinic
 from engine.clinic.intake import inbox
 from engine.clinic.intake.importing import Batch, FileReport, Status, overview, preview
 from engine.kinds.registry import readers
@@ -16,9 +14,9 @@ from engine.reading.reading import listed
 from engine.summary import count
 from engine.tasks import at_once
 from gui.intake.preview import PreviewForm
-from gui.intake.question_form import form_for
+from gui.intake.question_form import ask_about_file
 from gui.widgets.messages import ConfirmForm, Message, show_text
-from gui.work.transfers import Transfers
+from gui.work.workspace import Workspace
 
 _FILTERS = f"All files (*);;Tables and perimeter exports (*{' *'.join(readers().suffixes)})"
 
@@ -27,15 +25,17 @@ class Intake(QObject):
     imported = Signal(object)  # the key of the one patient concerned, or None
     questions_waiting = Signal()
 
-    def __init__(self, clinic: Clinic, transfers: Transfers, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._clinic, self._transfers, self._parent = clinic, transfers, parent
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace, self._clinic, self._parent = workspace, workspace.clinic, workspace.window
 
     def choose_files(self) -> None:
-        self._transfers.ask_for_files("Import tests", _FILTERS, self.offer)
+        self._workspace.files.ask_for_files("Import tests", _FILTERS, self.offer)
 
     def choose_folder(self) -> None:
-        self._transfers.ask_for_existing_folder("Import a folder", lambda one: self.offer([one]))
+        self._workspace.files.ask_for_existing_folder(
+            "Import a folder", lambda one: self.offer([one])
+        )
 
     def offer(self, paths: Sequence[Path]) -> None:
         def show(foreseen: list[FileReport]) -> None:
@@ -44,39 +44,43 @@ class Intake(QObject):
             form.open()
 
         if paths:
-            self._transfers.run("Reading the files", preview(self._clinic, paths, Answers()), show)
+            self._workspace.prepare(
+                "Reading the files", preview(self._clinic, paths, Answers()), show
+            )
 
     def ask(self, key: int) -> None:
-        item, content = inbox.open_item(self._clinic, key)
-        if item.held.question is None:
-            self.start_again(key)
-            return
-
         def answer(answers: Answers) -> None:
             task = inbox.answer(self._clinic, key, answers)
-            self._transfers.run("Importing", task, self._answered)
+            self._workspace.run("Importing", task, self._answered)
 
-        held = item.held
-        form_for(self._parent, item.name, content, item.held.question, held.answers, answer).open()
+        def show(item: inbox.Item, content: bytes) -> None:
+            if question := item.held.question:
+                given = item.held.answers
+                ask_about_file(self._workspace, item.name, lambda: content, question, given, answer)
+            else:
+                self.start_again(key)
+
+        opened = partial(inbox.open_item, self._clinic, key)
+        self._workspace.engine.read(self, opened, lambda found: show(*found))
 
     def start_again(self, key: int) -> None:
         task = at_once(partial(inbox.start_again, self._clinic, key))
-        self._transfers.run("Importing", task, self._answered)
+        self._workspace.run("Importing", task, self._answered)
 
     def discard(self, item: inbox.Item) -> None:
         text = f"{item.name}\nIts tests are not imported. The file itself stays where it was."
         remove = partial(inbox.discard, self._clinic, item.key)
-        form = ConfirmForm(self._parent, "Discard this file?", text, remove, action="Discard")
-        form.accepted.connect(lambda: self.imported.emit(None))
-        form.open()
+        self._workspace.confirm(
+            "Discard this file?", text, remove, lambda _: self.imported.emit(None), "Discard"
+        )
 
     def undo(self, key: int, described: str) -> None:
         def start() -> None:
             task = at_once(partial(inbox.undo_import, self._clinic, key))
-            self._transfers.run("Undoing the import", task, done)
+            self._workspace.run("Undoing the import", task, done)
 
         def done(outcome: str) -> None:
-            self._transfers.finished.emit(outcome)
+            self._workspace.say(outcome)
             self.imported.emit(None)
 
         text = (
@@ -109,7 +113,7 @@ class Intake(QObject):
                 show_text(self._parent, "Some files have changed", overview(reports), listed(lines))
 
         task = batch.take_paths([report.path for report in foreseen], Answers())
-        self._transfers.run("Importing", task, conclude, conclude)
+        self._workspace.run("Importing", task, conclude, conclude)
 
     def _answered(self, report: FileReport) -> None:
         self._announce([report], open_patient=False)
@@ -122,5 +126,5 @@ class Intake(QObject):
 
     def _announce(self, reports: Sequence[FileReport], *, open_patient: bool = True) -> None:
         keys = {key for report in reports for key in report.tally.patient_keys}
-        self._transfers.finished.emit(f"Imported {overview(reports)}")
+        self._workspace.say(f"Imported {overview(reports)}")
         self.imported.emit(keys.pop() if open_patient and len(keys) == 1 else None)

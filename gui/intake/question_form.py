@@ -7,28 +7,37 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
 from engine.errors import Question, SightcastError
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
+from engine.reading.table import sheet_of
 from engine.summary import raised
+from engine.tasks import at_once
 from gui.intake.columns_form import ColumnsForm
 from gui.widgets.basics import caption, label, row
 from gui.widgets.form import FormDialog
+from gui.work.workspace import Workspace
 
 
-def form_for(
-    parent: QWidget,
+def ask_about_file(
+    workspace: Workspace,
     name: str,
-    content: bytes,
+    read_content: Callable[[], bytes],
     question: Question,
     given: Answers,
     answer: Callable[[Answers], object],
-) -> FormDialog:
+) -> None:
     """`answer` receives the answers given before, with the new one."""
-    form: QuestionForm | ColumnsForm
+
+    def show(form: QuestionForm | ColumnsForm) -> None:
+        form.accepted.connect(lambda: answer(form.answers))
+        form.open()
+
     if question.blank and question.blank.option == "columns":
-        form = ColumnsForm(parent, name, content, given)
+        workspace.prepare(
+            "Reading the file",
+            at_once(lambda: sheet_of(read_content(), readers().vocabulary)),
+            lambda sheet: show(ColumnsForm(workspace.window, name, sheet, given)),
+        )
     else:
-        form = QuestionForm(parent, name, question, given)
-    form.accepted.connect(lambda: answer(form.answers))
-    return form
+        show(QuestionForm(workspace.window, name, question, given))
 
 
 class QuestionForm(FormDialog):

@@ -11,17 +11,14 @@ from engine.kinds.interface import Kind
 from engine.kinds.view import AnyView, EyePair
 
 if TYPE_CHECKING:
-    from engine.clinic.clinic import Clinic
     from gui.kinds.shared.entry_form import EntryForm
     from gui.kinds.shared.population_tab import PopulationTab
     from gui.kinds.shared.results_tab import ResultsTab
     from gui.kinds.shared.section import Section
     from gui.paper.page import Body
-    from gui.widgets.theme import Theme
-    from gui.work.engine_thread import EngineThread
-    from gui.work.transfers import Transfers
+    from gui.work.workspace import Workspace
 
-SectionMaker: TypeAlias = Callable[["Clinic", "Theme", "EngineThread", "Transfers"], "Section"]
+SectionMaker: TypeAlias = Callable[["Workspace"], "Section"]
 
 
 class KindUi(ABC):
@@ -33,15 +30,14 @@ class KindUi(ABC):
     def tab_type(self) -> type["ResultsTab"]: ...
 
     @abstractmethod
-    def report_pages(self, pair: EyePair[AnyView]) -> Sequence["Body"]: ...
+    def report_pages(self, pair: EyePair[AnyView]) -> Sequence["Body"]:
+        """It runs on a worker, so it works things out and makes no widget. Each body only draws."""
 
     def forms(self) -> Sequence[type["EntryForm"]]:
         """For typing a test in, or correcting one. The first is offered on an empty tab."""
         return ()
 
-    def population_tabs(
-        self, clinic: "Clinic", transfers: "Transfers"
-    ) -> Sequence["PopulationTab"]:
+    def population_tabs(self, workspace: "Workspace") -> Sequence["PopulationTab"]:
         """Tabs of the Population page that need more than a `Choice`."""
         return ()
 

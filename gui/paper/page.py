@@ -1,9 +1,9 @@
 """Writing on a PDF page: text that flows down a column, and figures as vectors."""
 
 import datetime as dt
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 import pyqtgraph as pg
 from PySide6.QtCore import (
@@ -15,14 +15,18 @@ from PySide6.QtCore import (
     QRectF,
     Qt,
 )
-from PySide6.QtGui import QColor, QPagedPaintDevice, QPainter, QPdfWriter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPdfWriter, QPen
 
 from engine import DISCLAIMER, __version__
 from engine.errors import SightcastError
 from engine.summary import day
+from engine.tasks import Task
 from gui.figures.base import Figure
 from gui.paper.sizes import Paper, page_size
 from gui.widgets.theme import PRINT, font
+
+if TYPE_CHECKING:
+    from PySide6.QtPrintSupport import QPrinter
 
 LEFT, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
@@ -113,10 +117,18 @@ class Body:
     notes: Sequence[str] = ()  # for the footer, in place of the priors
 
 
-@contextmanager
-def pages_on(device: QPagedPaintDevice) -> Iterator[Callable[[], Column]]:
-    """Yields a function that starts the next page. The device must be set to `RESOLUTION`."""
-    box = QRectF(0, 0, device.width(), device.height()) - QMarginsF(*[_MARGIN] * 4)
+# A document draws itself a step at a time, and at most one page in a step. It is given the
+# function that starts its next page.
+Document: TypeAlias = Callable[[Callable[[], Column]], Task[None]]
+
+
+def page_inside(painter: QPainter, width: float, height: float) -> Column:
+    """The part of a sheet of paper that lies within the margins."""
+    return Column(painter, QRectF(0, 0, width, height) - QMarginsF(*[_MARGIN] * 4))
+
+
+def draw_on(device: "QPdfWriter | QPrinter", document: Document) -> Task[None]:
+    device.setResolution(RESOLUTION)
     started = False
 
     def new_page() -> Column:
@@ -124,24 +136,52 @@ def pages_on(device: QPagedPaintDevice) -> Iterator[Callable[[], Column]]:
         if started:
             device.newPage()
         started = True
-        return Column(painter, box)
+        return page_inside(painter, device.width(), device.height())
 
-    with QPainter(device) as painter:
-        if not painter.isActive():
-            raise SightcastError("The printer did not accept the report.")
-        yield new_page
+    painter = QPainter()
+    if not painter.begin(device):
+        raise SightcastError("The printer did not accept the report.")
+    try:
+        yield from document(new_page)
+    finally:
+        taken = painter.end()
+    if not taken:
+        raise SightcastError("The printer did not take the whole report.")
 
 
-def as_pdf(paper: Paper | None, paint: Callable[[QPdfWriter], object]) -> bytes:
+def as_images(document: Document, paper: Paper | None, sharpness: float) -> Task[list[QImage]]:
+    """Draws the pages for a screen that has `sharpness` dots to each of its pixels."""
+    size, painter, images = page_size(paper).sizePixels(RESOLUTION), QPainter(), list[QImage]()
+
+    def new_page() -> Column:
+        if painter.isActive():
+            painter.end()
+        images.append(image := QImage(size * sharpness, QImage.Format.Format_RGB32))
+        image.setDevicePixelRatio(sharpness)
+        image.fill(Qt.GlobalColor.white)
+        painter.begin(image)
+        painter.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        )
+        return page_inside(painter, size.width(), size.height())
+
+    try:
+        yield from document(new_page)
+    finally:
+        if painter.isActive():
+            painter.end()
+    return images
+
+
+def as_pdf(document: Document, paper: Paper | None) -> Task[bytes]:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setPageSize(page_size(paper))
     writer.setPageMargins(QMarginsF())
-    writer.setResolution(RESOLUTION)
     writer.setTitle("Sightcast report")
     writer.setCreator(f"Sightcast {__version__}")
-    paint(writer)
+    yield from draw_on(writer, document)
     return bytes(buffer.data().data())
 
 

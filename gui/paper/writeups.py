@@ -2,30 +2,31 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtGui import QFontMetricsF, QPdfWriter
+from PySide6.QtGui import QFontMetricsF
 
-from engine.files import write_atomically
+from engine.tasks import Progress, Task
 from engine.writeups import Table, Writeup
 from gui.figures.plot_figure import PlotFigure
-from gui.paper.page import Column, as_pdf, footer, pages_on
+from gui.paper.page import Column, as_pdf, footer
 from gui.paper.sizes import Paper
 from gui.widgets.theme import PRINT, font
 
 _PLOT_HEIGHT = 190
+_DRAWING = Progress("Drawing", 0.0)
 
 
-def write_as_pdf(
-    title: str, subject: str, writeups: Sequence[Writeup], path: Path, paper: Paper | None = None
-) -> None:
-    def paint(pdf: QPdfWriter) -> None:
-        with pages_on(pdf) as new_page:
-            flow = _Flow(new_page, title, subject)
-            for writeup in writeups:
-                _writeup(flow, writeup)
+def writeups_pdf(
+    title: str, subject: str, writeups: Sequence[Writeup], paper: Paper | None = None
+) -> Task[bytes]:
+    """Each step draws one plot, or one row of a table."""
 
-    write_atomically(path, as_pdf(paper, paint))
+    def document(new_page: Callable[[], Column]) -> Task[None]:
+        flow = _Flow(new_page, title, subject)
+        for writeup in writeups:
+            yield from _writeup(flow, writeup)
+
+    return as_pdf(document, paper)
 
 
 class _Flow:
@@ -49,7 +50,7 @@ class _Flow:
         footer(page, [], f"Page {self._pages}")
 
 
-def _writeup(flow: _Flow, writeup: Writeup) -> None:
+def _writeup(flow: _Flow, writeup: Writeup) -> Task[None]:
     page = flow.room(330 if writeup.plots else 160)
     page.text(writeup.title, 15, bold=True, colour=PRINT.accent)
     for index, paragraph in enumerate(writeup.text):
@@ -65,14 +66,15 @@ def _writeup(flow: _Flow, writeup: Writeup) -> None:
             column.text(plot.title, 10, bold=True, one_line=True)
             figure = PlotFigure(text_size=9)
             column.figure(figure, partial(figure.draw_plot, plot, PRINT), _PLOT_HEIGHT)
+            yield _DRAWING
         page.below(*columns, gap=8)
     for table in writeup.tables:
         if table.shown and table.rows:
-            _table(flow, table)
+            yield from _table(flow, table)
     flow.room(0).take(10)
 
 
-def _table(flow: _Flow, table: Table) -> None:
+def _table(flow: _Flow, table: Table) -> Task[None]:
     headings = [heading.text for heading in table.shown.values()]
     metrics = QFontMetricsF(font(9, bold=True))
     widths = [
@@ -93,4 +95,5 @@ def _table(flow: _Flow, table: Table) -> None:
         if page is not headed:
             write(headed := page, headings, bold=True)
         write(page, cells)
+        yield _DRAWING
     flow.room(0).take(10)

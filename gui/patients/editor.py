@@ -1,13 +1,12 @@
-"""The edits that can be made to the open patient, each through its form."""
+"""The edits that can be made to the patient on screen, each through its form."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
-from engine.clinic.clinic import Clinic
-from engine.clinic.patients import editing
+from engine.clinic.patients import editing, merging
 from engine.clinic.patients.describing import event_in_words, step_in_words
 from engine.clinic.patients.erasing import consequences, erase_patient
 from engine.errors import SightcastError
@@ -22,100 +21,135 @@ from gui.patients.event_form import EventForm
 from gui.patients.merge_forms import MergeForm, UnmergeForm
 from gui.patients.patient_forms import EraseForm, ExclusionForm, PatientForm
 from gui.widgets.form import FormDialog
-from gui.widgets.messages import ConfirmForm, show_text
+from gui.widgets.messages import show_text
+from gui.work.workspace import Workspace
+
+T = TypeVar("T")
 
 
 class Editor(QObject):
-    """Each form is bound to the patient who was open when it appeared, and names them."""
+    """Each form is bound to the patient who was on screen when it appeared, and names them."""
 
-    edited = Signal(object)  # the key of the patient to show next, or None
+    edited = Signal()
+    added = Signal(int)  # a new patient's key
 
-    def __init__(self, clinic: Clinic, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._clinic, self._parent = clinic, parent
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace, self._clinic, self._engine = workspace, workspace.clinic, workspace.engine
+        self._parent = workspace.window
         self.patient: Patient | None = None
-        self.latest: dict[Kind, Measurement] = {}  # a new test starts from these settings
+        self.latest: dict[Kind, Measurement] = {}  # A new test starts from these tests' settings.
+
+    def turn_to(self, patient: Patient | None) -> None:
+        """With None, as while another patient is being opened, no edit can be started."""
+        if not (patient and self.patient and patient.key == self.patient.key):
+            self._engine.forget(self)
+        self.patient = patient
 
     def new_patient(self) -> None:
         def save(person: Person) -> None:
-            self.edited.emit(editing.add_patient(self._clinic, person).key)
+            add = partial(editing.add_patient, self._clinic, person)
+            self._engine.save(form, add, lambda patient: self.added.emit(patient.key))
 
-        PatientForm(self._parent, None, save).open()
+        form = PatientForm(self._parent, None, save)
+        form.open()
 
     def edit_patient(self) -> None:
         if patient := self.patient:
-            save = partial(editing.update_patient, self._clinic, patient)
-            self._open(PatientForm(self._parent, patient.person, save), patient.key)
+            update = partial(editing.update_patient, self._clinic, patient)
+            self._open(partial(PatientForm, self._parent, patient.person), update)
 
     def erase_patient(self) -> None:
-        if patient := self.patient:
+        if not (patient := self.patient):
+            return
+
+        def ask(warning: str) -> None:
             erase = partial(erase_patient, self._clinic, patient)
-            self._open(
-                EraseForm(self._parent, patient.person, consequences(self._clinic, patient), erase),
-                None,
+            form: EraseForm = EraseForm(
+                self._parent, patient.person, warning, lambda: self._engine.save(form, erase)
             )
+            self._show(form)
+
+        self._engine.read(self, partial(consequences, self._clinic, patient), ask)
 
     def merge(self) -> None:
         if patient := self.patient:
-            self._open(MergeForm(self._parent, self._clinic, patient), patient.key)
+            self._show(MergeForm(self._workspace, patient))
 
     def unmerge(self) -> None:
         if patient := self.patient:
-            self._open(UnmergeForm(self._parent, self._clinic, patient), patient.key)
+            self._engine.read(
+                self,
+                partial(merging.merged_into, self._clinic, patient.key),
+                lambda merged: self._show(UnmergeForm(self._workspace, patient, merged)),
+            )
 
     def add_test(self, kind: Kind, form_type: type[EntryForm]) -> None:
         if patient := self.patient:
-            save: Callable[[Measurement], None] = partial(
-                editing.add_test, self._clinic, patient.key
-            )
-            form = form_type(self._parent, _named(patient), save, like=self.latest.get(kind))
-            self._open(form, patient.key)
+            form = partial(form_type, self._parent, _named(patient), like=self.latest.get(kind))
+            self._open(form, partial(editing.add_test, self._clinic, patient.key))
 
     def correct_test(self, entry: Entry[Measurement]) -> None:
         if patient := self.patient:
-            save = partial(editing.correct_test, self._clinic, patient.key, entry)
             forms = ui_of(kind_named(entry.test.kind)).forms()
             if not (suited := [form for form in forms if form.suits(entry.test)]):
                 raise SightcastError(
                     "This test has no form. Import it again with the right values."
                 )
-            form = suited[0](self._parent, _named(patient), save, test=entry.test)
-            self._open(form, patient.key)
+            form = partial(suited[0], self._parent, _named(patient), test=entry.test)
+            self._open(form, partial(editing.correct_test, self._clinic, patient.key, entry))
 
     def toggle_test(self, entry: Entry[Measurement]) -> None:
         if not (patient := self.patient):
             return
         if entry.used:
-            save = partial(editing.exclude_test, self._clinic, patient.key, entry)
             subject = f"{_named(patient)}\n{_described(entry.test)}"
-            self._open(ExclusionForm(self._parent, subject, save), patient.key)
+            exclude = partial(editing.exclude_test, self._clinic, patient.key, entry)
+            self._open(partial(ExclusionForm, self._parent, subject), exclude)
         else:
-            editing.include_test(self._clinic, patient.key, entry)
-            self.edited.emit(patient.key)
+            include = partial(editing.include_test, self._clinic, patient.key, entry)
+            self._engine.write(self, include, self._tell)
 
     def add_event(self) -> None:
         if patient := self.patient:
             latest = next((test for kind, test in self.latest.items() if kind.follows_events), None)
             basis = str(latest.basis) if latest else "date"
-            save = partial(editing.add_event, self._clinic, patient.key)
-            self._open(EventForm(self._parent, _named(patient), basis, save), patient.key)
+            add = partial(editing.add_event, self._clinic, patient.key)
+            self._open(partial(EventForm, self._parent, _named(patient), basis), add)
 
     def remove_event(self, event: Event) -> None:
         if patient := self.patient:
             remove = partial(editing.remove_event, self._clinic, patient.key, event.key)
             text = f"{_named(patient)}\n{event.eye.label} · {event_in_words(event)}"
-            self._open(ConfirmForm(self._parent, "Remove this event?", text, remove), patient.key)
+            self._workspace.confirm("Remove this event?", text, remove, self._tell)
 
     def show_history(self, entry: Entry[Measurement]) -> None:
-        changes = editing.history_of(self._clinic, entry)
-        text = "\n\n".join(map(step_in_words, changes))
-        if source := next((c.version.source for c in changes if c.version), ""):
-            text += f"\n\nAs imported:\n{source}"
-        show_text(self._parent, "History of this test", _described(entry.test), text)
+        def history() -> str:
+            steps = editing.history_of(self._clinic, entry)
+            text = "\n\n".join(map(step_in_words, steps))
+            if source := next((step.version.source for step in steps if step.version), ""):
+                text += f"\n\nAs imported:\n{source}"
+            return text
 
-    def _open(self, form: FormDialog, patient_key: int | None) -> None:
-        form.accepted.connect(lambda: self.edited.emit(patient_key))
+        if self.patient:
+            show = partial(show_text, self._parent, "History of this test", _described(entry.test))
+            self._engine.read(self, history, show)
+
+    def _open(
+        self,
+        make_form: Callable[[Callable[[T], object]], FormDialog],
+        write: Callable[[T], object],
+    ) -> None:
+        """Opens a form whose value `write` then stores, on a worker."""
+        form: FormDialog = make_form(lambda value: self._engine.save(form, partial(write, value)))
+        self._show(form)
+
+    def _show(self, form: FormDialog) -> None:
+        form.accepted.connect(self.edited)
         form.open()
+
+    def _tell(self, _result: object) -> None:
+        self.edited.emit()
 
 
 def _named(patient: Patient) -> str:

@@ -1,26 +1,28 @@
 """Merging a duplicate into the open patient, and undoing it."""
 
 import datetime as dt
+from collections.abc import Sequence
+from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from engine.clinic.clinic import Clinic
 from engine.clinic.patients import merging
-from engine.clinic.results.views import list_patients
+from engine.clinic.results.views import Listing, list_patients
 from engine.errors import SightcastError
 from engine.records.patients import Patient
 from engine.summary import day, display_name, identifiers, in_words
 from gui.widgets.basics import ListTable, label
 from gui.widgets.form import FormDialog
+from gui.work.workspace import Workspace
 
 _MOST_LISTED = 50
 
 
 class MergeForm(FormDialog):
-    def __init__(self, parent: QWidget, clinic: Clinic, kept: Patient) -> None:
+    def __init__(self, workspace: Workspace, kept: Patient) -> None:
         who = " · ".join([display_name(kept.person), *identifiers(kept.person, dt.date.today())])
-        super().__init__(parent, "Merge a duplicate into this patient", who, "Merge", 660)
-        self._clinic, self._kept = clinic, kept
+        super().__init__(workspace.window, "Merge a duplicate into this patient", who, "Merge", 660)
+        self._clinic, self._engine, self._kept = workspace.clinic, workspace.engine, kept
         self._found: list[Patient] = []
         self.search = QLineEdit(placeholderText="Find the duplicate by name, ID or birth date")
         self.search.setAccessibleName("Find the duplicate")
@@ -50,10 +52,20 @@ class MergeForm(FormDialog):
             raise SightcastError("Choose the duplicate from the list.")
         if merging.differences(self._found[place], self._kept) and not self.despite.isChecked():
             raise SightcastError("Their details differ. Confirm that they are one person.")
-        merging.merge_patients(self._clinic, self._found[place], self._kept)
+        self._engine.forget(self)
+        merge = partial(merging.merge_patients, self._clinic, self._found[place], self._kept)
+        self._engine.save(self, merge)
 
     def _find(self, text: str) -> None:
-        listings = list_patients(self._clinic, text, _MOST_LISTED) if text.strip() else []
+        self.table.clearSelection()
+        if text.strip():
+            find = partial(list_patients, self._clinic, text, _MOST_LISTED)
+            self._engine.read(self, find, self._show_found)
+        else:
+            self._engine.forget(self)
+            self._show_found([])
+
+    def _show_found(self, listings: Sequence[Listing]) -> None:
         self._found = [one.patient for one in listings if one.patient.key != self._kept.key]
         self.table.set_rows(
             [
@@ -71,14 +83,16 @@ class MergeForm(FormDialog):
 
 
 class UnmergeForm(FormDialog):
-    def __init__(self, parent: QWidget, clinic: Clinic, kept: Patient) -> None:
+    def __init__(self, workspace: Workspace, kept: Patient, merged: Sequence[Patient]) -> None:
         advice = "What came from the duplicate, or under its ID, goes back to it."
-        super().__init__(parent, f"Undo a merge into {display_name(kept.person)}", advice, "Undo")
-        self._clinic, self._kept = clinic, kept
-        self._merged = {one.person.patient_id: one for one in merging.merged_into(clinic, kept.key)}
+        super().__init__(
+            workspace.window, f"Undo a merge into {display_name(kept.person)}", advice, "Undo"
+        )
+        self._clinic, self._engine, self._kept = workspace.clinic, workspace.engine, kept
+        self._merged = {one.person.patient_id: one for one in merged}
         names = {i: f"{display_name(one.person)} · ID {i}" for i, one in self._merged.items()}
         self.add_choice("patient", names, next(iter(names), ""), title="Duplicate")
 
     def save(self) -> None:
         duplicate = self._merged.get(self.values()["patient"], self._kept)
-        merging.undo_merge(self._clinic, duplicate, self._kept)
+        self._engine.save(self, partial(merging.undo_merge, self._clinic, duplicate, self._kept))

@@ -4,40 +4,39 @@ import datetime as dt
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
-from engine.clinic.clinic import Clinic
-from engine.clinic.patients.reviewing import ReviewState, review_state_of
-from engine.clinic.results.views import ChartView, events_of, get_patient, linked_charts, view_chart
+from engine.clinic.patients.reviewing import ReviewState
+from engine.clinic.results.views import ChartView
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS
 from engine.kinds.view import Viewpoint
-from engine.records.charts import ChartKey
-from engine.records.patients import Patient
 from engine.summary import Concern, display_name, identifiers
 from gui.kinds.registry import KIND_UIS
 from gui.kinds.shared.results_tab import ResultsTab
+from gui.kinds.shared.working_out import worked_out_chart
 from gui.patients.editor import Editor
+from gui.patients.findings import SeenSeries, hides_its_finding, is_finding
+from gui.patients.record import PatientRecord
 from gui.patients.record_tab import RecordTab
 from gui.patients.review_bar import ReviewBar
 from gui.widgets.basics import STRETCH, OneLine, button, column, frame, label, row
 from gui.widgets.marks import paint_mark
-from gui.widgets.theme import Theme
+from gui.work.workspace import Workspace
 
 
 class PatientPage(QWidget):
     report_requested = Signal()
 
-    def __init__(
-        self, clinic: Clinic, theme: Theme, editor: Editor, load: Callable[[], object]
-    ) -> None:
+    def __init__(self, workspace: Workspace, editor: Editor, load: Callable[[], object]) -> None:
         super().__init__()
-        self._clinic, self._theme, self._editor = clinic, theme, editor
-        self.patient: Patient | None = None
-        self.review_state = ReviewState()
-        self._shown: object = None
+        self._workspace, self._engine, self._editor = workspace, workspace.engine, editor
+        self._theme = theme = workspace.theme
+        self._shown: PatientRecord | None = None  # None from the moment that a patient is left
+        self._seen = SeenSeries()
+        self._brought_into_view: object = None  # the finding that marking last turned to
         self.name = OneLine(20, bold=True)
         self.identity = OneLine()
         self._diagnosis = OneLine(role="muted")
@@ -56,6 +55,11 @@ class PatientPage(QWidget):
         banner = row(who, add, edit, self._report, margins=(16, 8, 14, 9))
         banner.setStretch(0, 1)
         self.tabs = QTabWidget()
+        # A tab that is passed through while the page is filled is never painted, and is not seen.
+        self._once_settled = QTimer(self, singleShot=True, interval=0)
+        self._once_settled.timeout.connect(self._note_what_is_seen)
+        self.tabs.currentChanged.connect(lambda: self._once_settled.start())
+        self._edits = QMenu(self)
         self.results: dict[Kind, ResultsTab] = {}
         for ui in KIND_UIS:
             type_in = partial(editor.add_test, ui.kind, ui.forms()[0]) if ui.forms() else None
@@ -63,9 +67,11 @@ class PatientPage(QWidget):
         for kind, tab in self.results.items():
             self.tabs.addTab(tab, kind.label)
             tab.edits_requested.connect(self._offer_edits)
+            tab.viewpoint_changed.connect(partial(self._look_again, tab))
+            tab.drawn.connect(self._once_settled.start)
         self.record = RecordTab(editor, theme)
         self.tabs.addTab(self.record, "Record")
-        self.review = ReviewBar(clinic)
+        self.review = ReviewBar(workspace, self._show_unseen_finding)
         self.tabs.setCornerWidget(self.review)
         self.setFocusProxy(self.tabs)
         self.setLayout(column(frame("banner", banner), self.tabs, spacing=2))
@@ -77,33 +83,43 @@ class PatientPage(QWidget):
 
     @property
     def charts(self) -> dict[Kind, ChartView]:
-        """As each tab shows its own."""
+        """Each is seen from the viewpoint that its tab shows."""
         return {kind: tab.chart for kind, tab in self.results.items() if tab.chart}
+
+    @property
+    def review_state(self) -> ReviewState:
+        return self._shown.review_state if self._shown else ReviewState()
+
+    @property
+    def viewpoints(self) -> dict[Kind, Viewpoint]:
+        return {kind: tab.viewpoint for kind, tab in self.results.items()}
 
     @property
     def report_viewpoints(self) -> dict[Kind, Viewpoint]:
         return {kind: tab.report_viewpoint for kind, tab in self.results.items()}
 
-    def show_patient(self, key: int | None) -> None:
-        """Everything is read before anything is drawn, so the page never mixes two patients."""
-        patient = get_patient(self._clinic, key) if key else None
-        views = [view_chart(self._clinic, ChartKey(key, one.name)) for one in KINDS] if key else []
-        events = events_of(self._clinic, key) if key else []
-        self.review_state = review_state_of(self._clinic, key) if key else ReviewState()
-        is_another = not (patient and self.patient and patient.key == self.patient.key)
-        self.patient = self._editor.patient = patient
-        found = {view.kind: view for view in linked_charts([view for view in views if view])}
-        self.review.show_review_state(
-            patient.key if patient else None, found.values(), self.review_state
-        )
-        shown = (patient, events, self.review_state, [chart.signature for chart in found.values()])
-        unchanged, self._shown = shown == self._shown, shown
-        if unchanged:
+    def leave_patient(self) -> None:
+        """Their picture stays until the next is drawn, but nothing can be done to them."""
+        self._shown, self._seen, self._brought_into_view = None, SeenSeries(), None
+        self._editor.turn_to(None)
+        self.review.show_record(None)
+        self._edits.close()
+        for tab in self.results.values():
+            self._engine.forget(tab)
+            tab.prepare(None, same_patient=False)
+
+    def show_record(self, record: PatientRecord) -> None:
+        """Call `leave_patient` first if it is another patient's."""
+        before, self._shown = self._shown, record
+        patient, found = record.patient, record.charts
+        self._editor.turn_to(patient)
+        self.review.show_record(record)
+        if before and before.signature == record.signature:
             return
+        self._edits.close()
         for kind, tab in self.results.items():
-            tab.show_chart(found.get(kind))
-        if patient is None:
-            return
+            self._engine.forget(tab)
+            tab.show_chart(found.get(kind), same_patient=before is not None)
         self._editor.latest = {
             kind: chart.pairs[0].present[0].series.entries[-1].test for kind, chart in found.items()
         }
@@ -114,20 +130,53 @@ class PatientPage(QWidget):
         self._diagnosis.show_text(patient.person.diagnosis)
         self._simulated.setVisible(patient.simulated)
         self._report.setEnabled(bool(self.charts))
-        self.record.show_record(patient, self.charts.values(), events, self.review_state)
+        self.record.show_record(patient, found.values(), record.events, self.review_state)
         self._mark_tabs()
-        if is_another:
+        if before is None:
             kind = max(self.charts, key=self._concern, default=KINDS[0])
             self.tabs.setCurrentWidget(self.results[kind])
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self._leave_room_for_tabs()
 
+    def showEvent(self, _event: QShowEvent) -> None:
+        self._once_settled.start()
+
+    def _look_again(self, tab: ResultsTab) -> None:
+        if self._shown and tab.chart:
+            work_out = partial(worked_out_chart, tab.chart, tab.viewpoint)
+            self._engine.read(tab, work_out, tab.show_from_new_viewpoint)
+
+    def _note_what_is_seen(self) -> None:
+        tab = self.tabs.currentWidget()
+        if not (self._shown and isinstance(tab, ResultsTab) and tab.isVisible() and tab.pair):
+            return
+        turned_to = (tab.kind, tab.pair.key) == self._brought_into_view and tab.follows_controls
+        if turned_to or not hides_its_finding(tab.pair):
+            self._seen.add(tab.kind, tab.pair)
+
+    def _show_unseen_finding(self) -> bool:
+        """Returns false if every finding that would be signed for has been on screen."""
+        self._note_what_is_seen()
+        unseen = self._seen.unseen(self.charts.values(), self.review_state.unreviewed)
+        findings = [(kind, pair) for kind, pair in unseen if is_finding(pair)]
+        if self.stale or not findings:  # Marking is refused anyway while a result is stale.
+            return False
+        kind, pair = findings[0]
+        self._brought_into_view = (kind, pair.key)
+        self.tabs.setCurrentWidget(self.results[kind])
+        self.results[kind].show_pair(pair)
+        again = "to see the next finding" if len(findings) > 1 else "to mark the patient reviewed"
+        self._workspace.say(
+            f"Not marked yet: you had not seen this finding. Press Ctrl+Enter again {again}"
+        )
+        return True
+
     def _concern(self, kind: Kind) -> Concern:
         return self.charts[kind].pairs[0].concern if kind in self.charts else Concern.NONE
 
     def _mark_tabs(self) -> None:
-        """So that a finding on a tab that is not open is still seen."""
+        """Marks each tab that holds a finding, so that it is noticed while another is open."""
         for index, kind in enumerate(self.results):
             icon = QIcon()
             if (concern := self._concern(kind)) >= Concern.WATCH:
@@ -145,12 +194,11 @@ class PatientPage(QWidget):
 
     def _offer_edits(self, test_key: int, position: QPoint) -> None:
         entry = next(entry for entry in self.record.entries if entry.key == test_key)
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._edits.clear()
         for text, edit in (
             ("Exclude this test…" if entry.used else "Use this test again", Editor.toggle_test),
             ("Correct…", Editor.correct_test),
             ("History", Editor.show_history),
         ):
-            menu.addAction(text, partial(edit, self._editor, entry))
-        menu.popup(position)
+            self._edits.addAction(text, partial(edit, self._editor, entry))
+        self._edits.popup(position)

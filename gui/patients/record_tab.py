@@ -134,6 +134,6 @@ def _cells(entry: Entry[Measurement], new: bool) -> list[str]:
         test.task_in_words,
         test.value_in_words,
         test.details_in_words,
-        "New · " * new + status_of(entry),
+        f"New · {status_of(entry)}" if new else status_of(entry),
     ]
     return [test.time_in_words, test.eye, *words]

@@ -1,28 +1,27 @@
 """The Patients section: the list at the side, and the worklist or one patient beside it."""
 
-from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.clinic.clinic import Clinic
+from engine.clinic.outbound.saving import save_audited
 from engine.clinic.patients.editing import original_of
 from engine.errors import UnreachableError
+from engine.records.acts import Act
 from engine.records.patients import Patient
 from gui.intake.intake import Intake
 from gui.patients.editor import Editor
 from gui.patients.patient_list import PatientList
+from gui.patients.record import PatientRecord, read_record
 from gui.patients.worklist.page import WorklistPage
 from gui.report.report_actions import ReportActions
-from gui.widgets.basics import button, column, holder, row
+from gui.widgets.basics import button, column, holder, label, row
 from gui.widgets.empty_state import empty_state
-from gui.widgets.theme import Theme
-from gui.work.engine_thread import EngineThread
-from gui.work.transfers import Transfers
+from gui.work.workspace import Workspace
 
 if TYPE_CHECKING:
     from gui.patients.page import PatientPage
@@ -32,25 +31,27 @@ _WELCOME = (
     "Humphrey XML or Octopus exports. You see what is in them before it is stored.\n\n"
     "To look around first, run “sightcast demo”."
 )
+_LINGER_MS = 200  # how long the last page stays while the next is read, which avoids a flicker
+_REFRESH_MS = 300  # A run of analyses would otherwise reload the lists hundreds of times a second.
 
 
 class PatientsSection(QStackedWidget):
-    wanted = Signal()  # something here should come into view
+    wanted = Signal()  # Something here should come into view.
     viewed = Signal(int)  # a patient's key
     patient_changed = Signal()
 
-    def __init__(
-        self, clinic: Clinic, theme: Theme, engine: EngineThread, transfers: Transfers
-    ) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._clinic, self._theme, self._engine, self._transfers = clinic, theme, engine, transfers
-        self.patient: Patient | None = None
+        self._workspace, self._clinic, self._engine = workspace, workspace.clinic, workspace.engine
+        self.open_key: int | None = None  # the patient who is on screen, or on their way there
+        self.patient: Patient | None = None  # None until they are on screen
         self.additions: list[QAction] = []  # for the page's Add button
         self._from_worklist = False  # which list "next" runs through
-        self.editor, self.intake = Editor(clinic, self), Intake(clinic, transfers, self)
-        self.reports = ReportActions(clinic, engine, transfers, self)
-        self.list = PatientList(clinic, theme)
-        self.worklist = WorklistPage(clinic, theme, self.intake, self.reports.export)
+        self._record_outdated = self._clinic_is_empty = False
+        self.editor, self.intake = Editor(workspace), Intake(workspace)
+        self.reports = ReportActions(workspace)
+        self.list = PatientList(workspace)
+        self.worklist = WorklistPage(workspace, self.intake, self.reports.export)
         load, create = self.intake.choose_files, self.editor.new_patient
         self._home = button("Worklist", self.show_worklist, "home")
         self._home.setCheckable(True)
@@ -63,37 +64,37 @@ class PatientsSection(QStackedWidget):
             button("New patient…", create),
             with_logo=True,
         )
-        self.addWidget(self._welcome)
-        self.addWidget(self.worklist)
-        # A run of analyses would otherwise reload the lists hundreds of times a second.
-        self.list_refresh = QTimer(self, singleShot=True, interval=300)
-        self.list_refresh.timeout.connect(self._refresh_lists)
+        self._opening = label("Opening…", role="muted")
+        self._opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for widget in (self.worklist, self._welcome, self._opening):
+            self.addWidget(widget)
+        self._linger = QTimer(self, singleShot=True, interval=_LINGER_MS)
+        self._linger.timeout.connect(lambda: self.setCurrentWidget(self._opening))
+        self._list_refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS)
+        self._list_refresh.timeout.connect(self._refresh_lists)
         self.list.chosen.connect(self.open_patient)
         self.worklist.chosen.connect(lambda key: self.open_patient(key, from_worklist=True))
+        self.worklist.ended.connect(self.show_worklist)
         self.worklist.counted.connect(self._show_counts)
         self.editor.edited.connect(self._after_edit)
-        self.intake.imported.connect(lambda key: self._after_edit(key or self.open_key))
+        self.editor.added.connect(self._after_arrival)
+        self.intake.imported.connect(self._after_arrival)
         self.intake.questions_waiting.connect(lambda: self.show_worklist(tab=1))
-        engine.chart_updated.connect(self._chart_updated)
+        workspace.analyser.chart_updated.connect(self._chart_updated)
 
     @cached_property
     def page(self) -> "PatientPage":
-        """Built once the window is up, since its plots take a while to load."""
+        """It is built once the window is up, since its plots take a while to load."""
         from gui.patients.page import PatientPage
 
-        page = PatientPage(self._clinic, self._theme, self.editor, self.intake.choose_files)
+        page = PatientPage(self._workspace, self.editor, self.intake.choose_files)
         page.add_menu.addActions(self.additions)
         page.report_requested.connect(self.preview_report)
-        page.review.said.connect(self._transfers.finished)
-        page.review.changed.connect(lambda: self._after_edit(self.open_key))
-        page.record.copy_requested.connect(lambda n: self.reports.save_copy(self.open_key or 0, n))
+        page.review.changed.connect(self._after_edit)
+        page.record.copy_requested.connect(self._save_report_copy)
         page.record.original_requested.connect(self._save_original)
         self.addWidget(page)
         return page
-
-    @property
-    def open_key(self) -> int | None:
-        return self.patient.key if self.patient else None
 
     def show_worklist(self, tab: int = 0) -> None:
         self.worklist.tabs.setCurrentIndex(tab)
@@ -102,20 +103,27 @@ class PatientsSection(QStackedWidget):
         (self.worklist.inbox if tab else self.worklist).setFocus()
 
     def open_patient(self, key: int | None, *, from_worklist: bool = False) -> None:
+        """From this call until the patient is drawn, nobody can be edited or signed for."""
         self._from_worklist = from_worklist
         self.wanted.emit()
-        self._show(key)
-        self._engine.focus(self.open_key)
-        if from_worklist:
-            self.page.setFocus()
+        if key != self.open_key:
+            self._leave_patient(key)
+        if key:
+            self._read_record(key)
+        else:
+            self._engine.forget(self)
+            self._linger.stop()
+            self._show_home()
+        self._home.setChecked(not key)
+        self._workspace.analyser.focus(key)
 
     def step(self, by: int) -> None:
-        if not self.patient:
+        if not self.open_key:
             self.worklist.open_current()
-        elif not self._from_worklist:
+        elif self._from_worklist:
+            self.worklist.step(by)
+        else:
             self.list.step(by)
-        elif not self.worklist.step(self.open_key, by):
-            self.show_worklist()
 
     def start_search(self) -> None:
         self.wanted.emit()
@@ -133,66 +141,112 @@ class PatientsSection(QStackedWidget):
     def reload(self) -> None:
         self._chart_updated(self.open_key or 0)
 
-    def _show(self, key: int | None) -> None:
-        before = self.open_key
-        if key or before:
-            try:
-                self.page.show_patient(key)
-            except Exception:
-                self.page.show_patient(None)  # rather nobody than half of the last patient
-                self._settle(before)
-                raise
-        self._settle(before)
-
-    def _settle(self, before: int | None) -> None:
-        self.patient = self.editor.patient
+    def _leave_patient(self, next_key: int | None) -> None:
         if self.patient:
-            self.setCurrentWidget(self.page)
-        elif before:
-            self.setCurrentWidget(self.worklist)
-        if self.patient and self.patient.key != before:
-            self.viewed.emit(self.patient.key)
-        self.list.select(self.open_key)
-        self._home.setChecked(not self.patient)
+            self.page.leave_patient()
+        self.open_key, self.patient = next_key, None
+        self.list.select(next_key)
+        if not self._linger.isActive():
+            self._linger.start()
         self.patient_changed.emit()
 
+    def _read_record(self, key: int) -> None:
+        self._record_outdated = False
+        read = partial(read_record, self._clinic, key, self.page.viewpoints)
+        self._engine.read(self, read, self._show_record, self._fail_to_show)
+
+    def _show_record(self, record: PatientRecord | None) -> None:
+        if record is None:
+            self._close_patient()
+            return
+        try:
+            self.page.show_record(record)
+        except Exception:
+            self.page.leave_patient()
+            self._close_patient()  # Nobody is better than half of the last patient.
+            raise
+        arrived, self.patient = self.patient is None, record.patient
+        self._linger.stop()
+        self.setCurrentWidget(self.page)
+        if arrived:
+            self.viewed.emit(record.patient.key)
+            if self._from_worklist:
+                self.page.setFocus()
+        self.patient_changed.emit()
+        if self._record_outdated:
+            self._read_record(record.patient.key)
+
+    def _fail_to_show(self, error: Exception) -> None:
+        """A patient who is on screen stays while the clinic is out of reach, as the window says."""
+        if not (self.patient and isinstance(error, UnreachableError)):
+            self._close_patient()
+            self._engine.failed.emit(error)
+
+    def _close_patient(self) -> None:
+        self._leave_patient(None)
+        self._linger.stop()
+        self._home.setChecked(True)
+        self._show_home()
+
+    def _show_home(self) -> None:
+        self.setCurrentWidget(self._welcome if self._clinic_is_empty else self.worklist)
+
+    def _save_report_copy(self, number: int) -> None:
+        if self.patient:
+            self.reports.save_copy(self.patient.key, number)
+
     def _save_original(self, test_key: int) -> None:
-        content, suffix = original_of(self._clinic, test_key)
-        patient_key = self.open_key
+        if not (patient := self.patient):
+            return
 
-        def write(path: Path) -> None:
-            self._transfers.note_export(f"the original of test {test_key}", patient_key)
-            self._transfers.write(path, content)
+        def ask_where(content: bytes, suffix: str) -> None:
+            def write(path: Path) -> None:
+                act = Act.EXPORT_ORIGINAL
+                save_audited(self._clinic, path, content, act, patient.key, test=test_key)
 
-        self._transfers.ask_where("Save the original", "original", suffix, write)
+            self._workspace.save_as("Save the original", "original", suffix, write)
 
-    def _after_edit(self, key: int | None) -> None:
+        # The editor drops its answers when another patient is opened.
+        original = partial(original_of, self._clinic, test_key)
+        self._engine.read(self.editor, original, lambda found: ask_where(*found))
+
+    def _after_edit(self) -> None:
+        if self.open_key:
+            self._read_record(self.open_key)
+            self._workspace.analyser.focus(self.open_key)
+        self._reload_lists()
+
+    def _after_arrival(self, key: int | None) -> None:
+        """Opens the one patient who was added or imported, if there was just one."""
+        key = key or self.open_key
         self.open_patient(key, from_worklist=self._from_worklist and key == self.open_key)
         self._reload_lists()
 
-    def _show_counts(self, patients: int, files: int) -> None:
+    def _show_counts(self, everyone: int, to_review: int, files: int) -> None:
         inbox = f", {files:,} in inbox" if files else ""
-        self._home.setText(f"Worklist  ·  {patients:,} to review{inbox}")
-        if not self.patient:
-            empty = not (patients or files or self.list.model.rows or self.list.search.text())
-            was_empty = self.currentWidget() is self._welcome
-            self.setCurrentWidget(self._welcome if empty else self.worklist)
-            if was_empty and not empty:
+        self._home.setText(f"Worklist  ·  {to_review:,} to review{inbox}")
+        was_empty, self._clinic_is_empty = self._clinic_is_empty, not (everyone or files)
+        if not self.open_key:
+            self._show_home()
+            if was_empty and not self._clinic_is_empty:
                 self.worklist.setFocus()
 
     def _chart_updated(self, patient_key: int) -> None:
-        if not self._engine.isRunning():
-            return
+        """A read under way is left to finish, or a stream of changes could starve the page."""
         if patient_key == self.open_key:
-            with suppress(UnreachableError):
-                self._show(patient_key)
-        if not self.list_refresh.isActive():
-            self.list_refresh.start()
+            if self._engine.is_reading(self):
+                self._record_outdated = True
+            else:
+                self._read_record(patient_key)
+        if not self._list_refresh.isActive():
+            self._list_refresh.start()
 
     def _reload_lists(self) -> None:
         self.list.reload()
         self.worklist.reload()
 
     def _refresh_lists(self) -> None:
-        with suppress(UnreachableError):  # the engine reports it, and tries again
+        if any(self._engine.is_reading(one.model) for one in (self.list, self.worklist)):
+            self._list_refresh.start()
+        else:
             self._reload_lists()

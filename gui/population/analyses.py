@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from engine.clinic.clinic import Clinic
 from engine.clinic.population import examining
 from engine.clinic.population.fitting import work_of
 from engine.inference.priors import Prior
@@ -20,9 +19,7 @@ from gui.kinds.shared.population_tab import PopulationTab
 from gui.population.library_list import LibraryList
 from gui.population.source import CohortSource
 from gui.widgets.basics import STRETCH, column, combo, label, row
-from gui.widgets.theme import Theme
-from gui.work.engine_thread import EngineThread
-from gui.work.transfers import Transfers
+from gui.work.workspace import Workspace
 from gui.work.writeup_view import JobStrip, WriteupView
 
 _MOST_KEPT = 20  # write-ups, so that going back to a tab does not work it out again
@@ -67,33 +64,26 @@ class _AnalysisTab(PopulationTab):
 class Analyses(QWidget):
     prior_added = Signal(object)
 
-    def __init__(
-        self,
-        clinic: Clinic,
-        theme: Theme,
-        engine: EngineThread,
-        transfers: Transfers,
-        library: LibraryList,
-    ) -> None:
+    def __init__(self, workspace: Workspace, library: LibraryList) -> None:
         super().__init__()
         self._library = library
         self._found: dict[object, Writeup] = {}
         self._asked: object = None
-        self.source = CohortSource(clinic, transfers)
+        self.source = CohortSource(workspace)
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self._tabs_of: dict[Kind, list[PopulationTab]] = {
             kind: [
                 _FitTab(),
                 *map(_AnalysisTab, work_of(kind).analyses.values()),
-                *ui_of(kind).population_tabs(clinic, transfers),
+                *ui_of(kind).population_tabs(workspace),
             ]
             for kind in KINDS
             if kind.population
         }
         self._every_tab = [tab for own in self._tabs_of.values() for tab in own]
-        self.strip = JobStrip(engine)
+        self.strip = JobStrip(workspace.engine)
         self.strip.setContentsMargins(14, 8, 14, 0)
-        self.view = WriteupView(theme)
+        self.view = WriteupView(workspace.theme)
         top = row(self.tabs, STRETCH, self.source, margins=(14, 2, 14, 0))
         self.setLayout(column(top, *self._every_tab, self.strip, self.view, spacing=0))
         self.tabs.currentChanged.connect(self.refresh)
@@ -111,6 +101,9 @@ class Analyses(QWidget):
             tab.offer([entry.prior for entry in self._library.entries])
 
     def refresh(self) -> None:
+        if not self._library.entries:
+            return
+        self.source.look_for_changes()
         prior = self._library.chosen.prior
         self.source.kind = kind_named(prior.kind)
         self._name_tabs([tab.title for tab in self._tabs_of[self.source.kind]])

@@ -48,7 +48,8 @@ class SwitchForm(FormDialog):
         super().__init__(parent, f"Switch to “{prior.name}”?", subject, action, width=760)
         self._switch = switch
         finding, *method = backtest.writeup.text
-        self.add_below(label(finding, bold=True, wrap=True, role="error" * backtest.clearly_worse))
+        role = "error" if backtest.clearly_worse else ""
+        self.add_below(label(finding, bold=True, wrap=True, role=role))
         for table in backtest.writeup.tables:
             widget = ListTable([heading.text for heading in table.shown.values()])
             widget.set_rows(table.cells)

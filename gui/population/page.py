@@ -1,5 +1,6 @@
 """The Population page: the library beside the chosen prior, and what can be done with it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from engine.clinic.clinic import Clinic
 from engine.clinic.population import examining, library
 from engine.clinic.population.fitting import fit_and_keep
 from engine.errors import SightcastError
@@ -16,16 +16,14 @@ from engine.inference.priors import Prior, load_prior, save_prior
 from engine.kinds.interface import Kind
 from engine.kinds.population import Backtest, Eyes, Inquiry, PriorRequest
 from engine.kinds.registry import kind_named
-from engine.tasks import Task, then
+from engine.tasks import Task, at_once, then
 from engine.writeups import Writeup
 from gui.population.analyses import Analyses
 from gui.population.forms import FitForm, SwitchForm
 from gui.population.library_list import LibraryList
 from gui.widgets.basics import OneLine, button, column, frame, holder, label, row
-from gui.widgets.messages import ConfirmForm
-from gui.widgets.theme import Theme
-from gui.work.engine_thread import EngineThread
-from gui.work.transfers import Transfers
+from gui.work.exports import save_first_table, save_writeups
+from gui.work.workspace import Workspace
 from gui.work.writeup_view import JobStrip
 
 
@@ -34,16 +32,15 @@ class PopulationPage(QWidget):
 
     prior_switched = Signal()
 
-    def __init__(
-        self, clinic: Clinic, theme: Theme, engine: EngineThread, transfers: Transfers
-    ) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._clinic, self._transfers = clinic, transfers
-        self.library = LibraryList(theme)
-        self.analyses = Analyses(clinic, theme, engine, transfers, self.library)
-        self.fitting = JobStrip(engine)
+        self._workspace, self._clinic = workspace, workspace.clinic
+        self._wanted: str | None = None  # the ID of the prior to show once the library is read
+        self.library = LibraryList(workspace.theme)
+        self.analyses = Analyses(workspace, self.library)
+        self.fitting = JobStrip(workspace.engine)
         self.fit_button = button("Fit new…", self._ask_to_fit)
-        load = partial(transfers.ask_which, "Import a prior", "Priors (*.h5)", self._import)
+        load = partial(workspace.files.ask_which, "Import a prior", "Priors (*.h5)", self._import)
         actions = row(button("Import…", load), self.fit_button)
         heading = label("Library of priors", 12, role="muted")
         self.sidebar = holder(column(heading, self.library, self.fitting, actions))
@@ -64,15 +61,24 @@ class PopulationPage(QWidget):
         self.library.currentRowChanged.connect(self._show_prior)
         self.analyses.prior_added.connect(self.reload)
         self.analyses.source.kind_needed.connect(self._turn_to)
+        self.setEnabled(False)  # until the library has been read
 
     def showEvent(self, _event: QShowEvent) -> None:
         self.reload()
 
     def reload(self, prior: Prior | None = None) -> None:
+        engine = self._workspace.engine
+        self._wanted = prior.id if prior else self._wanted
+        entries = partial(library.entries, self._clinic)
+        engine.read(self, entries, self._show_library, engine.fail_unless_unreachable)
+
+    def _show_library(self, entries: Sequence[library.LibraryEntry]) -> None:
         before = [item.prior.id for item in self.library.entries]
-        self.library.show_entries(library.entries(self._clinic), prior.id if prior else None)
-        if before != [item.prior.id for item in self.library.entries]:
+        self.library.show_entries(entries, self._wanted)
+        self._wanted = None
+        if before != [item.prior.id for item in entries]:
             self.analyses.offer_priors()
+        self.setEnabled(True)
         self._show_prior()
 
     def _show_prior(self) -> None:
@@ -87,7 +93,8 @@ class PopulationPage(QWidget):
 
     def _turn_to(self, kind: Kind) -> None:
         own = (item for item in self.library.entries if item.prior.kind == kind.name)
-        self.reload(max(own, key=lambda item: item.active).prior)
+        self._wanted = max(own, key=lambda item: item.active).prior.id
+        self._show_library(self.library.entries)
 
     def _require_idle(self) -> None:
         if self.fitting.busy:
@@ -111,39 +118,42 @@ class PopulationPage(QWidget):
     def _backtest(self) -> None:
         item = self.library.chosen
 
-        def switch() -> None:
-            library.activate(self._clinic, item.prior)
+        def switched(_: object) -> None:
             self.reload()
             self.prior_switched.emit()
 
         def ask(found: Backtest) -> None:
-            SwitchForm(self, item.prior, found, switch).open()
+            switch = partial(library.activate, self._clinic, item.prior)
+            form: SwitchForm = SwitchForm(
+                self, item.prior, found, lambda: self._workspace.engine.save(form, switch, switched)
+            )
+            form.open()
 
         self._require_idle()
         self.fitting.start(examining.backtest_switch(self._clinic, item), ask)
 
     def _import(self, path: Path) -> None:
-        prior = load_prior(path)
-        library.keep(self._clinic, prior)
-        self.reload(prior)
+        def keep() -> Prior:
+            library.keep(self._clinic, prior := load_prior(path))
+            return prior
+
+        self._workspace.run("Importing the prior", at_once(keep), self.reload)
 
     def _export(self) -> None:
         prior = self.library.chosen.prior
-        self._transfers.ask_where(
-            "Export prior", "prior", "h5", lambda path: save_prior(path, prior)
-        )
+        self._workspace.save_as("Export prior", "prior", "h5", lambda path: save_prior(path, prior))
 
     def _ask_to_remove(self) -> None:
         item = self.library.chosen
-
-        def remove() -> None:
-            library.remove(self._clinic, item)
-            self.reload()
-
-        ConfirmForm(self, f"Remove “{item.prior.name}”?", "This cannot be undone.", remove).open()
+        self._workspace.confirm(
+            f"Remove “{item.prior.name}”?",
+            "This cannot be undone.",
+            partial(library.remove, self._clinic, item),
+            lambda _: self.reload(),
+        )
 
     def _export_table(self) -> None:
-        self._transfers.save_table(self.analyses.view.writeup)
+        save_first_table(self._workspace, "population", self.analyses.view.writeup)
 
     def _save_tab(self) -> None:
         if writeup := self.analyses.view.writeup:
@@ -155,10 +165,10 @@ class PopulationPage(QWidget):
         task = then(
             source.eyes(), lambda eyes: examining.every_writeup(kind, Inquiry(prior, eyes, known))
         )
-        self._transfers.run("Preparing the report", task, self._save)
+        self._workspace.prepare("Preparing the report", task, self._save)
 
     def _save(self, writeups: list[Writeup]) -> None:
         subject = examining.report_subject(
             self.library.chosen.prior, self.analyses.source.description
         )
-        self._transfers.save_writeups("population", "Population report", subject, writeups)
+        save_writeups(self._workspace, "population", "Population report", subject, writeups)

@@ -19,9 +19,10 @@ from engine.measurements import Everyone
 from engine.reading.answers import Answers
 from engine.reading.table import read_bytes
 from engine.tasks import Task, at_once
-from gui.intake.question_form import form_for
+from gui.intake.question_form import ask_about_file
 from gui.widgets.basics import combo, label, row
-from gui.work.transfers import TABLES, Transfers
+from gui.work.file_chooser import TABLES
+from gui.work.workspace import Workspace
 
 _CLINIC, _SIMULATED, _CHOOSE = "clinic", "simulated", "choose"
 
@@ -30,16 +31,17 @@ class CohortSource(QWidget):
     changed = Signal()
     kind_needed = Signal(object)  # that of a file which has just been chosen
 
-    def __init__(self, clinic: Clinic, transfers: Transfers) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._clinic, self._transfers = clinic, transfers
+        self._workspace, self._clinic = workspace, workspace.clinic
         self.kind = KINDS[0]
         self._loaded: tuple[object, Everyone] | None = None
-        self._patterns: dict[object, list[str]] = {}  # by origin
+        self._stamps: dict[str, int | None] = {}  # by source
+        self._patterns: dict[object, list[str]] = {}  # by source and kind
         self._answers: dict[str, Answers] = {}  # by file
         self.source, self.pattern = combo("Eyes"), combo("Pattern")
-        if demo.is_demo(clinic):
-            self.source.addItem("A simulated cohort", _SIMULATED)
+        is_demo = partial(demo.is_demo, self._clinic)
+        workspace.engine.read(self, is_demo, self._offer_simulated, topic="demo")
         self.source.addItem("This clinic", _CLINIC)
         self.source.addItem("A file…", _CHOOSE)
         self._last = 0
@@ -51,16 +53,29 @@ class CohortSource(QWidget):
     @property
     def key(self) -> tuple[object, ...]:
         """Differs whenever the cohort would."""
-        return (self._origin, max(0, self.pattern.currentIndex()))
+        source = self.source.currentData()
+        return source, self.kind, self._stamps.get(source), max(0, self.pattern.currentIndex())
 
     @property
     def description(self) -> str:
         names = {_CLINIC: CLINIC_EYES, _SIMULATED: demo.SIMULATED_EYES}
         return names.get(self.source.currentData(), FILE_EYES)
 
+    def look_for_changes(self) -> None:
+        """Emits `changed` if the chosen clinic or file is not as it was when last looked at."""
+        source, engine = self.source.currentData(), self._workspace.engine
+
+        def compare(stamp: int | None) -> None:
+            if stamp != self._stamps.get(source):
+                self._stamps[source] = stamp
+                self.changed.emit()
+
+        stamp = partial(_stamp_of, self._clinic, source)
+        engine.read(self, stamp, compare, engine.fail_unless_unreachable)
+
     def eyes(self) -> Task[Eyes]:
         """Call on the window's thread. The task itself touches no widget."""
-        origin, source, kind = self._origin, self.source.currentData(), self.kind
+        source, kind = self.source.currentData(), self.kind
         description, place = self.description, max(0, self.pattern.currentIndex())
         loaders: dict[str, Callable[[], Task[Everyone]]] = {
             _CLINIC: lambda: clinic_series(self._clinic, kind),
@@ -68,7 +83,8 @@ class CohortSource(QWidget):
         }
 
         def load() -> Task[Eyes]:
-            if not self._loaded or self._loaded[0] != origin:
+            origin, loaded = (source, kind, _stamp_of(self._clinic, source)), self._loaded
+            if not loaded or loaded[0] != origin:
                 task = (
                     loaders[source]()
                     if source in loaders
@@ -76,16 +92,16 @@ class CohortSource(QWidget):
                         lambda: read_cohort(Path(source), self._answers[source], [kind]).everyone
                     )
                 )
-                self._loaded = (origin, (yield from task))
-            everyone = self._loaded[1]
-            self._patterns[origin] = patterns = work_of(kind).protocols_in(everyone)
+                self._loaded = loaded = (origin, (yield from task))
+            everyone = loaded[1]
+            self._patterns[source, kind] = patterns = work_of(kind).protocols_in(everyone)
             return Eyes(everyone, description, next(iter(patterns[place:]), None))
 
         return load()
 
     def offer_patterns(self) -> None:
-        """Once a cohort has been read."""
-        patterns = self._patterns.get(self._origin, [])
+        """Call this once a cohort has been read."""
+        patterns = self._patterns.get((self.source.currentData(), self.kind), [])
         with QSignalBlocker(self.pattern):
             place = max(0, self.pattern.currentIndex())
             self.pattern.clear()
@@ -93,21 +109,16 @@ class CohortSource(QWidget):
             self.pattern.setCurrentIndex(place if place < len(patterns) else 0)
         self.pattern.setVisible(len(patterns) > 1)
 
-    @property
-    def _origin(self) -> object:
-        source = self.source.currentData()
-        if source in (_CLINIC, _SIMULATED):
-            return (source, self.kind, inputs_stamp(self._clinic) if source == _CLINIC else None)
-        return (
-            source,
-            self.kind,
-            Path(source).stat().st_mtime_ns if Path(source).exists() else None,
-        )
+    def _offer_simulated(self, is_demo: bool) -> None:
+        if is_demo:
+            self.source.insertItem(0, "A simulated cohort", _SIMULATED)
+            self.source.setCurrentIndex(0)
+            self._choose()
 
     def _choose(self) -> None:
         if self.source.currentData() == _CHOOSE:
             self.source.setCurrentIndex(self._last)
-            self._transfers.ask_which("Choose a table of tests", TABLES, self._read_file)
+            self._workspace.files.ask_which("Choose a table of tests", TABLES, self._read_file)
             return
         self._last = self.source.currentIndex()
         self.pattern.clear()
@@ -116,23 +127,35 @@ class CohortSource(QWidget):
     def _read_file(self, path: Path, answers: Answers | None = None) -> None:
         given = answers or Answers()
 
-        def add_or_ask(found: CohortFile | Question) -> None:
+        def read() -> tuple[int | None, CohortFile | Question]:
+            return _stamp_of(self._clinic, str(path)), open_cohort(self._clinic, path, given)
+
+        def add_or_ask(stamp: int | None, found: CohortFile | Question) -> None:
             if isinstance(found, CohortFile):
-                self._add_file(path, found)
+                self._add_file(path, stamp, found)
             else:
-                again = partial(self._read_file, path)
-                form_for(self, path.name, read_bytes(path), found, given, again).open()
+                content, again = partial(read_bytes, path), partial(self._read_file, path)
+                ask_about_file(self._workspace, path.name, content, found, given, again)
 
-        task = at_once(partial(open_cohort, self._clinic, path, given))
-        self._transfers.run("Reading", task, add_or_ask)
+        self._workspace.prepare("Reading", at_once(read), lambda both: add_or_ask(*both))
 
-    def _add_file(self, path: Path, found: CohortFile) -> None:
+    def _add_file(self, path: Path, stamp: int | None, found: CohortFile) -> None:
         if self.source.findData(str(path)) < 0:
             self.source.insertItem(self.source.count() - 1, path.name, str(path))
         self.source.setCurrentIndex(self.source.findData(str(path)))
         self._answers[str(path)] = found.answers
         is_another, self.kind = found.kind is not self.kind, found.kind
-        self._loaded = (self._origin, found.everyone)
+        self._stamps[str(path)] = stamp
+        self._loaded = ((str(path), found.kind, stamp), found.everyone)
         if is_another:
             self.kind_needed.emit(found.kind)
         self._choose()
+
+
+def _stamp_of(clinic: Clinic, source: str) -> int | None:
+    """A number that differs whenever the source's tests may have changed."""
+    if source == _CLINIC:
+        return inputs_stamp(clinic)
+    if source == _SIMULATED or not Path(source).exists():
+        return None
+    return Path(source).stat().st_mtime_ns

@@ -1,20 +1,23 @@
 """The patient report: one page for each kind of test, and for each further protocol."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPagedPaintDevice
+from PySide6.QtGui import QImage
 
 from engine.clinic.outbound.reporting import Letterhead
 from engine.clinic.patients.describing import provenance_of
 from engine.clinic.results.views import ChartView
-from engine.kinds.view import AnyView, EyePair
+from engine.kinds.view import AnyView, EyePair, Viewpoint
 from engine.summary import display_name, identifiers
+from engine.tasks import Progress, Task
 from gui.kinds.registry import ui_of
-from gui.paper.page import RIGHT, Column, as_pdf, footer, pages_on
+from gui.kinds.shared.working_out import worked_out_chart
+from gui.paper.page import RIGHT, Column, Document, as_pdf, footer
 from gui.paper.sizes import Paper
 from gui.widgets.theme import PRINT
+from gui.work.engine import on_window_thread
 
 _LOGO_HEIGHT = 28
 
@@ -22,21 +25,20 @@ _LOGO_HEIGHT = 28
 def report_pdf(
     charts: Sequence[ChartView], paper: Paper | None = None, letterhead: Letterhead | None = None
 ) -> bytes:
-    return as_pdf(paper, lambda pdf: paint_report(pdf, charts, letterhead))
+    """Call it from a worker or a command. The window's thread is asked only to draw the pages."""
+    return on_window_thread(as_pdf(report_document(charts, letterhead), paper))
 
 
-def paint_report(
-    device: QPagedPaintDevice,
-    charts: Sequence[ChartView],
-    letterhead: Letterhead | None,
-) -> None:
+def report_document(charts: Sequence[ChartView], letterhead: Letterhead | None) -> Document:
+    """Works out all that the pages say, so that the document that it returns has only to draw."""
     pages = [
         (chart, pair, body)
         for chart in charts
-        for pair in chart.pairs
+        for pair in worked_out_chart(chart, Viewpoint()).pairs
         for body in ui_of(chart.kind).report_pages(pair)
     ]
-    with pages_on(device) as new_page:
+
+    def document(new_page: Callable[[], Column]) -> Task[None]:
         for number, (chart, pair, body) in enumerate(pages, start=1):
             page = new_page()
             if letterhead:
@@ -44,6 +46,9 @@ def paint_report(
             _header(page, chart, pair)
             footer(page, body.notes or _priors(chart, pair), f"Page {number} of {len(pages)}")
             body.draw(page)
+            yield Progress("Drawing", number / len(pages))
+
+    return document
 
 
 def _priors(chart: ChartView, pair: EyePair[AnyView]) -> list[str]:

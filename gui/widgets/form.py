@@ -1,13 +1,13 @@
 """A dialog that stays open, with all that was typed, until saving succeeds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLabel, QLayout, QLineEdit, QWidget
 
 from engine.errors import SightcastError
 from engine.reading.columns import SHARED_LABELS
-from gui.widgets.basics import STRETCH, button, column, label, row
+from gui.widgets.basics import STRETCH, button, caption, column, label, row
 
 
 class Dialog(QDialog):
@@ -48,9 +48,15 @@ class FormDialog(Dialog):
         self.body.addLayout(self.form)
         self.body.addWidget(self.error)
         self.save_button = button(action, self.accept, "primary")
-        self.buttons.addWidget(button("Cancel", self.reject))
+        self._cancel_button = button("Cancel", self.reject)
+        self.buttons.addWidget(self._cancel_button)
         self.buttons.addWidget(self.save_button)
         self.save_button.setDefault(True)
+        self._cancel_saving: Callable[[], object] | None = None  # set while a worker saves
+        self._typing: QWidget | None = None
+        self._locked: list[QWidget] = []
+        self._action = action
+        self._closed = False
 
     def add_text(self, name: str, value: str = "", hint: str = "", title: str = "") -> None:
         self._add(name, QLineEdit(value, placeholderText=hint), title)
@@ -84,22 +90,72 @@ class FormDialog(Dialog):
 
         return {name: value(widget) for name, widget in self.inputs.items()}
 
+    @property
+    def saving(self) -> bool:
+        return self._cancel_saving is not None
+
     def save(self) -> None:
+        """Checks what was typed and passes it on, to `Engine.save` if it is to be stored.
+
+        A `SightcastError` keeps the form open, with the error's message.
+        """
         raise NotImplementedError
 
     def accept(self) -> None:
-        typing = self.focusWidget()
-        self.save_button.setFocus()  # commits a cell that is still being typed
+        if self.saving or self._closed:
+            return
+        self._typing = self.focusWidget()
+        self.save_button.setFocus()  # This commits a cell that is still being typed.
         try:
             self.save()
         except SightcastError as error:
-            self.error.setText(str(error))
-            self.error.show()
-            self.adjustSize()
-            if typing in self.inputs.values():
-                typing.setFocus()
+            self.refuse(str(error))
         else:
-            super().accept()
+            if not self.saving:
+                super().accept()
+
+    def reject(self) -> None:
+        """While the form is being saved, Cancel stops the saving and keeps what was typed."""
+        if self._cancel_saving:
+            self._cancel_saving()
+        else:
+            super().reject()
+
+    def done(self, result: int) -> None:
+        self._closed = True
+        super().done(result)
+
+    def start_saving(self, cancel: Callable[[], object]) -> None:
+        """Locks the form, so that what is saved is what it shows."""
+        self._cancel_saving = cancel
+        parts = self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        self._locked = [
+            part
+            for part in parts
+            if part.isEnabled() and part is not self._cancel_button and not isinstance(part, QLabel)
+        ]
+        self.setFocus()  # Otherwise it would move to Cancel, which a second Enter would press.
+        for part in self._locked:
+            part.setEnabled(False)
+        self.error.hide()
+        self.save_button.setText("Saving…")
+
+    def finish_saving(self) -> None:
+        self._cancel_saving = None
+        super().accept()
+
+    def refuse(self, reason: str) -> None:
+        self._cancel_saving = None
+        while self._locked:
+            self._locked.pop().setEnabled(True)
+        self.save_button.setText(caption(self._action))
+        self.error.setText(reason)
+        self.error.show()
+        self.adjustSize()
+        if self._typing and self._typing in self.inputs.values():
+            self._typing.setFocus()
+        else:
+            self.save_button.setFocus()
 
     def _add(self, name: str, widget: QLineEdit | QComboBox, title: str) -> None:
         self.inputs[name] = widget

@@ -3,16 +3,19 @@
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from typing import ParamSpec
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 
-from engine import DISCLAIMER, __version__
+from engine import DISCLAIMER, __version__, log
 from engine.errors import SightcastError
 from engine.tasks import Progress
 from gui.widgets.basics import STRETCH, button, column, label, row
 from gui.widgets.empty_state import logo
 from gui.widgets.form import Dialog, FormDialog
+
+P = ParamSpec("P")
 
 
 class Message(Dialog):
@@ -34,11 +37,15 @@ def show_text(parent: QWidget, title: str, subject: str, text: str) -> None:
 
 
 def explain(error: BaseException) -> str:
-    """An unexpected error's own message may quote patient data, so only its place is given."""
+    """Words an error for the user, and logs it if it was unexpected.
+
+    An unexpected error's own message may quote patient data, so only its place is given.
+    """
     if isinstance(error, SightcastError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}."
+    log.error("The window met an unexpected error", error)
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     place = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
     return f"Sightcast met an unexpected {type(error).__name__} ({place})."
@@ -105,6 +112,15 @@ class ProgressDialog(Dialog):
 
     def show_progress(self, progress: Progress) -> None:
         self._bar.setValue(round(1000 * progress.fraction))
+
+    def closing(self, call: Callable[P, object]) -> Callable[P, None]:
+        """Returns a function that closes this dialog, and then makes the call."""
+
+        def close_and_call(*args: P.args, **kwargs: P.kwargs) -> None:
+            self.accept()
+            call(*args, **kwargs)
+
+        return close_and_call
 
     def reject(self) -> None:
         self.title.setText("Stopping…")

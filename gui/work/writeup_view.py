@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
@@ -26,16 +26,18 @@ from gui.widgets.basics import (
 )
 from gui.widgets.messages import explain, progress_bar
 from gui.widgets.theme import Theme
-from gui.work.engine_thread import EngineThread, Job
+from gui.work.engine import Engine, Request
+
+T = TypeVar("T")
 
 
 class JobStrip(QWidget):
     """Runs one job at a time without blocking the window. It shows only while there is one."""
 
-    def __init__(self, engine: EngineThread) -> None:
+    def __init__(self, engine: Engine) -> None:
         super().__init__()
         self._engine = engine
-        self._job: Job | None = None
+        self._job: Request | None = None
         self._label = OneLine(12, role="muted")
         self._bar = progress_bar()
         self.cancel_button = button("Cancel", self._cancel_by_hand, "link")
@@ -52,41 +54,35 @@ class JobStrip(QWidget):
 
     def start(
         self,
-        task: Task[Any],
-        on_result: Callable[[Any], object],
+        task: Task[T],
+        on_result: Callable[[T], object],
         on_stop: Callable[[str], object] | None = None,
     ) -> None:
         """`on_stop` gets the reason if it fails or is cancelled; by default the strip shows it.
-        A job replaced by a later one is never heard from again, so a slow answer cannot land on a
-        newer question."""
+
+        A job that a later one replaces is never heard from again, so a slow answer cannot land on
+        a newer question.
+        """
         self.cancel()
-        self._on_stop = stop = on_stop or self._show_note
+        self._on_stop = on_stop or self._show_note
 
-        def if_current(then: Callable[[Any], object], *, ends: bool) -> Callable[[Any], None]:
-            def call(value: Any) -> None:
-                if self._job is job:
-                    if ends:
-                        self._job = None
-                        self.hide()
-                    then(value)
+        def finish(result: T) -> None:
+            self.cancel()
+            on_result(result)
 
-            return call
+        def fail(error: Exception) -> None:
+            self.cancel()
+            self._on_stop(explain(error))
 
-        self._job = job = Job(
-            task,
-            on_result=if_current(on_result, ends=True),
-            on_progress=if_current(self._show_progress, ends=False),
-            on_error=if_current(lambda error: stop(explain(error)), ends=True),
-        )
         self._show_progress(Progress("Starting", 0))
         self.note.hide()
         self._running.show()
         self.show()
-        self._engine.submit(job)
+        self._job = self._engine.run(self, task, finish, fail, progress=self._show_progress)
 
     def cancel(self) -> None:
         if self._job:
-            self._engine.cancel(self._job)
+            self._job.abandon()
         self._job = None
         self.hide()
 

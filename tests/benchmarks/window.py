@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from gui.work.engine_thread import Job
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 
 from engine.clinic.clinic import Clinic
@@ -19,7 +20,6 @@ from gui.app.application import share_the_interpreter
 from gui.app.window import MainWindow
 from gui.widgets import desktop
 from gui.widgets.theme import Theme
-from gui.work.engine_thread import Job
 from tests.benchmarks.measure import measured, show
 from tests.engine.inference.test_stan import ENDLESS
 from tests.support import UWHVF, letter_table, store

@@ -15,9 +15,19 @@ PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 class Driver:
     def __init__(self, qtbot, window):
         self.qtbot, self.window, self.page = qtbot, window, window.patients.page
+        self.engine = window.workspace.engine
 
     def wait(self, condition):
+        """The condition counts only once no answer is on its way that could overturn it."""
+        self.wait_until(
+            lambda: not (self.engine.has_reads or self.engine.has_writes) and condition()
+        )
+
+    def wait_until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def wait_for_answers(self):
+        self.wait(lambda: True)
 
     def dialog(self, kind=QDialog):
         def visible():
@@ -28,11 +38,19 @@ class Driver:
         return visible()[-1]
 
     def menu(self, text):
+        self.wait_for_answers()
         actions = self.window.findChildren(QAction)
         next(a for a in actions if a.text().replace("&", "").startswith(text)).trigger()
+        self.wait_for_answers()
 
     def click(self, widget):
+        self.wait_for_answers()
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+        self.wait_for_answers()
+
+    def open_patient(self, key):
+        self.window.patients.open_patient(key)
+        self.wait_for_answers()
 
     def fill(self, **values):
         form = self.dialog()
@@ -77,7 +95,7 @@ class Driver:
         return said
 
     def settle(self):
-        self.wait(lambda: not self.page.stale)
+        self.wait(lambda: not (self.window.patients.patient and self.page.stale))
 
     def text_of(self, widget):
         labels = [
@@ -88,4 +106,5 @@ class Driver:
         )
 
     def cards(self):
+        self.wait_for_answers()
         return [self.text_of(card) for card in self.page.tabs.currentWidget().cards]

@@ -18,6 +18,7 @@ def test_overlays_change_between_any_two_visits_and_the_trend(user, write):
     assert "CSF acuity" in user.cards()[0]
     for action in controls.overlays.values():
         action.trigger()
+    user.wait_for_answers()
     assert {"parametric", "independent"} <= {
         r.text.split("(")[1].split(")")[0] for r in card.figure.readouts
     }

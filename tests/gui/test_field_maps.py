@@ -31,7 +31,7 @@ def add_patient(clinic, own_tests, patient_id="A1"):
 
 def open_fields(user, clinic, patient_id="A1"):
     analyse(clinic)
-    user.window.patients.open_patient(find_patient(clinic, patient_id).key)
+    user.open_patient(find_patient(clinic, patient_id).key)
     user.settle()
     return user.page.results[FIELDS]
 

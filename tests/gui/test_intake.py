@@ -45,6 +45,7 @@ def test_questions_wait_in_the_inbox_and_the_import_can_be_undone(user, clinic, 
     (test,) = chart_of(clinic, "1").eyes[0].series.used
     assert (test.when.date.month, test.eye) == (3, "OS")
     worklist.tabs.setCurrentWidget(worklist.history)
+    user.wait_for_answers()
     worklist.history.table.selectRow(0)
     user.click(worklist.history.undo)
     user.fill()

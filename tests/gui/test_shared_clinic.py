@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.clinic.clinic import Clinic
 from gui.app.application import sign_in
+from tests.gui.driver import PATIENCE_MS
 from tests.server import STAFF
 from tests.support import FIELD_TABLE, store
 
@@ -13,7 +14,7 @@ def clinic(shared_clinic):
     return shared_clinic
 
 
-def test_signing_in_remembers_the_user_and_not_the_password(clinic, qapp, monkeypatch, tmp_path):
+def test_signing_in_remembers_the_user_and_not_the_password(clinic, qtbot, monkeypatch, tmp_path):
     said = []
 
     def type_in():
@@ -22,6 +23,8 @@ def test_signing_in_remembers_the_user_and_not_the_password(clinic, qapp, monkey
         for password in ("wrong", STAFF.password):
             form.inputs["password"].setText(password)
             form.accept()
+            assert form.saving  # The server is asked by a worker.
+            qtbot.waitUntil(lambda: not form.saving, timeout=PATIENCE_MS)
             said.append(form.error.text())
 
     monkeypatch.delenv("PGPASSWORD")

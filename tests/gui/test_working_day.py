@@ -1,7 +1,6 @@
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QApplication
 
 from engine.clinic import audit_trail
@@ -9,6 +8,7 @@ from engine.clinic.patients.reviewing import review_state_of
 from engine.clinic.results.views import count_patients, find_patient
 from gui.report.logo import read_logo
 from gui.report.preview import ReportPreview
+from gui.report.printing import new_printer
 from tests.support import FIELD_TABLE, analyse, rows_of, store, words
 
 STABLE = "".join(f"B2,,,OD,{2010 + i}-01-20,-1\n" for i in range(10))
@@ -26,6 +26,7 @@ def two_patients(user, clinic, write):
 def test_a_clinic_list_from_the_keyboard_alone(user, clinic, write):
     def press(keys):
         user.qtbot.keySequence(QApplication.focusWidget(), keys)
+        user.wait_for_answers()
 
     worklist = two_patients(user, clinic, write)
     user.window.activateWindow()
@@ -75,7 +76,7 @@ def test_reports_are_previewed_printed_kept_and_exported_in_a_batch(user, clinic
     (out := tmp_path / "out").mkdir()
     user.click(worklist.export_button)
     user.choose_file(out)
-    user.wait(lambda: list(out.glob("*/index.csv")))
+    user.wait(lambda: "Saved 2 reports" in user.window.status.message.text())
     (index,) = out.glob("*/index.csv")
     rows = rows_of(index.read_text("utf-8-sig"))
     assert [row["patient"] for row in rows] == ["A1", "B2"]
@@ -85,10 +86,12 @@ def test_reports_are_previewed_printed_kept_and_exported_in_a_batch(user, clinic
     user.menu("Next")
     user.menu("Preview and print")
     preview = user.dialog(ReportPreview)
-    user.wait(lambda: preview.pages.pageCount() == 1)
-    printer = preview.printer(QPrinter.OutputFormat.PdfFormat)
+    assert len(preview.sheets) == 1
+    printer = new_printer("a4")
     printer.setOutputFileName(str(tmp_path / "printed.pdf"))
-    preview.print_on(printer)
+    preview.printer_chosen.emit(printer)
+    preview.reject()
+    user.wait(lambda: user.window.status.message.text() == "Sent to the printer")
     assert "Progressing" in words(PdfReader(tmp_path / "printed.pdf").pages[0])
     record = user.page.record
     user.wait(lambda: record.signed.rowCount() == 2)

@@ -1,12 +1,13 @@
 """Issuing reports: the clinic's name and logo on them, and the copy that is kept."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.results.views import ChartView, as_shown
 from engine.errors import SightcastError
 from engine.reading import cells
-from engine.records import reviews, settings
+from engine.records import patients, reviews, settings
 from engine.records.acts import Act
 from engine.records.database import Connection
 from engine.records.door import changing
@@ -37,12 +38,38 @@ def set_letterhead(clinic: Clinic, letterhead: Letterhead, seen: Letterhead) -> 
         settings.put(change.db, "logo", letterhead.logo)
 
 
-def issue(clinic: Clinic, shown: list[ChartView], pdf: bytes, how: str = "saved") -> int:
-    """Keeps a report, unless its results have gone stale since it was drawn. Returns its number."""
+def issue(
+    clinic: Clinic,
+    shown: list[ChartView],
+    pdf: bytes,
+    deliver: Callable[[int], object] = lambda _number: None,
+) -> int:
+    """Keeps a report, unless its results have gone stale since it was drawn. Returns its number.
+
+    `deliver` is given the number, and puts the file in place. If that fails, nothing is kept.
+    """
     key, seen = shown[0].patient.key, as_shown(clinic, shown)
-    with changing(clinic.db, Act.ISSUE_REPORT, key, seen=seen, how=how) as change:
+    with changing(clinic.db, Act.ISSUE_REPORT, key, seen=seen, how="saved") as change:
         number = change.details["report"] = reviews.issue(change.db, key, pdf)
+        deliver(number)
     return number
+
+
+def require_current(clinic: Clinic, shown: list[ChartView]) -> None:
+    """Refuses to go on to print a report whose results have gone stale since it was drawn."""
+    with clinic.db.reading() as db:
+        if not as_shown(clinic, shown)(db):
+            raise SightcastError(Act.ISSUE_REPORT.value.outdated)
+
+
+def keep_printed(clinic: Clinic, patient_key: int, pdf: bytes) -> None:
+    """Paper cannot be called back, so it is kept even if its results changed while it printed."""
+
+    def is_there(db: Connection) -> bool:
+        return patients.get(db, patient_key) is not None
+
+    with changing(clinic.db, Act.ISSUE_REPORT, patient_key, seen=is_there, how="printed") as change:
+        change.details["report"] = reviews.issue(change.db, patient_key, pdf)
 
 
 def issued_copy(clinic: Clinic, patient_key: int, number: int) -> bytes:

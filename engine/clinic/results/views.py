@@ -10,6 +10,7 @@ from engine.clinic.results.analysis import analyse_charts, stale_charts
 from engine.clinic.results.priors_in_use import ActivePriors
 from engine.clinic.results.stored import headlines_in, input_hash, read_result, read_series
 from engine.errors import DamagedFileError, SightcastError
+from engine.inference.priors import Prior
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS, kind_named, linked
 from engine.kinds.view import AnyView, EyePair, Viewpoint, in_pairs
@@ -168,10 +169,17 @@ def as_shown(clinic: Clinic, shown: Iterable[ChartView]) -> Seen:
             and state.current
             and patients.get(db, chart.patient.key) == chart.patient
             and read_series(db, chart.patient, chart.kind) == [eye.series for eye in chart.eyes]
-            and all(priors.for_series(chart.kind, eye.series) is eye.prior for eye in chart.eyes)
+            and all(
+                _id_of(priors.for_series(chart.kind, eye.series)) == _id_of(eye.prior)
+                for eye in chart.eyes
+            )
         )
 
     return lambda db: all(is_current(db, chart) for chart in shown)
+
+
+def _id_of(prior: Prior | None) -> str | None:
+    return prior.id if prior else None
 
 
 def current_view(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:

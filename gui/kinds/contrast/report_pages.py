@@ -7,10 +7,12 @@ from engine.kinds.contrast.view import ContrastView
 from engine.kinds.view import EyePair
 from gui.kinds.contrast.figure import ContrastFigure
 from gui.kinds.shared.eyes_page import draw_eyes
+from gui.kinds.shared.working_out import worked_out_pair
 from gui.paper.page import Body
 
 
 def report_pages(pair: EyePair[ContrastView]) -> list[Body]:
     several = any(len(view.series.used) > 1 for view in pair.present)
-    more = [Selection("change"), Selection("trend")] if several else []
+    selections = [Selection("change"), Selection("trend")] if several else []
+    more = [worked_out_pair(pair, selection) for selection in selections]
     return [Body(partial(draw_eyes, pair=pair, figure_type=ContrastFigure, more_details=more))]

@@ -9,14 +9,11 @@ from engine.kinds.view import AnyView, EyePair
 from gui.kinds.interface import KindUi, SectionMaker
 
 if TYPE_CHECKING:
-    from engine.clinic.clinic import Clinic
     from gui.kinds.shared.entry_form import EntryForm
     from gui.kinds.shared.results_tab import ResultsTab
     from gui.kinds.shared.section import Section
     from gui.paper.page import Body
-    from gui.widgets.theme import Theme
-    from gui.work.engine_thread import EngineThread
-    from gui.work.transfers import Transfers
+    from gui.work.workspace import Workspace
 
 
 class ContrastUi(KindUi):
@@ -50,9 +47,7 @@ class ContrastUi(KindUi):
         return {"prior published": published, "study": study}
 
 
-def _study_page(
-    clinic: "Clinic", theme: "Theme", engine: "EngineThread", transfers: "Transfers"
-) -> "Section":
+def _study_page(workspace: "Workspace") -> "Section":
     from gui.kinds.contrast.studies.page import StudyPage
 
-    return StudyPage(clinic, theme, engine, transfers)
+    return StudyPage(workspace)

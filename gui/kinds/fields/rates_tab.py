@@ -7,7 +7,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
-from engine.clinic.clinic import Clinic
 from engine.clinic.population.fitting import keep_prior
 from engine.inference.priors import Prior
 from engine.kinds.fields.population.anderson import TITLES
@@ -27,7 +26,8 @@ from gui.kinds.shared.population_tab import PopulationTab
 from gui.widgets.basics import STRETCH, button, row
 from gui.widgets.form import FormDialog
 from gui.widgets.grid import Grid
-from gui.work.transfers import TABLES, Transfers
+from gui.work.file_chooser import TABLES
+from gui.work.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class _Fitted(Writeup):
 class RatesTab(PopulationTab):
     title = "Rate distributions"
 
-    def __init__(self, clinic: Clinic, transfers: Transfers) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._clinic, self._transfers = clinic, transfers
+        self._workspace = workspace
         self._found: RateDistributions | None = None
         self.histograms: list[Histogram] = []
         self.own = QCheckBox("Include these eyes")
@@ -56,7 +56,9 @@ class RatesTab(PopulationTab):
         for family, title in TITLES.items():
             menu.addAction(title, partial(self._keep, family))
         load = button(
-            "Add a file…", partial(transfers.ask_which, "Add rates", TABLES, self._load), "small"
+            "Add a file…",
+            partial(workspace.files.ask_which, "Add rates", TABLES, self._load),
+            "small",
         )
         items = (self.own, 6, self.type_in, load, self._clear, STRETCH, self.save)
         self.setLayout(row(*items, margins=(14, 8, 14, 0)))
@@ -84,15 +86,19 @@ class RatesTab(PopulationTab):
 
     def _keep(self, family: str) -> None:
         if found := self._found:
-            prior = rates_as_prior(found, family)
-            task = keep_prior(self._clinic, prior, partial(are_rates_of, found))
-            self._transfers.run("Saving the prior", task, self.prior_added.emit)
+            clinic = self._workspace.clinic
+
+            def keep() -> Task[Prior]:
+                prior = rates_as_prior(found, family)
+                return (yield from keep_prior(clinic, prior, partial(are_rates_of, found)))
+
+            self._workspace.run("Saving the prior", keep(), self.prior_added.emit)
 
     def _type_in(self) -> None:
         HistogramForm(self, self._add).open()
 
     def _load(self, path: Path) -> None:
-        self._transfers.run(
+        self._workspace.prepare(
             "Reading", at_once(partial(file_histograms, path, readers(), Answers())), self._add
         )
 

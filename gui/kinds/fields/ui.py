@@ -9,12 +9,11 @@ from engine.kinds.view import AnyView, EyePair
 from gui.kinds.interface import KindUi
 
 if TYPE_CHECKING:
-    from engine.clinic.clinic import Clinic
     from gui.kinds.shared.entry_form import EntryForm
     from gui.kinds.shared.population_tab import PopulationTab
     from gui.kinds.shared.results_tab import ResultsTab
     from gui.paper.page import Body
-    from gui.work.transfers import Transfers
+    from gui.work.workspace import Workspace
 
 
 class FieldsUi(KindUi):
@@ -35,12 +34,10 @@ class FieldsUi(KindUi):
 
         return (FieldForm,)
 
-    def population_tabs(
-        self, clinic: "Clinic", transfers: "Transfers"
-    ) -> Sequence["PopulationTab"]:
+    def population_tabs(self, workspace: "Workspace") -> Sequence["PopulationTab"]:
         from gui.kinds.fields.rates_tab import RatesTab
 
-        return (RatesTab(clinic, transfers),)
+        return (RatesTab(workspace),)
 
     def commands(self) -> Mapping[str, Callable[..., None]]:
         from gui.kinds.fields.commands import rates

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFontMetricsF
 
 from engine.clinic.patients.describing import event_in_words
-from engine.kinds.view import AnyView, EyePair, Viewpoint
+from engine.kinds.view import AnyView, EyePair
 from engine.measurements import Eye
 from engine.summary import Concern, Remark
 from gui.kinds.shared.eye_figure import EyeFigure
@@ -24,10 +24,10 @@ def draw_eyes(
     page: Column,
     pair: EyePair[AnyView],
     figure_type: type[EyeFigure],
-    more_details: Sequence[Viewpoint] = (),
+    more_details: Sequence[EyePair[AnyView]] = (),
 ) -> None:
     """Draws section by section, so that the two eyes stay level. The figures under the plot are
-    given again from each of `more_details`."""
+    given again for each of `more_details`, which are the same pair from other viewpoints."""
     height = _SHORT_PLOT_HEIGHT if more_details else _PLOT_HEIGHT
     columns = page.split(*[1] * len(pair.eyes), gap=26)
     present = []
@@ -40,7 +40,10 @@ def draw_eyes(
         figure = figure_type(text_size=10)
         column.figure(figure, partial(figure.draw, view, pair, PRINT), height)
 
-    details = [partial(draw_details, viewpoint=one) for one in (Viewpoint(), *more_details)]
+    def details_in(seen: EyePair[AnyView], column: Column, view: AnyView) -> None:
+        draw_details(column, seen.eyes[view.series.key.eye] or view)
+
+    details = [partial(details_in, seen) for seen in (pair, *more_details)]
     sections: list[Callable[[Column, AnyView], None]] = [plot, *details, draw_tests]
     for section in sections:
         page.below(*columns, gap=6)
@@ -63,8 +66,8 @@ def draw_verdict(column: Column, eye: Eye, view: AnyView | None) -> None:
     column.text(summary.sentence, 12)
 
 
-def draw_details(column: Column, view: AnyView, viewpoint: Viewpoint | None = None) -> None:
-    summary = view.seen_from(viewpoint or Viewpoint()).summary
+def draw_details(column: Column, view: AnyView) -> None:
+    summary = view.summary
     if summary.figures:
         column.rule()
         tiles = column.split(*[1] * len(summary.figures), gap=4)

@@ -19,6 +19,8 @@ from gui.widgets.theme import Theme
 class ResultsTab(QStackedWidget):
     edits_requested = Signal(int, QPoint)  # a test's key, and where on the screen
     baselines_chosen = Signal(object, object)  # a series' entries, and those chosen among them
+    viewpoint_changed = Signal()  # The page then has the chart worked out, and shows it again.
+    drawn = Signal()
     figure_type: type[EyeFigure]
     card_type: type[EyeCard] = EyeCard
 
@@ -71,16 +73,20 @@ class ResultsTab(QStackedWidget):
         """The part of that choice which a report follows. By default it follows none."""
         return Viewpoint()
 
+    @property
+    def follows_controls(self) -> bool:
+        """It is false while the chart is being worked out from a new viewpoint."""
+        return not self.chart or self.chart.seen_from(self.viewpoint).eyes == self.chart.eyes
+
     def prepare(self, chart: ChartView | None, *, same_patient: bool) -> None:
         """Sets the controls whose choices depend on the patient's tests."""
 
-    def show_chart(self, chart: ChartView | None) -> None:
-        same_patient = bool(chart and self.chart and chart.patient.key == self.chart.patient.key)
+    def show_chart(self, chart: ChartView | None, *, same_patient: bool) -> None:
         # Until the results are in, the order of the pairs is provisional.
         self._chosen = bool(same_patient and self.chart and (self._chosen or not self.chart.stale))
         wanted = self.pair.key if self.pair and self._chosen else None
         self.prepare(chart, same_patient=same_patient)
-        self.chart = chart.seen_from(self.viewpoint) if chart else None
+        self.chart = chart
         pairs = self.chart.pairs if self.chart else []
         self.chooser.clear()
         self.chooser.addItems(
@@ -89,10 +95,24 @@ class ResultsTab(QStackedWidget):
         self.chooser.setCurrentIndex(next((i for i, p in enumerate(pairs) if p.key == wanted), 0))
         self.chooser.setVisible(len(pairs) > 1)
         self.draw()
+        if not self.follows_controls:
+            self.look_again()
+
+    def show_pair(self, pair: EyePair[AnyView]) -> None:
+        """Turns to one of the chart's series, with the controls as for a newly opened patient."""
+        if self.chart:
+            self.chooser.setCurrentIndex([one.key for one in self.chart.pairs].index(pair.key))
+            self.prepare(self.chart, same_patient=False)
+            self.draw()
+            if not self.follows_controls:
+                self.look_again()
 
     def look_again(self) -> None:
-        """Draws the same chart after a control has changed the viewpoint."""
-        self.chart = self.chart.seen_from(self.viewpoint) if self.chart else None
+        """Call this after a control has changed the viewpoint."""
+        self.viewpoint_changed.emit()
+
+    def show_from_new_viewpoint(self, chart: ChartView) -> None:
+        self.chart = chart
         self.draw()
 
     def open_test(self, key: int, position: QPoint) -> None:
@@ -114,6 +134,7 @@ class ResultsTab(QStackedWidget):
         self._level_sentences()
         named = [] if self.chooser.count() > 1 else [pair.title]
         self._provenance.show_text(" · ".join([*named, *provenance_of(self.kind, pair)]))
+        self.drawn.emit()
 
     def _level_sentences(self) -> None:
         """Shows both in full, and keeps the two eyes' plots level."""

@@ -1,12 +1,13 @@
 """The report pages for wavefronts: the comparison, then image quality and change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from engine.kinds.view import EyePair
 from engine.kinds.wavefront.selection import Look, View
 from engine.kinds.wavefront.view import WavefrontView
 from gui.kinds.shared.eyes_page import draw_details, draw_tests, draw_verdict
+from gui.kinds.shared.working_out import worked_out_pair
 from gui.kinds.wavefront.figure import WavefrontFigure
 from gui.paper.page import Body, Column
 from gui.widgets.theme import PRINT
@@ -15,18 +16,27 @@ _HEIGHTS: dict[View, int] = {"overview": 240, "numbers": 205, "quality": 175, "c
 
 
 def report_pages(pair: EyePair[WavefrontView]) -> list[Body]:
+    def body(views: Sequence[View], *, first: bool, last: bool) -> Body:
+        seen = {name: worked_out_pair(pair, Look(name)) for name in views}
+        return Body(partial(_page, pair, seen, first=first, last=last))
+
     chosen = [view.selected for view in pair.present if view.selected]
     if not any(one.quality for one in chosen):
-        return [Body(partial(_page, pair, ["overview"], first=True, last=True))]
+        return [body(["overview"], first=True, last=True)]
     later: list[View] = ["quality", "change"] if any(one.change for one in chosen) else ["quality"]
     return [
-        Body(partial(_page, pair, ["overview", "numbers"], first=True, last=False)),
-        Body(partial(_page, pair, later, first=False, last=True)),
+        body(["overview", "numbers"], first=True, last=False),
+        body(later, first=False, last=True),
     ]
 
 
 def _page(
-    pair: EyePair[WavefrontView], views: Sequence[View], page: Column, *, first: bool, last: bool
+    pair: EyePair[WavefrontView],
+    views: Mapping[View, EyePair[WavefrontView]],
+    page: Column,
+    *,
+    first: bool,
+    last: bool,
 ) -> None:
     """Section by section, so that the two eyes stay level."""
     columns = dict(zip(pair.eyes, page.split(*[1] * len(pair.eyes), gap=26), strict=True))
@@ -45,8 +55,7 @@ def _page(
             draw_verdict(column, eye, pair.eyes[eye])
         else:
             column.text(eye.label, 14, bold=True)
-    for name in views:
-        seen = pair.seen_from(Look(name))
+    for name, seen in views.items():
         section(seen, partial(_figure, seen, name))
         section(seen, draw_details)
     if last:

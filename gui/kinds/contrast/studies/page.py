@@ -1,6 +1,5 @@
 """The Study page: saved studies beside the open one, and what can be done with it."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,11 +7,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu
 
 from engine.clinic import demo
-from engine.clinic.clinic import Clinic
-from engine.clinic.outbound.exporting import write_tables
+from engine.clinic.outbound.exporting import audit_tables, write_tables
 from engine.clinic.population import library, studies
 from engine.clinic.results.views import inputs_stamp
 from engine.errors import SightcastError
+from engine.inference.priors import Prior
 from engine.kinds.contrast.measurement import ContrastTest, title_of
 from engine.kinds.contrast.protocol import protocols_in
 from engine.kinds.contrast.study import work
@@ -20,6 +19,7 @@ from engine.kinds.contrast.study.design import Plan
 from engine.kinds.contrast.study.fitting import Study
 from engine.measurements import Everyone, series_of_type
 from engine.summary import count
+from engine.tasks import Task
 from engine.writeups import Writeup
 from gui.kinds.contrast.studies import saving
 from gui.kinds.contrast.studies.plan_form import PlanForm
@@ -29,19 +29,18 @@ from gui.kinds.shared.section import Section
 from gui.widgets.basics import OneLine, button, column, frame, holder, label, row
 from gui.widgets.empty_state import empty_state
 from gui.widgets.list_delegate import ListRow, SideList
-from gui.widgets.messages import ConfirmForm
-from gui.widgets.theme import Theme
-from gui.work.engine_thread import EngineThread
-from gui.work.transfers import Transfers
+from gui.work.exports import save_writeups
+from gui.work.workspace import Workspace
 from gui.work.writeup_view import JobStrip
 
 
 class StudyPage(Section):
-    def __init__(
-        self, clinic: Clinic, theme: Theme, engine: EngineThread, transfers: Transfers
-    ) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._clinic, self._transfers = clinic, transfers
+        self._workspace, self._clinic = workspace, workspace.clinic
+        theme, engine = workspace.theme, workspace.engine
+        self._wanted: int | None = None  # the key of the study to open once the list is read
+        self._inputs_stamp = 0
         self._saved: list[SavedStudy] = []
         self._opened: object = None
         self.list = SideList("Studies", theme)
@@ -75,8 +74,18 @@ class StudyPage(Section):
         self.reload()
 
     def reload(self, key: int | None = None) -> None:
-        key = key or (self._chosen.key if self._saved else None)
-        self._saved = studies.saved_studies(self._clinic, work.Description)
+        clinic, engine = self._clinic, self._workspace.engine
+        self._wanted = key or self._wanted
+        engine.read(
+            self,
+            lambda: (studies.saved_studies(clinic, work.Description), inputs_stamp(clinic)),
+            lambda found: self._show_studies(*found),
+            engine.fail_unless_unreachable,
+        )
+
+    def _show_studies(self, found: list[SavedStudy], stamp: int) -> None:
+        key, self._wanted = self._wanted or (self._chosen.key if self._saved else None), None
+        self._saved, self._inputs_stamp = found, stamp
         place = next((i for i, saved in enumerate(self._saved) if saved.key == key), 0)
         self.list.show_rows([_row(saved) for saved in self._saved], place)
         self._open()
@@ -86,9 +95,9 @@ class StudyPage(Section):
         return self._saved[max(0, self.list.currentRow())]
 
     def _open(self) -> None:
-        """Again after any change to the records, which may have made the fit stale."""
+        """Opens it again after any change to the records, which may have made the fit stale."""
         self.setCurrentIndex(1 if self._saved else 0)
-        state = (self._chosen.key, inputs_stamp(self._clinic)) if self._saved else None
+        state = (self._chosen.key, self._inputs_stamp) if self._saved else None
         if state == self._opened:
             return
         self._opened = state
@@ -101,8 +110,10 @@ class StudyPage(Section):
             self.reader.strip.start(task, self.reader.show_study, self.reader.show_note)
 
     def _new(self) -> None:
-        simulated = demo.is_demo(self._clinic)
-        self._plan(Plan(name="Simulated study" if simulated else "Study"), simulated, None)
+        def plan(simulated: bool) -> None:
+            self._plan(Plan(name="Simulated study" if simulated else "Study"), simulated, None)
+
+        self._workspace.engine.read(self, partial(demo.is_demo, self._clinic), plan, topic="new")
 
     def _refit(self) -> None:
         self._plan(self._chosen.description.plan, self._chosen.description.simulated, self._chosen)
@@ -125,7 +136,7 @@ class StudyPage(Section):
         if self.fitting.busy:
             raise SightcastError("A study is being fitted. Wait for it, or cancel it.")
         task = saving.candidates(self._clinic, simulated=simulated)
-        self._transfers.run("Reading the tests", task, ask)
+        self._workspace.prepare("Reading the tests", task, ask)
 
     @property
     def _study(self) -> Study:
@@ -133,37 +144,45 @@ class StudyPage(Section):
             raise SightcastError("This study has no current fit.")
         return self.reader.study
 
-    def _with_writeups(self, use: Callable[[list[Writeup]], object]) -> None:
-        task = work.every_writeup(self._study, self.reader.together_cpd)
-        self._transfers.run("Summarising the study", task, use)
+    def _every_writeup(self) -> Task[list[Writeup]]:
+        return work.every_writeup(self._study, self.reader.together_cpd)
 
     def _save_report(self) -> None:
         design = self._study.design
-        save = self._transfers.save_writeups
-        self._with_writeups(partial(save, "study", design.plan.name, work.subject_line(design)))
+        subject = work.subject_line(design)
+        save = partial(save_writeups, self._workspace, "study", design.plan.name, subject)
+        self._workspace.prepare("Summarising the study", self._every_writeup(), save)
 
     def _export_tables(self) -> None:
-        def write(folder: Path, writeups: list[Writeup]) -> None:
-            write_tables(tables := work.tables_in(writeups), folder)
-            self._transfers.finished.emit(f"Saved {count(len(tables), 'table')} in {folder.name}")
+        writeups = self._every_writeup()
 
-        self._transfers.ask_for_folder(
-            "Export tables", "study", lambda folder: self._with_writeups(partial(write, folder))
-        )
+        def write(folder: Path) -> Task[str]:
+            tables = work.tables_in((yield from writeups))
+            audit_tables(self._clinic, "study", tables)
+            write_tables(tables, folder)
+            return f"Saved {count(len(tables), 'table')} in {folder.name}"
+
+        def start(folder: Path) -> None:
+            self._workspace.run("Summarising the study", write(folder), self._workspace.say)
+
+        self._workspace.files.ask_for_folder("Export tables", "study", start)
 
     def _keep_prior(self) -> None:
-        library.keep(self._clinic, prior := self._study.as_prior())
-        self.prior_added.emit(prior)
+        clinic, study = self._clinic, self._study
+
+        def keep() -> Prior:
+            library.keep(clinic, prior := study.as_prior())
+            return prior
+
+        self._workspace.engine.write(self, keep, self.prior_added.emit)
 
     def _ask_to_remove(self) -> None:
-        saved = self._chosen
-
-        def remove() -> None:
-            studies.remove(self._clinic, saved)
-            self.reload()
-
-        title = f"Remove “{saved.description.plan.name}”?"
-        ConfirmForm(self, title, "The patients and their tests stay.", remove).open()
+        self._workspace.confirm(
+            f"Remove “{self._chosen.description.plan.name}”?",
+            "The patients and their tests stay.",
+            partial(studies.remove, self._clinic, self._chosen),
+            lambda _: self.reload(),
+        )
 
 
 def _row(saved: SavedStudy) -> ListRow:

@@ -9,12 +9,12 @@ from engine.kinds.contrast.study.work import WRITEUPS
 from engine.tasks import at_once
 from gui.widgets.basics import STRETCH, Slot, column, label, row
 from gui.widgets.theme import Theme
-from gui.work.engine_thread import EngineThread
+from gui.work.engine import Engine
 from gui.work.writeup_view import JobStrip, WriteupView
 
 
 class StudyReader(QWidget):
-    def __init__(self, theme: Theme, engine: EngineThread) -> None:
+    def __init__(self, theme: Theme, engine: Engine) -> None:
         super().__init__()
         self.study: Study | None = None
         self.tabs = QTabBar(drawBase=False, expanding=False)

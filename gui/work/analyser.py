@@ -1,7 +1,6 @@
-"""The one background thread. It takes turns between tasks, and so supervises several Stan runs.
+"""The thread that keeps results current, and notices changes that other processes make.
 
-The open patient comes first, then the rest of the clinic. Jobs that the user starts, such as an
-import or a population fit, run beside both. Signals are the only way back to the window.
+The open patient comes first, then the rest of the clinic. It speaks to the window only by signals.
 """
 
 import queue
@@ -9,8 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from threading import Event
 
 from PySide6.QtCore import QThread, Signal
 
@@ -20,22 +18,10 @@ from engine.clinic.results.views import change_stamp
 from engine.errors import UnreachableError
 from engine.inference import stan
 from engine.records.charts import ChartKey
-from engine.tasks import POLL_SECONDS, Progress, Task
+from engine.tasks import POLL_SECONDS, Cancelled, Task, stopped_by
 
 _LOOK_AROUND_SECONDS = 1.5  # for changes that another process has made
 _REPORT_SECONDS = 0.1
-
-
-@dataclass(eq=False)
-class Job:
-    """Its callbacks run on the window's thread. `on_end` always does, and first."""
-
-    task: Task[Any]
-    on_result: Callable[[Any], object]
-    on_progress: Callable[[Progress], object] = lambda _: None
-    on_end: Callable[[], object] = lambda: None
-    on_error: Callable[[Exception], object] | None = None  # by default, `job_error` is emitted
-    on_cancel: Callable[[], object] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -45,23 +31,22 @@ class Backlog:
     paused: bool = False
 
 
-class EngineThread(QThread):
+class Analyser(QThread):
     chart_updated = Signal(int)  # a patient's key
     records_changed = Signal()
     backlog_changed = Signal(Backlog)
     analysis_error = Signal(Exception)
-    job_error = Signal(Exception)
     trouble_changed = Signal(str)  # why the clinic is out of reach, or nothing once it is back
-    _call_back = Signal(object)
 
     def __init__(self, clinic: Clinic) -> None:
         super().__init__()
         self._clinic = clinic
         self._orders: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self._call_back.connect(self._run_callback)
-        # The rest belongs to the thread; the window reaches it only through `_orders`.
         self._running = True
-        self._jobs: list[Job] = []
+        self._interrupted = Event()  # It stops a step that is under way, or waiting for a lock.
+        # The rest belongs to the thread; the window reaches it only through `_orders`.
+        self._looked = self._reported_at = 0.0
+        self._preloaded = False
         self._open_patient: int | None = None
         self._waiting: deque[ChartKey] = deque()
         self._current: tuple[ChartKey, Task[bool | None]] | None = None
@@ -74,66 +59,66 @@ class EngineThread(QThread):
         self._turned_away = 0  # charts in a row that another process had claimed
         self._reported = Backlog()
 
-    @property
-    def has_jobs(self) -> bool:
-        return bool(self._jobs)
-
     def focus(self, patient_key: int | None) -> None:
         """Puts this patient first. Call it again after an edit, to restart their fit."""
         self._orders.put(lambda: self._focus(patient_key))
 
     def pause(self) -> None:
+        self._interrupted.set()
         self._orders.put(self._pause)
 
     def resume(self) -> None:
         """Also tries failed fits again."""
         self._orders.put(self._resume)
 
-    def submit(self, job: Job) -> Job:
-        self._orders.put(lambda: self._jobs.append(job))
-        return job
-
-    def cancel(self, job: Job) -> None:
-        self._orders.put(lambda: self._cancel(job))
+    def look_for_changes(self) -> None:
+        self._orders.put(lambda: setattr(self, "_looked", 0.0))
 
     def stop(self) -> None:
-        """Returns once every Stan process has ended."""
-        self._orders.put(lambda: setattr(self, "_running", False))
-        self.wait()
+        """Returns at once. After `wait`, every Stan process has ended too."""
+        self._running = False
+        self._interrupted.set()
+        self._orders.put(lambda: None)
 
     def run(self) -> None:
-        looked = reported = 0.0
-        rest, warm = 0.0, False
+        rest = 0.0
         while self._running:
             try:
-                self._take_orders(rest)
-                if time.monotonic() - looked > _LOOK_AROUND_SECONDS:
-                    looked = time.monotonic()
-                    self._look_around()
-                report = time.monotonic() - reported > _REPORT_SECONDS
-                busy = [self._step_job(job, report) for job in list(self._jobs)]
-                busy.append(self._step_analysis())
-                idle = not (self._jobs or self._current or self._may_start())
-                if report or idle:
-                    reported = time.monotonic()
-                    self._report()
-                if idle and not warm:
-                    warm = True
-                    stan.preload()
-                patience = POLL_SECONDS * (20 if self._turned_away and not self._current else 1)
-                rest = 0.0 if any(busy) else _LOOK_AROUND_SECONDS if idle else patience
+                with stopped_by(self._interrupted):
+                    self._take_orders(rest)
+                    rest = self._take_turn() if self._running else 0.0
+            except Cancelled:
+                self._drop_current()
+                rest = POLL_SECONDS
             except UnreachableError as error:
                 self._drop_current()
                 self._waiting.clear()
-                self._stamp = None  # so that all is planned and shown afresh once it is back
+                self._stamp = None  # All is planned and shown afresh once the clinic is back.
                 self._set_trouble(str(error))
                 rest = _LOOK_AROUND_SECONDS
-            except Exception as error:  # the thread must outlive a damaged database
+            except Exception as error:  # The thread must outlive a damaged database.
                 self.analysis_error.emit(error)
                 rest = _LOOK_AROUND_SECONDS
-        for job in self._jobs:
-            job.task.close()
         self._drop_current()
+
+    def _take_turn(self) -> float:
+        """Returns how many seconds to rest, unless an order comes."""
+        if time.monotonic() - self._looked > _LOOK_AROUND_SECONDS:
+            self._looked = time.monotonic()
+            self._look_around()
+        more_at_once = self._step_analysis()
+        idle = not (self._current or self._may_start())
+        if idle or time.monotonic() - self._reported_at > _REPORT_SECONDS:
+            self._reported_at = time.monotonic()
+            self._report()
+        if idle and not self._preloaded:
+            self._preloaded = True
+            stan.preload()
+        if more_at_once:
+            return 0.0
+        if idle:
+            return _LOOK_AROUND_SECONDS
+        return 20 * POLL_SECONDS if self._turned_away and not self._current else POLL_SECONDS
 
     def _take_orders(self, wait_seconds: float) -> None:
         try:
@@ -167,6 +152,8 @@ class EngineThread(QThread):
             self._plan()
 
     def _pause(self) -> None:
+        if self._running:
+            self._interrupted.clear()
         self._paused = self._open_paused = True
         self._drop_current()
         self._plan()
@@ -228,32 +215,6 @@ class EngineThread(QThread):
             self._current[1].close()
         self._current, self._fraction = None, 0.0
 
-    def _step_job(self, job: Job, report: bool) -> bool:
-        try:
-            progress = next(job.task)
-        except StopIteration as finished:
-            self._end(job)
-            self._call_back.emit(partial(job.on_result, finished.value))
-        except Exception as error:
-            self._end(job)
-            self._call_back.emit(partial(job.on_error or self.job_error.emit, error))
-        else:
-            if report:
-                self._call_back.emit(partial(job.on_progress, progress))
-            return not progress.waiting
-        return True
-
-    def _cancel(self, job: Job) -> None:
-        if job in self._jobs:
-            self._end(job)
-            self._call_back.emit(job.on_cancel)
-
-    def _end(self, job: Job) -> None:
-        self._jobs.remove(job)
-        job.task.close()
-        self._call_back.emit(job.on_end)
-        self._orders.put(self._look_around)
-
     def _report(self) -> None:
         remaining = len(self._waiting) + bool(self._current)
         if not remaining:
@@ -263,6 +224,3 @@ class EngineThread(QThread):
         if backlog != self._reported:
             self._reported = backlog
             self.backlog_changed.emit(backlog)
-
-    def _run_callback(self, callback: Callable[[], object]) -> None:
-        callback()

@@ -5,7 +5,6 @@ from engine.clinic.results.views import find_patient
 from engine.errors import SightcastError
 from engine.inference import stan
 from engine.tasks import at_once
-from gui.work.engine_thread import Job
 from tests.engine.inference.test_stan import ENDLESS
 from tests.support import FIELD_TABLE, letter_table, stan_processes, store
 
@@ -20,7 +19,7 @@ def busy(user, clinic, write):
 
 
 def test_the_open_patient_goes_first(busy, clinic):
-    busy.window.patients.open_patient(find_patient(clinic, "C11").key)
+    busy.open_patient(find_patient(clinic, "C11").key)
     busy.settle()
     assert len(stale_charts(clinic)) > 5
 
@@ -32,7 +31,7 @@ def test_cancel_stops_stan_but_an_opened_patient_is_still_analysed(busy, clinic)
     busy.wait(lambda: status.action.text() == "Resume")
     assert not stan_processes()
     waiting = len(stale_charts(clinic))
-    busy.window.patients.open_patient(find_patient(clinic, "C11").key)
+    busy.open_patient(find_patient(clinic, "C11").key)
     busy.settle()
     busy.wait(lambda: status.action.text() == "Resume")
     assert len(stale_charts(clinic)) == waiting - 1
@@ -41,7 +40,7 @@ def test_cancel_stops_stan_but_an_opened_patient_is_still_analysed(busy, clinic)
 
 
 def test_closing_in_mid_fit_leaves_no_process_and_no_working_file(busy, clinic):
-    busy.window.close()
+    busy.window.shut_down()
     assert not stan_processes()
     assert not list(clinic.scratch.iterdir())
     assert stale_charts(clinic)
@@ -49,14 +48,12 @@ def test_closing_in_mid_fit_leaves_no_process_and_no_working_file(busy, clinic):
 
 def test_a_patient_is_analysed_beside_a_long_fit(user, clinic, write):
     ended = []
-    job = Job(
-        stan.sample(ENDLESS, clinic.scratch, ""), ended.append, on_end=lambda: ended.append(0)
-    )
-    user.window.engine.submit(job)
+    fit = stan.sample(ENDLESS, clinic.scratch, "")
+    job = user.engine.run(user.window, fit, ended.append, cancelled=lambda: ended.append(0))
     user.load(write(FIELD_TABLE))
     assert "Progressing" in user.cards()[0]
     assert len(stan_processes()) == 4
-    user.window.engine.cancel(job)
+    job.cancel()
     user.wait(lambda: ended == [0])
     assert not stan_processes()
 
@@ -65,7 +62,7 @@ def test_a_failing_job_reaches_the_user_and_the_thread_lives_on(user, write):
     def fail():
         raise SightcastError("<i>No</i> room.")
 
-    user.window.engine.submit(Job(at_once(fail), print))
+    user.engine.run(user.window, at_once(fail), print)
     assert "<i>No</i> room." in user.dismiss()
     user.load(write(FIELD_TABLE))
     assert "Progressing" in user.cards()[0]

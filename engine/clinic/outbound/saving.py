@@ -1,0 +1,74 @@
+"""Files that leave the clinic. Such a file and the record of it both exist, or neither does."""
+
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from engine.clinic.clinic import Clinic
+from engine.errors import UnreachableError
+from engine.files import sync_folder
+from engine.records.acts import Act, Detail
+from engine.records.door import changing
+
+
+def save_audited(
+    clinic: Clinic,
+    path: Path,
+    content: bytes,
+    act: Act,
+    patient_key: int | None = None,
+    **details: Detail,
+) -> None:
+    with pending_file(path.parent, content) as put_at, changing(clinic.db, act) as change:
+        change.record(act, patient_key, **details)
+        put_at(path)
+
+
+@contextmanager
+def pending_file(folder: Path, content: bytes) -> Iterator[Callable[[Path], None]]:
+    """Writes a hidden file, and yields the function that gives it its name in the same folder.
+
+    Call that function last inside the door. The slow writing then holds up no other writer, and a
+    failure to rename undoes the record. If the record fails instead, the file is taken away again,
+    and any file that it replaced is put back.
+    """
+    hidden = folder / f".{uuid.uuid4().hex}.partial"
+    replaced = hidden.with_suffix(".replaced")
+    named: list[Path] = []
+    set_aside: list[Path] = []
+
+    def put_at(path: Path) -> None:
+        with _explained(str(path)):
+            if path.is_file():
+                path.replace(replaced)
+                set_aside.append(path)
+            hidden.replace(path)
+            named.append(path)
+        sync_folder(folder)
+
+    try:
+        with _explained(f"in {folder}"), hidden.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        yield put_at
+    except BaseException:
+        for path in (hidden, *named):
+            with suppress(OSError):
+                path.unlink()
+        for path in set_aside:
+            with suppress(OSError):
+                replaced.replace(path)
+        raise
+    with suppress(OSError):
+        replaced.unlink()
+
+
+@contextmanager
+def _explained(where: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UnreachableError(f"Cannot write {where}: {error.strerror}.") from error

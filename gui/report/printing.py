@@ -1,0 +1,57 @@
+"""Sends a report to a printer, and keeps it in the record once the printer has taken it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+
+from PySide6.QtCore import QMarginsF
+from PySide6.QtPrintSupport import QPrinter
+
+from engine.clinic.clinic import Clinic
+from engine.clinic.outbound import reporting
+from engine.clinic.results.views import ChartView
+from engine.files import scratch_folder
+from engine.tasks import stopped_by
+from gui.paper.page import as_pdf, draw_on
+from gui.paper.sizes import Paper, page_size
+from gui.report.document import report_document
+from gui.work.engine import on_window_thread
+
+
+def new_printer(paper: Paper | None) -> QPrinter:
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName("Sightcast report")  # Print queues show this name, and log it.
+    printer.setPageSize(page_size(paper))
+    printer.setFullPage(True)
+    printer.setPageMargins(QMarginsF())
+    return printer
+
+
+def print_report(
+    clinic: Clinic, views: list[ChartView], paper: Paper | None, printer: QPrinter
+) -> None:
+    """It runs on a worker."""
+    document = report_document(views, reporting.letterhead_of(clinic))
+    pdf = on_window_thread(as_pdf(document, paper))
+    reporting.require_current(clinic, views)
+    # Qt cannot withdraw a job that it has begun, so from here on Cancel is ignored.
+    with stopped_by(Event()):
+        with scratch_folder(clinic.scratch) as folder, _spooling_in(folder):
+            on_window_thread(draw_on(printer, document))
+        reporting.keep_printed(clinic, views[0].patient.key, pdf)
+
+
+@contextmanager
+def _spooling_in(folder: Path) -> Iterator[None]:
+    """CUPS would otherwise hold the job in the system's temporary folder."""
+    before = os.environ.get("TMPDIR")
+    os.environ["TMPDIR"] = str(folder)
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["TMPDIR"]
+        else:
+            os.environ["TMPDIR"] = before
