@@ -1,10 +1,14 @@
-"""Prints the point figures of docs/benchmarks.md: python -m tests.benchmarks.points [PYTHON]
+"""Prints the point figures of docs/benchmarks.md.
 
-PYTHON is an interpreter that has pyvisualfields. That depends on AGPL code, so it belongs in a
-throwaway environment and never in Sightcast's.
+python -m tests.benchmarks.points [--earlier CHECKOUT] [--pyvisualfields PYTHON]
+
+CHECKOUT holds an earlier version of Sightcast. PYTHON is an interpreter that has pyvisualfields.
+That depends on AGPL code, so it belongs in a throwaway environment and never in Sightcast's.
 """
 
+import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -25,8 +29,9 @@ from engine.tasks import run
 from tests.benchmarks.measure import show
 from tests.point_support import series_of, whole_result
 from tests.support import DATA, store
-from tests.validation.point_data import public
+from tests.validation.point_data import public, uwhvf
 
+EYES, FEW = 60, 4
 THEIRS = """
 import json, sys, timeit
 import numpy as np, pandas as pd
@@ -103,8 +108,48 @@ def one_patient():
     )
 
 
+def against_earlier(checkout):
+    """Processor time for `estimate`, from reading to printing, less that for a file of few eyes."""
+    cases = {
+        "4 to 6 real tests": [history for _, history in uwhvf()[:EYES]],
+        "10 synthetic tests": [history_of(series) for series in public("lei_reliable")[:EYES]],
+        "15 or 27 real tests": [history_of(s) for s in public("glaucoma_24-2")] * (EYES // 2),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, eyes in cases.items():
+            few, many = (_write(eyes[:size], Path(folder, f"{size}.csv")) for size in (FEW, EYES))
+            ours, theirs = (
+                1000 * (_seconds(root, many) - _seconds(root, few)) / (EYES - FEW)
+                for root in (Path(__file__).parents[2], checkout)
+            )
+            times = f"{ours:.0f} against {theirs:.0f}, or {ours / theirs:.2f}"
+            show(f"An eye of {name}: ms, against the earlier version", times)
+
+
+def _write(eyes, path):
+    lines = [",".join(["patient,eye,years,age", *(f"vf.{point + 1}" for point in range(52))])]
+    for number, eye in enumerate(eyes):
+        for years, db in zip(eye.years, eye.db, strict=True):
+            lines.append(",".join(map(str, [number, "OD", years, 60 + years, *db])))
+    path.write_text("\n".join(lines))
+    return path
+
+
+def _seconds(root, file):
+    start = sum(os.times()[2:4])
+    command = [sys.executable, root / "main.py", "estimate", file]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, check=True)
+    return sum(os.times()[2:4]) - start
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--earlier", type=Path)
+    parser.add_argument("--pyvisualfields")
+    options = parser.parse_args()
     one_patient()
     one_eye()
-    for interpreter in sys.argv[1:]:
-        against_pyvisualfields(interpreter)
+    if options.earlier:
+        against_earlier(options.earlier)
+    if options.pyvisualfields:
+        against_pyvisualfields(options.pyvisualfields)

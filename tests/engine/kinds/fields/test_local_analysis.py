@@ -1,6 +1,6 @@
 """What the points add to an eye's verdict, words and export."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -8,12 +8,15 @@ import pytest
 from engine.inference import store
 from engine.kinds.fields import rows, wording
 from engine.kinds.fields.analysis import analyse, refinement
+from engine.kinds.fields.grids import Point
 from engine.kinds.fields.kind import FIELDS
 from engine.kinds.fields.local import wording as local_wording
 from engine.kinds.fields.local.analysis import Finding
 from engine.kinds.fields.local.history import history_of
 from engine.kinds.fields.local.layout import SECTORS, STANDARD_PLACES, point_layout
 from engine.kinds.fields.local.posterior import posterior_of
+from engine.kinds.fields.local.rows import point_rows
+from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.outlook import Horizon, outlook
 from engine.kinds.fields.results import FieldResult
 from engine.kinds.fields.verdicts import Verdict
@@ -190,3 +193,31 @@ def test_ageing_follows_the_files_own_deviations():
         return replace(test, points=tuple(p._replace(total=p.db - normal) for p in test.points))
 
     assert history_of(series_of(map(with_totals, FALLING))).ageing == pytest.approx(-0.1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(30))
+def test_any_grid_and_timing_gives_figures_and_words(seed):
+    """With tests on one day, missing and blind points, events and long gaps."""
+    rng = np.random.default_rng(seed)
+    reach = rng.choice([6, 28, 70])
+    places = {tuple(xy) for xy in rng.integers(-reach, reach, (rng.integers(14, 90), 2)).tolist()}
+    times = np.cumsum(rng.choice([0, 0.02, 0.5, 6], rng.integers(1, 11), p=[0.2, 0.1, 0.6, 0.1]))
+    level, tests = rng.choice([-20, 5, 28, 42]) + rng.normal(0, 5, len(places)), []
+    for years in times.tolist():
+        level -= 20 * (rng.random(len(places)) < rng.choice([0, 0.2]))
+        db = rng.normal(level, rng.choice([0, 3])).round().clip(-1, 50).tolist()
+        points = [
+            Point(*xy, one) for xy, one in zip(places, db, strict=True) if rng.random() > 0.04
+        ]
+        tests.append(FieldTest(Eye.OS, When(years=years), -5.0, "Custom", points=tuple(points)))
+    events = [
+        Event(kind, Eye.OS, When(years=rng.uniform(0, times[-1] + 1)), "", rng.random() < 0.5)
+        for kind in (EventKind.CATARACT, EventKind.SURGERY)[: rng.integers(3)]
+    ]
+    local = local_result(series := series_of(tests, events=events))
+    low, middle, high = np.transpose(local.next_db)
+    assert ((low >= 0) & (low <= middle) & (middle <= high) & (high <= 45)).all()
+    assert np.isfinite([astuple(change) for change in local.points if change]).all()
+    assert all(remark.text for remark in local_wording.evidence(series, local))
+    assert len(point_rows(series, local)) == len(local.places)
