@@ -7,10 +7,10 @@ from engine.kinds.fields.grids import BLIND_SPOT, Point, side_suggested
 from engine.kinds.fields.measurement import FieldTest
 from engine.kinds.fields.normals import general_height, level, norms_for, place_of, total_deviations
 from engine.measurements import Entry, Eye, Series
-from engine.summary import count, moment, plain, signed
+from engine.summary import count, in_words, moment, plain, signed
 
-# As on a Humphrey printout. Too few points are left to tell the field's general height.
-SEVERE_MD = -20.0
+# As on a Humphrey printout.
+_SEVERE_MD = -20.0
 _SEVERE_SHARE_UNSEEN = 0.8
 _MOST_DATES = 3
 
@@ -48,9 +48,7 @@ def printout(series: Series[FieldTest], test: FieldTest) -> Printout:
         why = "the patient's age is not recorded" if norms else "there are no norms for this test"
         return Printout(test, test.points, f"No deviations: {why}")
     points = [Point(*p[:3]) if place_of(p, test.eye) in BLIND_SPOT else p for p in points]
-    unseen = sum(point.db <= 0 for point in points) / len(points)
-    severe = test.md <= SEVERE_MD or unseen > _SEVERE_SHARE_UNSEEN
-    if severe:
+    if severe := is_severe(test):
         points = [point._replace(pattern=None, pattern_p=None) for point in points]
     elif not _any(points, "pattern"):
         height = general_height([p.total for p in points if p.total is not None] or [0])
@@ -60,15 +58,19 @@ def printout(series: Series[FieldTest], test: FieldTest) -> Printout:
         points = [_with_levels(point, test) for point in points]
         computed.append("probabilities")
     if from_file:
-        source = "Deviations from the file" + f"; {' and '.join(computed)} computed" * bool(
-            computed
-        )
+        source = "Deviations from the file"
+        source += f"; {in_words(computed)} computed" if computed else ""
     else:
         source = f"Deviations and probabilities computed from norms for age {int(age or 0)}"
-        source += "; none for the outer ring" * (test.protocol == "30-2")
-    return Printout(
-        test, tuple(points), source, "Not shown for a severely depressed field" * severe
-    )
+        source += "; none for the outer ring" if test.protocol == "30-2" else ""
+    no_pattern = "Not shown for a severely depressed field" if severe else ""
+    return Printout(test, tuple(points), source, no_pattern)
+
+
+def is_severe(test: FieldTest) -> bool:
+    """Whether too little of the field is seen to tell its general height. It must have points."""
+    unseen = sum(point.db <= 0 for point in test.points) / len(test.points)
+    return unseen > _SEVERE_SHARE_UNSEEN or (test.md is not None and test.md <= _SEVERE_MD)
 
 
 def latest_with_points(series: Series[FieldTest]) -> Entry[FieldTest] | None:
@@ -78,10 +80,12 @@ def latest_with_points(series: Series[FieldTest]) -> Entry[FieldTest] | None:
 
 
 def indices_in_words(test: FieldTest) -> str:
+    if test.md is None:
+        return "No MD"
     parts = [f"MD {signed(test.md, 2)} dB"]
     parts += [] if test.psd is None else [f"PSD {plain(test.psd)} dB"]
     parts += [] if test.vfi is None else [f"VFI {test.vfi:.0f}%"]
-    return " · ".join(parts) + " (computed)" * bool(test.md_source)
+    return " · ".join(parts) + (" (computed)" if test.md_source else "")
 
 
 def reliability_in_words(test: FieldTest) -> str:
@@ -128,7 +132,8 @@ def side_warning(series: Series[FieldTest]) -> str:
     if not (tests := other_eye_tests(series)):
         return ""
     stated, other = ("left", "right") if series.key.eye is Eye.OS else ("right", "left")
-    which = f" ({', '.join(moment(test.when) for test in tests)})" * (len(tests) <= _MOST_DATES)
+    dates = ", ".join(moment(test.when) for test in tests)
+    which = f" ({dates})" if len(tests) <= _MOST_DATES else ""
     look = "looks" if len(tests) == 1 else "look"
     return (
         f"Check which eye: {count(len(tests), 'test')} filed as the {stated} eye{which} {look} "

@@ -125,10 +125,11 @@ def paint_thumbnail(
     FieldMap(painter, picture, test.points, test.eye, colours).grey_scale()
     painter.restore()
     doubt = "Other eye?" if looks_like_other_eye(test) else "" if entry.used else "Excluded"
+    md = "" if test.md is None else signed(test.md)
     painter.setFont(font(size))
     captions = (
         (roughly(test.when), colours.text),
-        (doubt or signed(test.md), colours.watch if doubt else colours.muted),
+        (doubt or md, colours.watch if doubt else colours.muted),
     )
     for index, (text, colour) in enumerate(captions):
         painter.setPen(QColor(colour))

@@ -92,7 +92,8 @@ def _draw_visits(column: Column, view: FieldView) -> None:
             break
     shown = entries[max(len(entries) - fitting, 0) :]
     title = f"{len(entries)} fields, with MD (dB)"
-    column.text(title + f": the last {len(shown)}" * (len(shown) < len(entries)), 11, bold=True)
+    title += f": the last {len(shown)}" if len(shown) < len(entries) else ""
+    column.text(title, 11, bold=True)
     for index, entry in enumerate(shown):
         down, along = divmod(index, across)
         box = QRectF(column.left + along * width, column.y + down * height, width, height - 2)

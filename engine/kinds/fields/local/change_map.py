@@ -11,7 +11,7 @@ import numpy as np
 from engine.kinds.fields.local.defects import column_means, general_change_db
 from engine.kinds.fields.local.fitted import RetestLimits
 from engine.kinds.fields.local.history import History, mapped_entries, scale_offset_db
-from engine.kinds.fields.maps import SEVERE_MD
+from engine.kinds.fields.maps import is_severe
 from engine.kinds.fields.measurement import FieldTest
 from engine.measurements import Series
 
@@ -52,7 +52,7 @@ def change_map(
     rows = marked if len(marked) == BASELINES else _usual_baselines(series, history)
     db = history.db_at(history.years[-1])
     baseline, later = column_means(db[rows]), db[rows[-1] + 1 :][-LONGEST_RUN:]
-    severe = min(entries[row].test.md for row in (*rows, -1)) <= SEVERE_MD
+    severe = any(is_severe(entries[row].test) for row in (*rows, -1))
     general = np.zeros(len(later)) if severe else general_change_db(baseline, later)
     changes = later - (baseline + general[:, None]).clip(0)
     limit = np.interp(baseline, limits.levels_db, limits.changes_db)
