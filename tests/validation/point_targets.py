@@ -14,7 +14,7 @@ from engine.kinds.fields.local.defects import new_defect
 from engine.kinds.fields.local.fitted import fitted
 from engine.kinds.fields.local.forecast import forecast
 from engine.measurements import Event, EventKind, Eye, When
-from tests.point_support import local_result
+from tests.point_support import local_result, whole_result
 from tests.support import print_table
 from tests.validation.fit_points import fit_retest_limits, fit_to_uwhvf
 from tests.validation.point_data import retest, uwhvf
@@ -109,7 +109,7 @@ def outcomes(results):
         "Series": len(results),
         "Progressing": f"{np.mean([finding is Finding.PROGRESSING for finding in findings]):.0%}",
         "New defect": f"{np.mean([bool(result.new_defect) for result in results]):.0%}",
-        "Any alert": f"{np.mean(alerts):.0%}",
+        "Any local alert": f"{np.mean(alerts):.0%}",
     }
 
 
@@ -171,8 +171,10 @@ def courses():
             apart = LAYOUT.steps[centre] + 99 * ~LAYOUT.same_half[centre]
             patch = np.argsort(np.argsort(apart)) < 5
             history = with_loss(eye, lost_db(np.arange(tests)[:, None] / 2, patch), rng)
-            results.append(local_result(series_from(history, events)))
-        rows.append({"Course": name} | outcomes(results))
+            results.append(whole_result(series_from(history, events)))
+        with_md = f"{np.mean([result.verdict.alerts for result in results]):.0%}"
+        by_points = outcomes([result.local for result in results])
+        rows.append({"Course": name} | by_points | {"With MD's verdicts": with_md})
     print_table(rows)
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from engine.kinds.fields.grids import blind_spot_side
-from engine.kinds.fields.local.analysis import PROGRESSING_P
+from engine.kinds.fields.local.analysis import PROGRESSING_P, judge, with_trends
 from engine.kinds.fields.local.defects import new_defect
 from engine.kinds.fields.local.fitted import fitted
 from engine.kinds.fields.local.forecast import forecast
@@ -19,7 +19,7 @@ from tests.validation.point_data import public, retest, six_monthly
 from tests.validation.point_simulation import CLUSTER_OF, LOSSES, NOISES, simulate
 
 PROGRESSING = (Verdict.NEW_DEFECT, Verdict.SUDDEN, Verdict.PROGRESSING, Verdict.LOCAL)
-FLAGGED = (*PROGRESSING, Verdict.POSSIBLY_FAST, Verdict.POSSIBLY_LOCAL)
+FLAGGED = [verdict for verdict in Verdict if verdict.alerts]
 RESAMPLES = 2000
 
 
@@ -97,7 +97,8 @@ def false_alarms():
 def forecast_errors(history, test):
     before, years, db = history.part(slice(test)), history.years[test], history.db[test]
     defect = new_defect(before, fitted().defects)
-    low, middle, high = forecast(before, years, defect, fitted().forecast)
+    trending = with_trends(before, judge(before, defect))
+    low, middle, high = forecast(trending, years, defect, fitted().forecast)
     line = np.polyval(np.polyfit(before.years, before.db, 1), years).clip(0, 40)
     guesses = np.array([middle, line, before.db[-3:].mean(0), before.db.mean(0)])
     return *np.abs(guesses - db).mean(1), np.mean((low <= db) & (db <= high))

@@ -167,8 +167,9 @@ def _abrupt_drop(history: History, db: Array, first: int, points: Array) -> NewD
     depths = np.array([course[:onset].mean() - course[onset:].mean() for onset in onsets])
     best = int(np.argmax(depths * np.sqrt(onsets * (len(course) - onsets))))
     onset, depth = int(onsets[best]), float(depths[best])
-    abrupt = course[onset - 1] - course[onset] >= _ABRUPT_SHARE * depth
-    if depth < LEAST_DEPTH_DB or not abrupt or first + onset < _recent_onsets(history.years).start:
+    if depth < LEAST_DEPTH_DB or first + onset < _recent_onsets(history.years).start:
+        return None
+    if course[onset - 1] - course[onset] < _ABRUPT_SHARE * depth or _is_steady(course, onset):
         return None
     fall = db[:onset, points].mean() - db[onset:, points].mean()
     return NewDefect(
@@ -177,3 +178,10 @@ def _abrupt_drop(history: History, db: Array, first: int, points: Array) -> NewD
         tests=len(course) - onset,
         depth_db=round(float(fall), 1),
     )
+
+
+def _is_steady(course: Array, onset: int) -> bool:
+    """Whether an equal fall at each test fits better than a step. Four tests cannot tell."""
+    tests = np.arange(len(course))
+    by_line, by_step = (np.corrcoef(course, shape)[0, 1] for shape in (tests, tests >= onset))
+    return bool(len(course) > 4 and by_line < by_step)

@@ -73,8 +73,9 @@ def test_a_scotoma_seen_twice_is_named_placed_and_forecast(eye):
         [0, 0, 0, 20, 0, 20],
         [0] * 4 + [20] * 7,
         np.arange(10) * 2.0,
+        np.arange(6) * 3.0,
     ],
-    ids=["seen once", "recovered", "not running", "three years old", "gradual"],
+    ids=["seen once", "recovered", "not running", "three years old", "gradual", "steep"],
 )
 def test_what_is_not_a_new_defect(losses):
     assert local_result(series_of(fields(losses, places=SCOTOMA))).new_defect is None
