@@ -65,6 +65,10 @@ def next_visit_figure(series: Series[FieldTest], future: Future) -> Figure:
     )
 
 
+def continued_rate_name(trend: Trend) -> str:
+    return "at the recent rate" if trend.changed_pace else "at this rate"
+
+
 def fan_in_words(series: Series[FieldTest], years: float, quantiles: Sequence[float]) -> str:
     low95, low50, md, high50, high95 = quantiles
     ranges = f"50%: {span(low50, high50)}\n95%: {span(low95, high95)}"

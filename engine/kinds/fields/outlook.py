@@ -116,7 +116,7 @@ def _course_line(series: Series[FieldTest], course: Course, result: FieldResult)
         at, md = step_years(series, step), course.md[after]
         earlier = [point for point in points if point[0] <= step.before_years]
         later = [point for point in points if point[0] >= step.after_years]
-        points = [*earlier, (at, md - step.size_db), (at, md), *later]
+        points = [*earlier, (at, earlier[-1][1]), (at, md), *later]
     return np.array(points[:-1] if result.possible_drop else points).T
 
 
@@ -129,8 +129,10 @@ def _outcome_lines(posterior: EyePosterior, times: Array) -> tuple[Array, Array]
 
 
 def _at_this_rate(trend: Trend, times: Array, fan: Array) -> Array | None:
+    """After a change of pace, it is the recent rate that a reader would carry on."""
     median = fan[:, len(LEVELS) // 2]
-    continued = _measurable(trend.md + trend.rate.mean * (times - times[0]))
+    rate = trend.recent if trend.changed_pace else trend.rate
+    continued = _measurable(trend.md + rate.mean * (times - times[0]))
     apart = abs((continued[-1] - continued[0]) - (median[-1] - median[0]))
     if not trend.established or apart <= _APART_DB_PER_YEAR * max(np.ptp(times), 1):
         return None

@@ -11,6 +11,8 @@ from engine.kinds.fields.verdicts import Verdict
 
 RATE_BAND_EDGES = (-0.5, -1.0, -2.0)
 
+_CHANGE_OF_PACE_DB_PER_YEAR = 0.4
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -44,6 +46,10 @@ class Trend:
     noise_db: float
     years_to_detect: tuple[float | None, ...]
     next_visit: Forecast
+
+    @property
+    def changed_pace(self) -> bool:
+        return abs(self.recent.mean - self.rate.mean) > _CHANGE_OF_PACE_DB_PER_YEAR
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from engine.kinds.fields.verdicts import Verdict
 from engine.measurements import Event, EventKind, Series
 from engine.summary import chance, count, duration, roughly, signed
 
-_CHANGE_OF_PACE_DB_PER_YEAR = 0.4
 _LEAST_STATED_DB_PER_YEAR = 0.15
 
+_QUIET = (Verdict.SLOW, Verdict.NO_CLEAR)
 _FIXED = {
     Verdict.CHECK_EYE: (
         "A test may be of the other eye. Correct or exclude it before trusting the trend."
@@ -41,6 +41,16 @@ def step_in_words(series: Series[FieldTest], step: Step) -> str:
     change = f"{'fell' if step.size_db < 0 else 'rose'} by about {abs(step.size_db):.0f} dB"
     start, end = _month(series, step.before_years), _month(series, step.after_years)
     return f"{change} in {end}" if start == end else f"{change} between {start} and {end}"
+
+
+def old_drop(result: FieldResult) -> Step | None:
+    """In an eye that is quiet now, a drop that makes up most of its loss before the rate began."""
+    trend = result.shown_trend
+    if not trend or result.verdict is not result.md_verdict or result.verdict not in _QUIET:
+        return None
+    earlier = [step for step in result.steps if step.tests >= trend.rate.tests]
+    drop = min(earlier, key=lambda step: step.size_db, default=None)
+    return drop if drop and drop.size_db < 0.7 * trend.earlier_change_db < -1 else None
 
 
 def _findings(series: Series[FieldTest], result: FieldResult) -> list[str]:
@@ -92,7 +102,7 @@ def _unconfirmed(series: Series[FieldTest], drop: PossibleDrop, trend: Trend | N
 def _coincidence(series: Series[FieldTest], start_years: float, end_years: float) -> str:
     """Names what else happened between the two tests of a drop, since it may be the cause."""
     if event := _event_between(series, start_years, end_years):
-        return f"It came with the {event_name(event)}."
+        return f"It followed the {event_name(event)}."
     for change in method_changes(series):
         if start_years <= change.years <= end_years:
             return f"It came with the change to {change.name}."
@@ -104,7 +114,7 @@ def _on_rates(result: FieldResult, trend: Trend) -> str:
     lately = f"over the last {duration(recent.years)}"
     match result.md_verdict:
         case Verdict.PROGRESSING:
-            quickening = rate.mean - recent.mean > _CHANGE_OF_PACE_DB_PER_YEAR
+            quickening = trend.changed_pace and recent.mean < rate.mean
             faster = f", and {-recent.mean:.1f} dB a year {lately}" if quickening else ""
             floor = " It is now at the floor of what MD can show." if result.at_floor else ""
             return f"The field has lost {_pace(rate)}{faster}.{floor}"
@@ -128,7 +138,9 @@ def _on_the_past(series: Series[FieldTest], result: FieldResult, trend: Trend) -
         event = _event_between(series, _test_before(series, years), years)
         when = f"at the {event_name(event)}" if event else f"first seen in {_month(series, years)}"
         parts.append(f"The rate leaves out the gain {when}.")
-    if not result.md_verdict.alerts and trend.earlier_change_db <= -SMALLEST_DB:
+    if drop := old_drop(result):
+        parts.append(f"Earlier, MD {step_in_words(series, drop)}.")
+    elif result.md_verdict in _QUIET and trend.earlier_change_db <= -SMALLEST_DB:
         parts.append(f"Before that time, MD fell by about {-trend.earlier_change_db:.0f} dB.")
     return parts
 

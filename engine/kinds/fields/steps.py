@@ -19,15 +19,14 @@ class Step:
 
     before_years: float
     after_years: float
-    size_db: float  # the change in true MD between them; a drop is negative
+    size_db: float  # as the tests around it show it; a drop is negative
     chance: float
     tests: int  # that show it
 
 
 def steps_in(course: Course) -> list[Step]:
     """The possible steps that two or more tests show, in time order."""
-    drops = [step for step in _located(course, course.p_drop) if step.size_db <= -SMALLEST_DB]
-    gains = [step for step in _located(course, course.p_gain) if step.size_db >= SMALLEST_DB]
+    drops, gains = _located(course, course.p_drop, -1), _located(course, course.p_gain, 1)
     return sorted([*drops, *gains], key=lambda step: -step.tests)
 
 
@@ -37,14 +36,23 @@ def still_down(drop: Step, course: Course) -> bool:
     return bool(before - course.md[-1] >= max(SMALLEST_DB, -drop.size_db / 3))
 
 
-def _located(course: Course, chances: Array) -> list[Step]:
+def _located(course: Course, chances: Array, sign: int) -> list[Step]:
     left, found = np.r_[chances[:-1], 0], []
     while left[peak := int(left.argmax())] > POSSIBLE / 3:
         near = [i for i in (peak - 1, peak, peak + 1) if left[i] > _NEIGHBOUR_SHARE * left[peak]]
         before, after = near[0] - 1, near[-1]
-        if (chance := float(left[near].sum())) > POSSIBLE:
-            size = float(course.md[after] - course.md[before])
+        chance, size = float(left[near].sum()), _size_db(course, before, after)
+        change = course.md[after] - course.md[before]
+        if chance > POSSIBLE and min(sign * size, sign * 2 * change) >= SMALLEST_DB:
             times = course.years[[before, after]].tolist()
             found.append(Step(times[0], times[1], size, min(chance, 1), len(left) - after))
         left[near] = 0
     return found
+
+
+def _size_db(course: Course, before: int, after: int) -> float:
+    """The true MD's change is shrunk by the chance that there was no step, so what the tests on
+    either side leave unexplained is added back."""
+    residual = course.measured - course.md
+    earlier, later = residual[max(before - 2, 0) : before + 1], residual[after : after + 3]
+    return float(course.md[after] + np.median(later) - course.md[before] - np.median(earlier))

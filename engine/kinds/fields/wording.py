@@ -4,6 +4,7 @@ import itertools
 
 from engine.kinds.fields.baselines import periods, with_mds
 from engine.kinds.fields.figures import (
+    continued_rate_name,
     next_visit_figure,
     rate_figure,
     recent_rate_figure,
@@ -15,7 +16,7 @@ from engine.kinds.fields.maps import other_eye_tests
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, FieldTest
 from engine.kinds.fields.outlook import STAGES_DB, Future, Outlook
 from engine.kinds.fields.results import Check, FieldResult, Trend
-from engine.kinds.fields.sentences import event_name, sentence, step_in_words
+from engine.kinds.fields.sentences import event_name, old_drop, sentence, step_in_words
 from engine.kinds.fields.verdicts import Verdict
 from engine.measurements import Series
 from engine.summary import (
@@ -107,7 +108,7 @@ def _latest(result: FieldResult) -> Remark | None:
 
 def _steps(series: Series[FieldTest], result: FieldResult) -> list[Remark]:
     """The latest steps, but for one that the sentence gives."""
-    stated = result.drop if result.verdict is Verdict.SUDDEN else None
+    stated = result.drop or old_drop(result)
     others = [step for step in result.steps if step != stated][-_MOST_STEPS_NAMED:]
     return [Remark("Step", f"MD {step_in_words(series, step)}") for step in reversed(others)]
 
@@ -120,14 +121,19 @@ def _on_forecast(result: FieldResult, future: Future) -> Remark | None:
         return Remark(
             "Forecast", f"Near {lasts} dB if the drop lasts ({odds} likely), or {passes} if not"
         )
-    if future.at_this_rate is None:
+    if not (trend := result.shown_trend) or result.possible_drop:
         return None
+    if future.at_this_rate is None:
+        return Remark("Forecast", "Follows the recent rate") if trend.changed_pace else None
     if result.drop:
         return Remark("Forecast", "Goes on from the new level, and does not repeat the drop")
-    continued, expected = future.at_this_rate[1, -1], future.fan_md[-1, 2]
-    pace = "Slower" if continued < expected else "Worse"
-    ends = f"{signed(continued, 0)} dB, not {signed(expected, 0)}"
-    return Remark("Forecast", f"{pace} than the rate, which would lead to {ends}")
+    (now, *_, continued), expected = future.at_this_rate[1], future.fan_md[-1, 2]
+    if continued < expected:
+        finding = "Expects loss to ease"
+    else:
+        finding = "Expects the gain to end" if continued > now + 1 else "Expects more loss"
+    ends = f"{signed(expected, 0)} dB, against {signed(continued, 0)}"
+    return Remark("Forecast", f"{finding}: {ends} {continued_rate_name(trend)}")
 
 
 def _chances_of_passing(future: Future) -> str:

@@ -5,13 +5,18 @@ import datetime as dt
 from engine.clinic.patients.describing import event_in_words, status_of
 from engine.inference.arrays import Array
 from engine.kinds.fields.baselines import with_mds
-from engine.kinds.fields.figures import fan_in_words, method_changes, next_visit_figure
+from engine.kinds.fields.figures import (
+    continued_rate_name,
+    fan_in_words,
+    method_changes,
+    next_visit_figure,
+)
 from engine.kinds.fields.outlook import Future, step_years
 from engine.kinds.fields.sentences import step_in_words
 from engine.kinds.fields.view import FieldView
 from engine.kinds.view import AnyView, EyePair, narrowed
 from engine.measurements import DAYS_PER_YEAR, When
-from engine.summary import roughly, signed
+from engine.summary import raised, roughly, signed
 from gui.figures.base import Axis, KeyEntry, Readout, Ticks, round_ticks
 from gui.kinds.shared.eye_figure import EyeFigure
 from gui.widgets.theme import Colours, tint
@@ -21,6 +26,7 @@ _MD_RANGE_DB = (-33.0, 4.0)
 _IOP_RANGE_MMHG = (5.0, 32.0)
 _SHORTEST_AXIS_YEARS = 5
 _IOP_HEIGHT = 44
+_STEP_LABEL_SHARE = 0.22  # of the time axis
 
 
 class FieldFigure(EyeFigure):
@@ -127,10 +133,12 @@ class FieldFigure(EyeFigure):
             name = (
                 f"{signed(step.size_db, 0)} dB, {roughly(series.start.later_by(step.after_years))}"
             )
-            if step.size_db < 0:
-                self.plot.note(start + at, ends.max(), name, (0.3, 1.5))
+            (left, right), is_drop = self.plot.viewRange()[0], step.size_db < 0
+            if start + at - left > _STEP_LABEL_SHARE * (right - left):
+                md, anchor = (ends.min(), (1.04, 0.1)) if is_drop else (ends.max(), (1.04, 1.2))
             else:
-                self.plot.note(start + at, ends.min(), name, (0.3, -0.5))
+                md, anchor = (ends.max(), (-0.04, 0.9)) if is_drop else (ends.min(), (-0.04, -0.2))
+            self.plot.note(start + at, md, name, anchor)
             words = f"MD {step_in_words(series, step)}"
             self.readouts.append(Readout(self.plot, start + at, ends.mean(), words))
         return [KeyEntry("line", colours.accent, "Trend")]
@@ -146,10 +154,10 @@ class FieldFigure(EyeFigure):
             self._draw_ahead(view, passes, "If it was a bad day", colours.accent, below=False)
         else:
             self.plot.line(x, middle, colours.accent, 1.3, dashed=True)
-        if (line := future.at_this_rate) is not None and not view.sure_result.drop:
-            self._draw_ahead(
-                view, line, "At this rate", colours.muted, below=line[1, -1] < middle[-1]
-            )
+        line, trend = future.at_this_rate, view.sure_result.trend
+        if line is not None and trend and not view.sure_result.drop:
+            name = raised(continued_rate_name(trend))
+            self._draw_ahead(view, line, name, colours.muted, below=line[1, -1] < middle[-1])
         visit, ahead = future.visit.position, future.at_visit
         self.plot.line([visit, visit], [ahead.low95, ahead.high95], colours.accent, 1.2)
         self.plot.points([visit], [ahead.md], colours.accent, symbol="d", size=9)
@@ -172,8 +180,11 @@ class FieldFigure(EyeFigure):
         """A dashed line into the future, named at its end."""
         x, md = view.series.start.position + line[0], line[1]
         self.plot.line(x, md, colour, 1.3, dashed=True)
-        has_room_below = below and md[-1] > _MD_RANGE_DB[0] + 4
-        self.plot.note(x[-1], md[-1], name, (1, -0.1 if has_room_below else 1.2), filled=False)
+        anchor = (1.0, -0.1 if below and md[-1] > _MD_RANGE_DB[0] + 4 else 1.2)
+        left, right = self.plot.viewRange()[0]
+        if right - x[-1] > 0.3 * (right - left):
+            anchor = (-0.05, 0.5)
+        self.plot.note(x[-1], md[-1], name, anchor, filled=False)
 
 
 def _time_axis(view: FieldView, pair: EyePair[FieldView]) -> Axis:

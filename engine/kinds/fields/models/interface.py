@@ -68,6 +68,7 @@ class Course(NamedTuple):
     """An eye's past, as all its tests show it. Arrays have a value for each test that was used."""
 
     years: Array
+    measured: Array  # the test's own MD
     md: Array  # the mean of the true MD
     p_drop: Array  # the chance of a lasting step down just before the test
     p_gain: Array  # and of one up

@@ -68,7 +68,7 @@ class LinePosterior:
         years, measured = self._eye.years, self._eye.md
         odd = len(years) > 1 and self.next_test(years[-1], -1).cdf(measured[-1]) < _ODD_BELOW
         never = np.zeros(len(years))
-        return Course(years, np.concatenate(md), never, never, float(odd))
+        return Course(years, measured, np.concatenate(md), never, never, float(odd))
 
     def true_md(self) -> Mixture:
         return self._line.true_md(self._eye.years[-1])

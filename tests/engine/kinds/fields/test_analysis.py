@@ -1,4 +1,5 @@
 import datetime as dt
+import re
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -105,7 +106,8 @@ def test_a_change_of_pace_is_stated_and_the_forecast_says_that_it_is_slower():
     result, summary = seen([-3.2, -2.8] * 8 + [-4, -5.5, -7, -8.5, -10])
     assert result.trend.recent.mean == pytest.approx(-3, abs=0.3)
     assert "dB a year over the last 2 years" in summary.sentence
-    assert remark(seen(-3 - np.arange(10))[1], "Forecast").startswith("Slower than the rate")
+    assert re.fullmatch("Expects loss to ease: .* at the recent rate", remark(summary, "Forecast"))
+    assert remark(seen(-3 - np.arange(10))[1], "Forecast").endswith("at this rate")
 
 
 def test_a_step_is_dated_and_drawn_upright():
@@ -119,8 +121,8 @@ def test_a_step_is_dated_and_drawn_upright():
 def test_an_old_drop_is_stated_without_an_alert():
     result, summary = seen([*STEADY, *np.add(STEADY * 2, -6)])
     assert not result.verdict.alerts
-    assert "MD fell by about 6 dB" in summary.sentence
-    assert "between year 2.5 and year 3.0" in remark(summary, "Step")
+    assert "Earlier, MD fell by about 6 dB between year 2.5 and year 3.0" in summary.sentence
+    assert "between year 2.5" in remark(seen([*STEADY, *np.add(STEADY, -6)])[1], "Step")
 
 
 def test_a_drop_seen_once_is_forecast_both_ways():
@@ -136,7 +138,7 @@ def test_a_new_baseline_does_not_hide_a_fall_after_surgery(prior):
     surgery = [event(EventKind.SURGERY, 2.7, new_baseline=True)]
     result, summary = seen([*np.add(STEADY, -10), -24], prior, events=surgery)
     assert result.verdict is Verdict.POSSIBLE_DROP
-    assert "came with the surgery" in summary.sentence
+    assert "followed the surgery" in summary.sentence
 
 
 @pytest.mark.parametrize("baseline_years", [2.7, 3.0])

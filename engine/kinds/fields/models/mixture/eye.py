@@ -68,7 +68,9 @@ class MixturePosterior:
         md, chance = filtering.smooth(self._updates, self._passages, self._lane_weights[-1])
         p_odd_last = float(chance[-1, BAD_DAY:GAIN].sum())
         p_gain = np.maximum(chance[:, GAIN], np.r_[False, self._lifted])
-        return Course(self._eye.years, md, chance[:, DROPS].sum(axis=1), p_gain, p_odd_last)
+        return Course(
+            self._eye.years, self._eye.md, md, chance[:, DROPS].sum(axis=1), p_gain, p_odd_last
+        )
 
     @cached_property
     def noise_db(self) -> float:

@@ -40,6 +40,9 @@ WALK = np.array([0.17, *[0.3] * (len(CLASSES) - 1)])
 # Yearly odds of each kind of drop. They are above what UWHVF supports, so that no drop is hidden.
 _DROP_ODDS = np.array([0.001, *[0.004] * (len(CLASSES) - 1)])
 _BIG_DROP_ODDS = 0.002
+# The yearly odds, during fast loss, of a further gain. UWHVF would choose 0.19, but the forecast of
+# a glaucomatous eye must not count on it.
+_UNRECORDED_CATARACT_ODDS = 0.06
 _TYPICAL_AGE = 65.0
 _FLOOR_DB = -31.0
 # A step may have begun just before the last test, so even a prompt retest can meet one.
@@ -75,21 +78,20 @@ class Process:
     `severity`, `age_score` or the log of the eye's noise multiplier.
     """
 
-    noise_db: tuple[float, ...] = (0.415, 1.22, 1.27, 1.41, 1.03, 0.667, 0.533)  # at the knots
-    slow_ends: float = 0.0745
-    later_slow_odds: float = 4.23
-    later_slow_by_severity: float = 1.5
-    later_slow_by_age: float = 1.99
-    bad_day_odds: float = 0.102
-    bad_day_by_noise: float = 1.71
-    bad_day_mean: float = -2.43  # this and the next are in noise SDs
+    noise_db: tuple[float, ...] = (0.42, 1.22, 1.27, 1.41, 1.03, 0.668, 0.533)  # at the knots
+    slow_ends: float = 0.0792
+    later_slow_odds: float = 4.29
+    later_slow_by_severity: float = 1.52
+    later_slow_by_age: float = 2.01
+    bad_day_odds: float = 0.104
+    bad_day_by_noise: float = 1.69
+    bad_day_mean: float = -2.39  # this and the next are in noise SDs
     bad_day_sd: float = 1.63
     wild_odds: float = 0.0101
-    drop_by_severity: float = 1.9
-    drop_by_age: float = 0.992
-    gain_odds: float = 0.00117
-    gain_by_severity: float = 4.42
-    gain_odds_in_fast_loss: float = 0.187  # as when a cataract is removed, and nobody records it
+    drop_by_severity: float = 1.87
+    drop_by_age: float = 0.982
+    gain_odds: float = 0.00146
+    gain_by_severity: float = 4.5
 
     # A prior that was built from a distribution of rates has its own.
     first_rate_means: tuple[float, ...] = tuple(RATE_MEANS.tolist())
@@ -127,7 +129,7 @@ class Process:
             years, damage = gap.years + _STEP_LEAD_YEARS, severity(md)
             drop = np.exp(self.drop_by_severity * damage + self.drop_by_age * gap.age)
             gain = self.gain_odds * np.exp(self.gain_by_severity * damage)
-            gain += self.gain_odds_in_fast_loss * _FAST_LOSS[rate_class]
+            gain += _UNRECORDED_CATARACT_ODDS * _FAST_LOSS[rate_class]
             odds[DROP] = years * _DROP_ODDS[rate_class] * drop + gap.drop_odds
             odds[BIG_DROP] = years * _BIG_DROP_ODDS + gap.big_drop_odds
             odds[GAIN] = years * gain + gap.gain_odds
