@@ -2,13 +2,31 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from engine.measurements import Event, EventKind
 from engine.reading import typed
 from gui.kinds.shared.entry_form import EYES
 from gui.widgets.basics import label
 from gui.widgets.form import FormDialog
+
+_EFFECTS = {
+    EventKind.SURGERY: "The rate will probably change here, and MD may step down or up.",
+    EventKind.LASER: "The rate may change here.",
+    EventKind.DROPS: "The rate may change here.",
+    EventKind.CATARACT: "MD may rise here. The rate leaves out that gain, so further loss shows.",
+    EventKind.OTHER: "The rate may change here, and MD may step down or up.",
+}
+_NO_BASELINE = "The rate goes on using the tests on both sides."
+_NEW_BASELINE = (
+    "The rate starts again, and needs three later tests. The earlier rate stays in view, and a "
+    "fall across this event still raises an alert."
+)
+_CATARACT_BASELINE = (
+    "A new baseline starts the comparison of points again, but MD's rate goes on using the tests "
+    "on both sides."
+)
 
 
 class EventForm(FormDialog):
@@ -23,8 +41,21 @@ class EventForm(FormDialog):
         self.add_text("note", hint="Optional")
         self.baseline = QCheckBox("Start a new baseline")
         self.add_below(self.baseline)
-        advice = "The rate and verdict then use only later tests. The earlier rate stays in view."
-        self.add_below(label(advice, 12, role="muted", wrap=True))
+        self.advice = label("", 12, role="muted", wrap=True)
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.advice.setMinimumHeight(4 * self.advice.fontMetrics().lineSpacing())
+        self.add_below(self.advice)
+        kinds = self.inputs["event"]
+        assert isinstance(kinds, QComboBox)
+        kinds.currentIndexChanged.connect(self._advise)
+        self.baseline.toggled.connect(self._advise)
+        self._advise()
 
     def save(self) -> None:
         self._save(typed.typed_event(self.values(), new_baseline=self.baseline.isChecked()))
+
+    def _advise(self) -> None:
+        kind = EventKind(self.values()["event"])
+        baseline = _CATARACT_BASELINE if kind is EventKind.CATARACT else _NEW_BASELINE
+        rest = baseline if self.baseline.isChecked() else _NO_BASELINE
+        self.advice.setText(f"{_EFFECTS[kind]} {rest}")
