@@ -14,9 +14,10 @@ _SEVERE_MD = -20.0
 _SEVERE_SHARE_UNSEEN = 0.8
 _MOST_DATES = 3
 
+SIDES = "Maps are as the patient sees them: T is temporal and N is nasal."
 KEY = (
-    "The maps are of each eye's latest usable field, as the patient sees it: T is temporal and N "
-    "is nasal. Symbols give the share of healthy eyes that are as low."
+    f"These are each eye's latest usable field. {SIDES} Symbols give the share of healthy eyes "
+    "that are as low."
 )
 
 

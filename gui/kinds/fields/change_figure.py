@@ -20,7 +20,7 @@ from gui.kinds.fields.progression import defect_places, points_of
 from gui.widgets.theme import Colours, font
 
 _KEY_HEIGHT = 18
-_TESTS_SHARE = 0.38  # of the height, for the three grey scales
+_TESTS_SHARE = 0.38  # of the height at most, for the three grey scales
 _KEY = ("Worse once", "twice", "three times running")
 
 
@@ -37,7 +37,8 @@ class ChangeFigure:
         self._points = points_of(local, series.key.eye)
         self._defect = defect_places(local, series.key.eye)
 
-    def paint(self, box: QRectF) -> list[Spot]:
+    def paint(self, box: QRectF, *, wide: bool) -> list[Spot]:
+        """The two maps of change lie side by side if `wide`, and otherwise one above the other."""
         entries = mapped_entries(self._series)
         named = zip(("Baseline", "Baseline", "Latest"), (*self._change.baselines, -1), strict=True)
         tests: list[Panel] = [
@@ -50,17 +51,18 @@ class ChangeFigure:
             ("Worse than on a retest", partial(self._map, self._marks)),
         ]
         top, rest = QRectF(box), box.adjusted(0, 0, 0, -_KEY_HEIGHT)
-        top.setHeight(_TESTS_SHARE * rest.height())
+        top.setHeight(min(_TESTS_SHARE * rest.height(), box.width() / 3 + 16))
         rest.setTop(top.bottom())
         paint_panels(self._painter, top, [tests], self._colours)
         self._key(QRectF(box.left(), rest.bottom(), box.width(), _KEY_HEIGHT))
-        return paint_panels(self._painter, rest, [changes], self._colours)
+        rows = [changes] if wide else [[panel] for panel in changes]
+        return paint_panels(self._painter, rest, rows, self._colours)
 
     def _grey_scale(self, test: FieldTest, is_latest: bool, box: QRectF) -> list[Spot]:
         field = FieldMap(self._painter, box, test.points, test.eye, self._colours)
         field.grey_scale()
         field.axes(labelled=False)
-        field.rings(self._defect if is_latest else (), true=True)
+        field.outline(self._defect if is_latest else (), true=True)
         return []
 
     def _map(self, draw: Callable[[FieldMap], None], box: QRectF) -> list[Spot]:

@@ -47,7 +47,9 @@ class ChangePane(QWidget):
             box.setCurrentIndex(chosen)
         self.usual.setVisible(change.chosen)
         self.canvas.show_painting(
-            lambda painter, box: ChangeFigure(painter, series, local, change, colours).paint(box)
+            lambda painter, box: ChangeFigure(painter, series, local, change, colours).paint(
+                box, wide=True
+            )
         )
         self._remarks.put(remark_grid(change_wording.remarks(series, change), colours))
         self._key.setText(change_wording.key(series, local))

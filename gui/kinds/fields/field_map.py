@@ -152,10 +152,10 @@ class FieldMap:
     def numbers(self, texts: Iterable[str], inks: Sequence[str] = ()) -> None:
         self.painter.setFont(font(int(np.clip(self.pitch * 0.54, 6, 14))))
         for index, (position, text) in enumerate(zip(self.positions, texts, strict=True)):
-            if text and 0 in self._places[index]:  # or a meridian would strike it through
+            # A meridian would strike through a number that has no tile behind it.
+            if text and 0 in self._places[index] and not self._tiled:
                 shape = square(position, self.pitch).adjusted(0, self.pitch / 5, 0, -self.pitch / 5)
-                if not self._tiled:
-                    self.painter.fillRect(shape, QColor(self.colours.card))
+                self.painter.fillRect(shape, QColor(self.colours.card))
             self.painter.setPen(QColor(inks[index] if inks else self.colours.text))
             self.painter.drawText(square(position, self.pitch), CENTRE, text)
 
@@ -168,27 +168,25 @@ class FieldMap:
                 paint_symbol(self.painter, square(position, 0.62 * self.pitch), level)
 
     def tiles(self, fills: Iterable[QColor]) -> None:
-        """They are flatter where the points are crowded, so that they do not overlap."""
         self._tiled = True
-        trim = 0 if self.is_regular else 0.11 * self.pitch
         for position, fill in zip(self.positions, fills, strict=True):
-            tile = square(position, self.pitch * 0.94).adjusted(0, trim, 0, -trim)
-            self.painter.fillRect(tile, fill)
+            self.painter.fillRect(self._tile(position, 0.94), fill)
 
-    def rings(self, places: Collection[Place], *, true: bool = False) -> None:
-        """Rings the points at those places, with a rim that shows on any grey or red."""
+    def outline(self, places: Collection[Place], *, true: bool = False) -> None:
+        """Outlines the points at those places, with a rim that shows on any grey or red."""
         at = [self._at(*xy) for xy in self._layout.true.tolist()] if true else self.positions
-        boxes = [
-            square(xy, self.pitch)
-            for xy, place in zip(at, self._places, strict=True)
-            if place in places
-        ]
-        width = float(np.clip(self.pitch / 12, 1, 1.8))
+        pairs = zip(at, self._places, strict=True)
+        boxes = [self._tile(position, 1) for position, place in pairs if place in places]
+        width = float(np.clip(self.pitch / 11, 1, 2))
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
-        for colour, pen in ((LIGHT.card, 1.8 * width), (LIGHT.accent, width)):
+        for colour, pen in ((LIGHT.card, width + 1), (LIGHT.accent, width)):
             self.painter.setPen(QPen(QColor(colour), pen))
-            for box in boxes:
-                self.painter.drawEllipse(box)
+            self.painter.drawRects(boxes)
+
+    def _tile(self, position: QPointF, share: float) -> QRectF:
+        """Tiles are flatter where the points are crowded, so that they do not overlap."""
+        trim = 0 if self.is_regular else 0.11 * self.pitch
+        return square(position, share * self.pitch).adjusted(0, trim, 0, -trim)
 
     def say(self, text: str) -> None:
         self.painter.setFont(font(11))

@@ -108,7 +108,7 @@ class ProgressionPane(QWidget):
             return Progression(painter, view.series, local, colours)
 
         def paint_table(painter: QPainter, box: QRectF) -> None:
-            box.setHeight(min(box.height(), 220))
+            box.setHeight(min(box.height(), 31 * (len(local.clusters) + 1)))
             figure(painter).table(box, 12)
 
         self.canvas.show_painting(lambda painter, box: figure(painter).maps(box, wide=True))
@@ -139,7 +139,7 @@ class Glance(QWidget):
                 field = FieldMap(painter, where, latest.points, latest.eye, colours)
                 field.grey_scale()
                 field.axes(labelled=False)
-                field.rings(defect_places(local, latest.eye) if local else (), true=True)
+                field.outline(defect_places(local, latest.eye) if local else (), true=True)
                 return []
 
             paint_panels(painter, box, [[(latest.time_in_words, paint)]], colours)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from engine.kinds.fields.grids import BLIND_SPOT, NOT_SEEN, Place, Point, mirrored
 from engine.kinds.fields.local import wording
 from engine.kinds.fields.local.analysis import LocalResult
-from engine.kinds.fields.local.layout import SECTORS
 from engine.kinds.fields.local.rates import LocalChange
 from engine.kinds.fields.maps import place_in_words
 from engine.kinds.fields.measurement import FieldTest
@@ -88,10 +87,10 @@ class Progression:
         inks = [
             colours.card if s > 0.7 else colours.text if s else colours.muted for s in strengths
         ]
-        field.numbers([(text(c) if text else "") if c else "×" for c in changes], inks)
         if text:
             self._outline_clusters(field)
-            field.rings(self._defect)
+            field.outline(self._defect)
+        field.numbers([(text(c) if text else "") if c else "×" for c in changes], inks)
         field.axes(lines=not text, labelled=bool(text))
         return self._spots(field, [wording.point_in_words(change) for change in changes])
 
@@ -100,7 +99,7 @@ class Progression:
         greys = [int(grey_of(middle)) for _, middle, _ in ahead]
         field.tiles(QColor(grey, grey, grey) for grey in greys)
         field.axes()
-        field.rings(self._defect)
+        field.outline(self._defect)
         inks = [LIGHT.text if grey > 120 else DARK.text for grey in greys]
         field.numbers([whole(middle) for _, middle, _ in ahead], inks)
         return self._spots(field, [wording.forecast_in_words(db) for db in ahead])
@@ -120,7 +119,7 @@ class Progression:
         """A row for each cluster, beside a small map of where it lies."""
         painter, colours = self._painter, self._colours
         rows = [wording.CLUSTER_HEADINGS, *wording.cluster_rows(self._local)]
-        height = box.height() / (len(SECTORS) + 1)
+        height = box.height() / len(rows)
         for cluster, cells in enumerate(rows, start=-1):
             line = QRectF(box.left(), box.top() + (cluster + 1) * height, box.width(), height)
             named = cluster in self._local.worsening

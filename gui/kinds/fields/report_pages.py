@@ -23,8 +23,9 @@ from gui.kinds.shared.eyes_page import draw_eyes, draw_remarks, draw_verdict
 from gui.paper.page import Body, Column
 from gui.widgets.theme import PRINT, tint
 
-_PRINTOUT_HEIGHT, _MAPS_HEIGHT, _TABLE_HEIGHT = 545, 370, 150
-_CHANGE_HEIGHT, _LEAST_STRIP_HEIGHT = 350, 150
+_PRINTOUT_HEIGHT, _MAPS_HEIGHT, _ROW_HEIGHT = 545, 370, 21
+_CHANGE_HEIGHT, _CHANGE_WORDS_HEIGHT = 600, 130
+_LEAST_STRIP_HEIGHT = 150
 _NARROWEST_THUMBNAIL = 28
 
 
@@ -34,7 +35,7 @@ def report_pages(pair: EyePair[FieldView]) -> list[Body]:
         pages.append(Body(partial(_draw_fields, pair=pair), [maps.KEY]))
     found = [local for view in pair.present if view.result and (local := view.result.local)]
     if any(local.change_map for local in found):
-        pages.append(Body(partial(_draw_each_eye, _draw_change, pair)))
+        pages.append(Body(partial(_draw_each_eye, _draw_change, pair), [maps.SIDES]))
     if any(local.points or local.new_defect or local.worsening for local in found):
         pages.append(Body(partial(_draw_each_eye, _draw_rates, pair), [wording.MEANING]))
     return [Body(partial(_with_warnings, pair, page), page.notes) for page in pages]
@@ -123,7 +124,8 @@ def _draw_change(column: Column, series: Series[FieldTest], local: LocalResult) 
     if (change := local.change_map) is None:
         column.text(change_wording.NO_MAP, 11, colour=PRINT.muted)
         return
-    ChangeFigure(column.painter, series, local, change, PRINT).paint(column.take(_CHANGE_HEIGHT))
+    box = column.take(min(_CHANGE_HEIGHT, column.bottom - column.y - _CHANGE_WORDS_HEIGHT))
+    ChangeFigure(column.painter, series, local, change, PRINT).paint(box, wide=False)
     draw_remarks(column, change_wording.remarks(series, change))
     column.take(4)
     column.text(change_wording.key(series, local), 9, colour=PRINT.muted)
@@ -135,5 +137,5 @@ def _draw_rates(column: Column, series: Series[FieldTest], local: LocalResult) -
     column.text(wording.key(series, local), 9, colour=PRINT.muted)
     if local.points:
         column.take(6)
-        figure.table(column.take(_TABLE_HEIGHT), 9)
+        figure.table(column.take(_ROW_HEIGHT * (len(local.clusters) + 1)), 9)
     draw_remarks(column, wording.evidence(series, local))

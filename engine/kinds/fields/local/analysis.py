@@ -31,6 +31,7 @@ _FEWEST_TESTS, _SHORTEST_YEARS = 3, 0.45
 _TESTS_BEFORE_BASELINE = 2
 _FASTER_DB_PER_YEAR = 0.5
 _WAS_FAST_DB_PER_YEAR = -0.75
+_SLOWED_SHARE = 1 / 3  # of the overall rate
 _SURE = 0.95
 _MOST_LOCAL_CLUSTERS = 3
 _LABEL = "Analysing points"
@@ -39,7 +40,8 @@ _LABEL = "Analysing points"
 class Finding(StrEnum):
     TOO_FEW = "too few tests"
     NONE = "none"
-    SLOW = "slow or earlier"
+    SLOW = "slow"
+    EARLIER = "earlier"
     POSSIBLE = "possible"
     RECENT = "possible, in recent tests"
     PROGRESSING = "progressing"
@@ -172,20 +174,22 @@ def _finding(rates: PointRates) -> Finding:
     if not rates.shows_loss(POSSIBLE_P):
         return Finding.NONE
     sure = rates.chance.p_value <= PROGRESSING_P
-    if not _goes_on(rates):
-        return Finding.SLOW if sure else Finding.NONE
-    return Finding.PROGRESSING if sure else Finding.POSSIBLE
+    present = rates.history.latest(RECENT_TESTS, PRESENT_YEARS)
+    if present is rates.history or _is_still_fast(rates, present):
+        return Finding.PROGRESSING if sure else Finding.POSSIBLE
+    if not sure:
+        return Finding.NONE
+    losing = [bool(point and point.p_worsening > _SURE) for point in rates.points]
+    slowed = present.slopes[losing].sum() > _SLOWED_SHARE * rates.history.slopes[losing].sum()
+    return Finding.EARLIER if slowed else Finding.SLOW
 
 
-def _goes_on(rates: PointRates) -> bool:
-    """Whether the last five years show fast loss. A shorter series always counts as present.
+def _is_still_fast(rates: PointRates, present: History) -> bool:
+    """Whether the latest years of a longer series show fast loss.
 
     Points that have already lost much are noisy, and the model shrinks their rates, so those that
     have been fast are also judged by least squares.
     """
-    present = rates.history.latest(RECENT_TESTS, PRESENT_YEARS)
-    if present is rates.history:
-        return True
     were_fast = [bool(point and point.rate < _WAS_FAST_DB_PER_YEAR) for point in rates.points]
     if any(were_fast) and present.slopes[were_fast].mean() < FAST_POINT_DB_PER_YEAR:
         return True

@@ -12,7 +12,7 @@ from engine.summary import Concern, Remark, chance, count, in_words, plain, roug
 
 CLUSTER_HEADINGS = ("Cluster", "dB/y", "95%", "Least sq.", "Worsening")
 KEY = "Loss beyond ageing: · little, ↑ gain, × at the floor. A chance near 50% shows no change."
-DEFECT_KEY = "Rings mark the new defect."
+DEFECT_KEY = "Blue outlines mark the new defect."
 MEANING = (
     "Lines on the maps divide the clusters. Each point borrows strength from its neighbours, which "
     "steadies it but understates loss that the tests barely show. Least squares is the plain "
@@ -24,7 +24,8 @@ _BESIDE_FIXATION_DEGREES, _NEAR_FIXATION_DEGREES = 6, 10
 _MOST = 0.8  # the share of a defect's points that must lie on one side for that side to be named
 _HUMPHREY_PATTERNS = ("24-2", "24-2C", "30-2")
 _FINDINGS = {
-    Finding.SLOW: ("Slow or earlier loss", Concern.NONE),
+    Finding.SLOW: ("Slow loss", Concern.NONE),
+    Finding.EARLIER: ("Earlier loss", Concern.NONE),
     Finding.POSSIBLE: ("Possible loss", Concern.WATCH),
     Finding.RECENT: ("Possible recent loss", Concern.WATCH),
     Finding.PROGRESSING: ("Worsening", Concern.ALERT),
@@ -45,10 +46,9 @@ def sentence(local: LocalResult, since: str) -> str:
             f"Points {where(local)} are worsening, on {tests}, though MD does not show it clearly."
         )
     if local.finding is Finding.SLOW:
-        return (
-            f"Points {where(local)} have worsened, on {tests}, but no fast loss shows in the last "
-            "five years."
-        )
+        return f"Points {where(local)} are declining slowly, on {tests}."
+    if local.finding is Finding.EARLIER:
+        return f"Points {where(local)} worsened earlier, but little in the last five years."
     lately = " in the latest tests" if local.finding is Finding.RECENT else ""
     return f"Points {where(local)} may be worsening{lately}. Retest to be sure."
 
@@ -100,7 +100,7 @@ def remarks(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
         found.append(Remark(label, f"{words} {where(local)}", concern))
     elif local.finding is Finding.NONE and not defect:
         found.append(Remark(label, "No clear local worsening"))
-    if lately := local.lately:
+    if (lately := local.lately) and lately.cluster not in named:
         rate = f"{local.layout.clusters[lately.cluster].lower()} {signed(lately.rate)} dB/y"
         text = f"Faster in the last {lately.tests} tests: {rate}"
         found.append(Remark("Lately", text, Concern.WATCH))
@@ -110,7 +110,7 @@ def remarks(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
 def evidence(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
     found = remarks(series, local)
     if local.p_value is not None and local.poplr_p is not None:
-        shuffled = f"{_p(local.p_value)}, against {local.tests} tests in shuffled orders"
+        shuffled = f"{_p(local.p_value)} for a trend, against {local.tests} shuffled tests"
         found.append(Remark("By chance", shuffled))
         poplr = f"{_p(local.poplr_p)}, by permutation of pointwise regression"
         found.append(Remark("PoPLR", poplr))

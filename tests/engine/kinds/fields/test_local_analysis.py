@@ -94,11 +94,17 @@ def test_too_few_tests_give_a_forecast_and_no_rates(tests):
 def test_loss_that_stopped_is_stated_and_is_no_alert():
     series = series_of(fields(np.arange(21).clip(max=9) * 1.2))
     local = local_result(series)
-    assert (local.finding, local.new_defect) == (Finding.SLOW, None)
+    assert (local.finding, local.new_defect) == (Finding.EARLIER, None)
     (remark,) = local_wording.remarks(series, local)
-    assert remark.text == "Slow or earlier loss in the inferior arcuate field"
+    assert remark.text == "Earlier loss in the inferior arcuate field"
     assert remark.concern is Concern.NONE
     assert local_result(series_of(fields(np.arange(21) * 1.2))).finding is Finding.PROGRESSING
+
+
+def test_slow_loss_over_many_years_is_stated_and_is_no_alert():
+    local = local_result(series_of(fields(0.2 * np.arange(25))))
+    assert local.finding is Finding.SLOW
+    assert "inferior arcuate field are declining slowly" in local_wording.sentence(local, "")
 
 
 def test_a_new_baseline_restarts_the_rates_and_hides_no_loss():
