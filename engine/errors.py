@@ -23,6 +23,16 @@ class DamagedFileError(SightcastError):
     """A stored result or prior is missing, altered or unreadable."""
 
 
+class DamagedRecordError(SightcastError):
+    """A stored test or event fails its checksum, so nothing is computed from its chart."""
+
+    def __init__(self, patient_id: str, what: str) -> None:
+        super().__init__(
+            f"The record of patient {patient_id} is damaged ({what}), so it has no result. "
+            "Restore a backup, or run `sightcast discard-damaged` and import that file again."
+        )
+
+
 class UnreachableError(SightcastError):
     """A server, folder or disk cannot be reached or written. The same request may work later."""
 

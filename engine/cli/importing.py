@@ -97,7 +97,7 @@ def imports(context: typer.Context) -> None:
     from engine.clinic.intake.inbox import past_imports
     from engine.clinic.outbound.exporting import export_list
 
-    names = ("number", "time_utc", "user", "tests", "first_file")
+    names = ("number", "time_utc", "user", "tests", "first_file", "events")
     clinic = open_clinic(context)
     rows = (dict(zip(names, vars(one).values(), strict=True)) for one in past_imports(clinic))
     print_csv(export_list(clinic, "list of imports", names, rows))

@@ -15,7 +15,7 @@ from engine.records import events, patients, stored_tests
 from engine.records.acts import Act
 from engine.records.database import Connection
 from engine.records.door import changing
-from engine.records.stored_tests import Version
+from engine.records.stored_tests import Origin, Version
 
 SIMULATED_EYES = "Simulated patients"
 
@@ -53,4 +53,4 @@ def _fill(db: Connection) -> None:
             if isinstance(item, Event):
                 events.add(db, key, item)
             else:
-                stored_tests.add(db, key, [Version(item, "Simulated")])
+                stored_tests.add(db, key, [Version(item, Origin.SIMULATED)])

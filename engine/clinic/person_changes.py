@@ -2,44 +2,55 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from engine.errors import SightcastError
 from engine.kinds.registry import KINDS
-from engine.measurements import (
-    Person,
-)
+from engine.measurements import Person
 from engine.reading.cells import BadValueError
 from engine.reading.rows import check_born
-from engine.records import charts, patients, stored_tests
+from engine.records import charts, events, patients, stored_tests
 from engine.records.acts import Act
+from engine.records.database import Connection
 from engine.records.door import Change
 from engine.records.patients import Patient
-from engine.records.stored_tests import Version
 
 
 def revise_person(change: Change, patient: Patient, person: Person) -> None:
-    db = change.db
-    patients.update(db, patient, person)
-    changed = [
-        name for name, value in vars(person).items() if value != getattr(patient.person, name)
-    ]
-    change.record(Act.EDIT_PATIENT, patient.key, fields=changed)
-    if person.birth_date == patient.person.birth_date:
-        return
+    """Raises BadValueError, before changing anything, if a test would precede their birth.
+
+    No stored test changes, because whatever depends on the birth date is derived when it is read.
+    """
+    if person.birth_date != patient.person.birth_date:
+        listed_key = patients.listed_key(change.db, patient.key)
+        require_born_before_records(change.db, listed_key, person)
+        charts.touch_all(change.db, listed_key)
+    patients.update(change.db, patient, person)
+    change.record(Act.EDIT_PATIENT, patient.key, fields=list(changes(patient.person, person)))
+
+
+def changes(before: Person, after: Person) -> dict[str, object]:
+    return {name: value for name, value in vars(after).items() if value != getattr(before, name)}
+
+
+def with_changes(person: Person, before: Person, after: Person) -> Person:
+    """Gives a person the details in which `after` differs from `before`."""
+    return replace(person, **{name: getattr(after, name) for name in changes(before, after)})
+
+
+def require_born_before_records(db: Connection, patient_key: int, person: Person) -> None:
     for kind in KINDS:
-        for entry in stored_tests.entries(db, patient.key, kind.test_type):
-            with refusing():
-                check_born(entry.test.when, person.birth_date)
-            if (again := entry.test.for_person(person)) != entry.test:
-                version = Version(again, "Computed for the new birth date", is_correction=True)
-                stored_tests.revise(db, entry.key, version)
-    charts.touch_all(db, patient.key)
+        for one in stored_tests.intact(db, patient_key, kind.test_type)[0]:
+            check_born(one.test.when, person.birth_date)
+    for stored in events.intact(db, patient_key)[0]:
+        if not stored.removed:
+            check_born(stored.event.when, person.birth_date)
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
-    """Turns a bad value into a refusal to save."""
+def refusing(outcome: str = "Not saved") -> Iterator[None]:
+    """Turns a bad value into a refusal."""
     try:
         yield
     except BadValueError as error:
-        raise SightcastError(f"Not saved: {error}.") from error
+        raise SightcastError(f"{outcome}: {error}.") from error

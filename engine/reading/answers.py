@@ -69,7 +69,7 @@ SHARED_OPTIONS = (
         placeholder="N",
     ),
     Option("missing_id", "For tests with no patient ID.", ("new", "skip")),
-    Option("other_name", "For a known ID under another name.", ("same-patient", "skip")),
+    Option("other_name", "For a known ID under another name or sex.", ("same-patient", "skip")),
     Option(
         "other_birth_date",
         "For a known ID with another birth date.",
@@ -77,6 +77,12 @@ SHARED_OPTIONS = (
     ),
     Option("same_day", "For a test that differs from one stored for that day.", _KEEP_OR_REPLACE),
     Option("changed_test", "For a known test with other values.", _KEEP_OR_REPLACE),
+    Option(
+        "same_values",
+        "For a test with a stored one's values, at another time of day or under the other eye.",
+        _KEEP_OR_REPLACE,
+    ),
+    Option("erased_patient", "For the ID of a patient who was erased.", ("import", "skip")),
     Option("mixed_time", "For dated and undated tests of one eye.", ("skip",)),
     Option(
         "patient_id",

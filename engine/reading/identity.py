@@ -12,7 +12,19 @@ class Match(Enum):
     SAME = auto()  # nothing in the two disagrees
     CONFLICT = auto()  # certainly one test, with different values
     SAME_DAY = auto()  # different values and no clock time: a second test, or a changed one
+    OTHER_CLOCK = auto()  # the same values at another time of day: a second test, or a wrong clock
+    OTHER_EYE = auto()  # the same telling values on the same day, under the other eye
     DIFFERENT = auto()
+
+
+TIMED_BY = {
+    "date": "a date",
+    "years": "years from baseline",
+    "age": "an age",
+    "test": "only a test number",
+}
+# How far apart two systems' times for one test may be, such as its start and its filing.
+_CLOCK_SLACK = dt.timedelta(minutes=30)
 
 
 def occasion(test: Measurement) -> tuple[object, ...]:
@@ -33,11 +45,9 @@ def ask_about_change(text: str, option: str, line: int) -> AmbiguousError:
 def time_clash(test: Measurement, other: Measurement) -> str | None:
     if test.basis == other.basis:
         return None
-    ways = {"date": "a date", "years": "years from baseline", "age": "an age"}
-    ways["test"] = "only a test number"
     return (
-        f"this test has {ways[str(test.basis)]}, but the eye's other tests have "
-        f"{ways[str(other.basis)]}, so they cannot be put in order"
+        f"this test has {TIMED_BY[str(test.basis)]}, but the eye's other tests have "
+        f"{TIMED_BY[str(other.basis)]}, so they cannot be put in order"
     )
 
 
@@ -51,22 +61,54 @@ def check_comparable(test: Measurement, other: Measurement) -> None:
 
 def match(first: Measurement, second: Measurement, *, one_file: bool = False) -> Match:
     """Compares two tests of one patient. Those of different files may be rounded differently."""
-    marks = _agreeing_marks(first, second)
-    same_uid = first.uid and first.uid == second.uid
-    if occasion(first) != occasion(second) or not all(marks):
-        return Match.CONFLICT if same_uid else Match.DIFFERENT
-    agree = first.values_agree(second, exactly=one_file, same_moment=bool(marks))
+    same_uid = bool(first.uid) and first.uid == second.uid
+    labelled, apart = bool(first.label and second.label), _apart(first, second)
+    if occasion(first) != occasion(second) or (labelled and first.label != second.label):
+        if same_uid:
+            return Match.CONFLICT
+        return Match.OTHER_EYE if _has_other_eye(first, second) else Match.DIFFERENT
+    if apart is not None and not first.is_timed_like(second, apart):
+        if same_uid:
+            return Match.CONFLICT
+        both_named = first.uid and second.uid  # the device itself says that they are two
+        if both_named or not first.values_agree(second, exactly=one_file, same_moment=False):
+            return Match.DIFFERENT
+        is_one = apart <= _CLOCK_SLACK and _same_signature(first, second)
+        return Match.SAME if is_one else Match.OTHER_CLOCK
+    marked = labelled or apart is not None
+    agree = first.values_agree(second, exactly=one_file, same_moment=marked)
     if agree is None:
         return Match.DIFFERENT
     if agree:
         return Match.SAME
-    return Match.CONFLICT if marks or same_uid else Match.SAME_DAY
+    return Match.CONFLICT if marked or same_uid else Match.SAME_DAY
 
 
-def _agreeing_marks(first: Measurement, second: Measurement) -> list[bool]:
-    """Compares the clock time and the label, where both tests have one."""
-    marks = [first.label == second.label] if first.label and second.label else []
+def is_copy(first: Measurement, second: Measurement) -> bool:
+    """Compares tests of two merged records, whose systems' clocks may be hours apart."""
+    outcome = match(first, second)
+    return outcome is Match.SAME or (
+        outcome is Match.OTHER_CLOCK and _same_signature(first, second)
+    )
+
+
+def _apart(first: Measurement, second: Measurement) -> dt.timedelta | None:
+    """The gap between two times of day, where both tests have one."""
     if not (first.when.time and second.when.time):
-        return marks
+        return None
     one, other = (dt.datetime.combine(dt.date.min, t) for t in (first.when.time, second.when.time))
-    return [*marks, first.is_timed_like(second, abs(one - other))]
+    return abs(one - other)
+
+
+def _same_signature(first: Measurement, second: Measurement) -> bool:
+    return first.signature is not None and first.signature == second.signature
+
+
+def _has_other_eye(first: Measurement, second: Measurement) -> bool:
+    return (
+        first.eye != second.eye
+        and first.when.date is not None
+        and first.when.date == second.when.date
+        and not (first.uid and second.uid)
+        and _same_signature(first, second)
+    )

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from engine.errors import AmbiguousError, Blank, Question
@@ -10,8 +10,9 @@ from engine.measurements import Person, completed, fold
 from engine.reading import cells
 from engine.reading.answers import Answers
 from engine.reading.cells import BadValueError
-from engine.summary import day
+from engine.summary import day, in_words
 
+_PLACEHOLDERS = {"", "n/a", "#n/a", "null", "-"}  # what systems write where they have no ID
 _SKIP = {"skip": "leave these tests out"}
 _ANOTHER = Blank("patient_id", "ID", "they are another patient's, whose ID is")
 
@@ -29,7 +30,7 @@ def identify(
             person = replace(person, patient_id=cells.patient_id(given))
         except BadValueError as error:
             raise BadValueError(f"the ID that was given {error}") from None
-    if not person.patient_id:
+    if person.patient_id.casefold() in _PLACEHOLDERS:
         if answers.on("missing_id", line) == "skip":
             return None
         person = replace(person, patient_id=_made_up_id(person, line, answers))
@@ -49,27 +50,36 @@ def _made_up_id(person: Person, line: int, answers: Answers) -> str:
     raise AmbiguousError(Question(text, "missing_id", choices | _SKIP, blank, line))
 
 
+def disagreements(one: Person, other: Person) -> list[str]:
+    """The details that suggest two people. With one birth date, names need share only a word."""
+    first, second = (set(re.findall(r"\w+", fold(person.name))) for person in (one, other))
+    both_born = bool(one.birth_date and other.birth_date)
+    names_fit = first <= second or second <= first or (both_born and bool(first & second))
+    differing = {
+        "birth date": both_born and one.birth_date != other.birth_date,
+        "name": not names_fit,
+        "sex": bool(one.sex and other.sex) and one.sex != other.sex,
+    }
+    return [detail for detail, differs in differing.items() if differs]
+
+
 def _join(known: Person, new: Person, line: int, answers: Answers) -> Person | None:
-    words = [set(re.findall(r"\w+", fold(person.name))) for person in (known, new)]
-    if known.birth_date and new.birth_date:
-        if known.birth_date == new.birth_date:
-            return completed(known, new)
-        option, choices = (
-            "other_birth_date",
-            {
-                "keep-first": f"one patient, born {day(known.birth_date)}",
-                "use-new": f"one patient, born {day(new.birth_date)}",
-            },
-        )
-    elif words[0] <= words[1] or words[1] <= words[0]:
+    if not (differing := disagreements(known, new)):
         return completed(known, new)
+    if known.birth_date and new.birth_date and "birth date" in differing:
+        option = "other_birth_date"
+        choices = {
+            "keep-first": f"one patient, born {day(known.birth_date)}",
+            "use-new": f"one patient, born {day(new.birth_date)}",
+        }
     else:
-        option, choices = "other_name", {"same-patient": "one patient; keep the first name"}
+        option = "other_name"
+        choices = {"same-patient": f"one patient; keep the first {in_words(differing)}"}
     answer = answers.on(option, line)
     if answer is None:
         text = (
-            f"Line {line} has the ID {new.patient_id}{_described(new)}, "
-            f"but that ID is already in use{_described(known)}."
+            f"Line {line} has the ID {new.patient_id}{_described(new, differing)}, "
+            f"but that ID is already in use{_described(known, differing)}."
         )
         raise AmbiguousError(Question(text, option, choices | _SKIP, _ANOTHER, line))
     if answer == "use-new":
@@ -77,8 +87,10 @@ def _join(known: Person, new: Person, line: int, answers: Answers) -> Person | N
     return None if answer == "skip" else completed(known, new)
 
 
-def _described(person: Person) -> str:
+def _described(person: Person, differing: Collection[str] = ()) -> str:
     name = f"“{person.name}”" if person.name else "someone"
+    if "sex" in differing:
+        name += f" ({person.sex.lower()})"
     if person.birth_date:
         return f" for {name}, born {day(person.birth_date)}"
-    return f" for {name}" if person.name else ""
+    return f" for {name}" if person.name or "sex" in differing else ""

@@ -66,6 +66,8 @@ class Act(Enum):
     CORRECT_TEST = Rules(Action.CHANGED, "test {test}", _TEST)
     EXCLUDE_TEST = Rules(Action.EXCLUDED, "test {test}", _TEST)
     INCLUDE_TEST = Rules(Action.UNDID, "the exclusion of test {test}", _TEST)
+    CHOOSE_BASELINES = Rules(Action.CHANGED, "the baselines, to tests {tests}", _TEST)
+    DISCARD_DAMAGED = Rules(Action.DELETED, "damaged test {test}, damaged event {event}")
     ADD_EVENT = Rules(Action.ADDED, "an event")
     REMOVE_EVENT = Rules(Action.DELETED, "event {event}")
     MERGE = Rules(
@@ -74,6 +76,7 @@ class Act(Enum):
         "One of the two was changed elsewhere meanwhile. Look again.",
     )
     UNDO_MERGE = Rules(Action.UNDID, "the merge with record {other}")
+    MARK_DISTINCT = Rules(Action.CHANGED, "not the same person as record {other}")
     ERASE = Rules(Action.DELETED, "the patient", _PATIENT)
 
     COMMENT = Rules(Action.ADDED, "a comment")

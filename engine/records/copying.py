@@ -1,16 +1,12 @@
 """Copies records between databases of either kind."""
 
-from collections.abc import Iterable
-
 import sqlalchemy as sa
 
 from engine.errors import SightcastError
-from engine.records import patients, schema, stored_tests
 from engine.records.database import Connection, migrate, revision_in
 from engine.tasks import Progress, Task
 
 _ROWS_AT_ONCE, _FILES_AT_ONCE = 2000, 20
-_KEY_MARGIN = 10**8
 
 
 def copy_records(source: Connection, target: Connection, label: str) -> Task[None]:
@@ -37,40 +33,6 @@ def copy_records(source: Connection, target: Connection, label: str) -> Task[Non
             raise SightcastError("The copy of the records came out incomplete.")
         if "key" in table.columns:
             _continue_keys(target, table.name, _last_key(source, table.name))
-
-
-def copy_patients(
-    source: Connection,
-    target: Connection,
-    patient_ids: Iterable[str],
-    uids: Iterable[str],
-    copied: set[int],
-) -> None:
-    """Those with these IDs or test UIDs, under their own keys, unless they are `copied` already."""
-    if not copied:  # new rows in the target must not take a key that a later copy needs
-        for table in (schema.patients, schema.tests, schema.test_versions):
-            _continue_keys(target, table.name, _last_key(source, table.name) + _KEY_MARGIN)
-        copied.add(0)
-    found = [patients.holder_and_owner(source, patient_id) for patient_id in patient_ids]
-    keys = [one.key for pair in found for one in reversed(pair) if one]
-    keys += [key for uid in uids for key in stored_tests.with_uid(source, uid).values()]
-    for key in keys:
-        if key in copied:
-            continue
-        copied.add(key)
-        own = sa.select(schema.tests.c.key).filter_by(patient_key=key)
-        for table, condition in (
-            (schema.patients, schema.patients.c.key == key),
-            (
-                schema.merges,
-                (schema.merges.c.patient_key == key) & schema.merges.c.into_key.in_(keys),
-            ),
-            (schema.tests, schema.tests.c.patient_key == key),
-            (schema.test_versions, schema.test_versions.c.test_key.in_(own)),
-        ):
-            rows = source.execute(table.select().where(condition)).mappings()
-            if plain := [{n: v for n, v in row.items() if n != "import_key"} for row in rows]:
-                target.execute(table.insert().prefix_with("OR IGNORE"), plain)
 
 
 def _tables(db: Connection) -> dict[str, sa.Table]:

@@ -24,6 +24,11 @@ _BUMP = (
 THIS_CHANGE = sa.select(sa.func.sum(counters.c.value) + 1).scalar_subquery()
 
 
+def start(db: Connection) -> None:
+    """Fills the table in a database that no migration has made."""
+    db.execute(counters.insert(), [{"name": name, "value": 0} for name in Stamp._fields])
+
+
 def bump(db: Connection, which: Literal["inputs", "other"]) -> None:
     """Only the door calls this."""
     db.execute(_BUMP, {"which": which})

@@ -1,17 +1,18 @@
 """What each import stored, so that it can be taken out again."""
 
 import datetime as dt
-import re
+from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import sqlalchemy as sa
 
 from engine.measurements import Person
-from engine.records import content, stored_tests
+from engine.records import content, events
 from engine.records.database import Connection, actor_of
 from engine.records.schema import (
-    events,
+    event_imports,
     import_changes,
     imports,
     layouts,
@@ -22,19 +23,24 @@ from engine.records.schema import (
     study_members,
     test_versions,
 )
+from engine.records.schema import events as event_rows
 from engine.records.schema import tests as test_rows
+from engine.records.stored_tests import Origin
 
-_BY = sa.bindparam("by", type_=sa.Integer)
-_LATEST = (
-    sa.select(sa.func.max(test_versions.c.key).label("key"))
-    .where(test_versions.c.test_key == sa.bindparam("test"))
-    .subquery()
-)
-_REPEAT = repeats.insert().from_select(
+_BY, _ONE = sa.bindparam("by", type_=sa.Integer), sa.bindparam("one", type_=sa.Integer)
+_REPEAT_VERSION = repeats.insert().from_select(
     ["import_key", "version_key"],
-    sa.select(_BY, _LATEST.c.key).where(
-        _LATEST.c.key.is_not(None),
-        ~sa.exists().where(repeats.c.import_key == _BY, repeats.c.version_key == _LATEST.c.key),
+    sa.select(_BY, test_versions.c.key).where(
+        test_versions.c.key == _ONE,
+        ~sa.exists().where(repeats.c.import_key == _BY, repeats.c.version_key == _ONE),
+    ),
+)
+# An event that was typed in belongs to no import, and stays so.
+_REPEAT_EVENT = event_imports.insert().from_select(
+    ["import_key", "event_key", "file_name"],
+    sa.select(_BY, _ONE, sa.literal("")).where(
+        sa.exists().where(event_imports.c.event_key == _ONE),
+        ~sa.exists().where(event_imports.c.import_key == _BY, event_imports.c.event_key == _ONE),
     ),
 )
 
@@ -46,13 +52,18 @@ class Past:
     actor: str
     tests: int
     first_file: str
+    events: int = 0
 
 
-@dataclass(frozen=True)
-class Removal:
-    removed: int
-    kept: int  # since corrected, or held or added to by another import
-    patient_keys: set[int]
+@dataclass
+class Repeated:
+    """The keys of stored rows that an import's files held too."""
+
+    versions: set[int] = field(default_factory=set)
+    events: set[int] = field(default_factory=set)
+
+    def __or__(self, other: "Repeated") -> "Repeated":
+        return Repeated(self.versions | other.versions, self.events | other.events)
 
 
 def begin(db: Connection) -> int:
@@ -65,19 +76,21 @@ def exists(db: Connection, key: int) -> bool:
 
 
 def latest(db: Connection, limit: int) -> list[Past]:
-    own = test_versions.c.import_key == imports.c.key
-    size = sa.select(sa.func.count()).where(own).scalar_subquery()
-    first = sa.select(test_versions.c.origin).where(own).order_by(test_versions.c.key).limit(1)
-    query = sa.select(imports, size.label("tests"), first.scalar_subquery().label("origin"))
+    def size_and_first_file(table: sa.Table, order: str) -> list[sa.ScalarSelect[Any]]:
+        own = (table.c.import_key == imports.c.key, table.c.file_name != "")
+        size = sa.select(sa.func.count()).where(*own)
+        first = sa.select(table.c.file_name).where(*own).order_by(table.c[order]).limit(1)
+        return [size.scalar_subquery(), first.scalar_subquery()]
+
+    query = sa.select(
+        *imports.c["key", "recorded_at", "actor"],
+        *size_and_first_file(test_versions, "key"),
+        *size_and_first_file(event_imports, "event_key"),
+    )
+    rows = db.execute(query.order_by(imports.c.key.desc()).limit(limit))
     return [
-        Past(
-            row.key,
-            row.recorded_at,
-            row.actor or "",
-            row.tests,
-            re.sub(r", line \d+$", "", row.origin or ""),
-        )
-        for row in db.execute(query.order_by(imports.c.key.desc()).limit(limit))
+        Past(key, at, actor or "", tests, file or events_file or "", event_count)
+        for key, at, actor, tests, file, event_count, events_file in rows
     ]
 
 
@@ -88,10 +101,15 @@ def note_person(
     db.execute(import_changes.insert(), row | {"before": before and content.dumps(before)})
 
 
-def note_repeats(db: Connection, import_key: int, test_keys: Collection[int]) -> None:
-    """Of stored tests that this import's files held too."""
-    if test_keys:
-        db.execute(_REPEAT, [{"by": import_key, "test": key} for key in test_keys])
+def note_event(db: Connection, import_key: int, event_key: int, file_name: str) -> None:
+    row = {"import_key": import_key, "event_key": event_key, "file_name": file_name}
+    db.execute(event_imports.insert(), row)
+
+
+def note_repeats(db: Connection, import_key: int, repeated: Repeated) -> None:
+    for insert, keys in ((_REPEAT_VERSION, repeated.versions), (_REPEAT_EVENT, repeated.events)):
+        if keys:
+            db.execute(insert, [{"by": import_key, "one": key} for key in keys])
 
 
 def person_changes(db: Connection, key: int) -> list[tuple[int, Person | None, Person]]:
@@ -107,38 +125,90 @@ def person_changes(db: Connection, key: int) -> list[tuple[int, Person | None, P
     ]
 
 
-def remove(db: Connection, key: int) -> Removal:
-    """Takes out the import's values, but hands on those that a later one held or built on."""
-    later = test_versions.alias()
-    heirs = sa.select(later.c.import_key).where(
-        later.c.test_key == test_versions.c.test_key,
-        later.c.key > test_versions.c.key,
-        later.c.import_key.is_distinct_from(key),
-    )
+def tests_of(db: Connection, key: int) -> dict[tuple[int, str], set[int]]:
+    """The keys of the tests that an import has versions of, by patient and kind."""
+    query = sa.select(*test_rows.c["patient_key", "kind", "key"]).join(test_versions)
+    found = defaultdict(set)
+    for patient_key, kind, test_key in db.execute(query.filter_by(import_key=key)):
+        found[patient_key, kind].add(test_key)
+    return found
+
+
+def withdraw_versions(db: Connection, key: int) -> set[int]:
+    """Deletes what an import said about tests, unless another said the same or a person has
+    corrected it since. Returns the keys of the tests that lost a version."""
+    own = test_versions.c.import_key == key
     holders = sa.select(repeats.c.import_key).where(
         repeats.c.version_key == test_versions.c.key, repeats.c.import_key != key
     )
-    stored_tests.withdraw_decisions(db, f"import {key}")
-    own = test_versions.c.import_key == key
-    query = sa.select(test_rows.c.key, test_rows.c.patient_key).join(test_versions).where(own)
-    touched = {row.key: row.patient_key for row in db.execute(query)}
-    for successors in (holders.order_by(repeats.c.import_key), heirs.order_by(later.c.key)):
-        first = successors.limit(1).scalar_subquery()
-        db.execute(test_versions.update().where(own, successors.exists()).values(import_key=first))
-    losing = {row.key for row in db.execute(query)}
-    db.execute(test_versions.delete().where(own))
-    for test_key in losing:
-        empty = ~sa.exists().where(test_versions.c.test_key == test_key)
-        if not db.execute(test_rows.delete().where(test_rows.c.key == test_key, empty)).rowcount:
-            stored_tests.restate(db, test_key)
+    heir = holders.order_by(repeats.c.import_key).limit(1).scalar_subquery()
+    db.execute(test_versions.update().where(own, holders.exists()).values(import_key=heir))
+    later = test_versions.alias()
+    corrected = sa.exists().where(
+        later.c.test_key == test_versions.c.test_key,
+        later.c.edition > test_versions.c.edition,
+        later.c.origin == Origin.CORRECTED.name,
+    )
+    db.execute(test_versions.update().where(own, corrected).values(import_key=None))
+    # A value that Sightcast 0.1.0 computed from a version goes with that version.
+    derived = (test_versions.c.origin == Origin.RECOMPUTED.name) & sa.exists().where(
+        later.c.test_key == test_versions.c.test_key,
+        later.c.edition < test_versions.c.edition,
+        later.c.import_key == key,
+    )
+    touched = sa.select(later.c.test_key).where(later.c.import_key == key).correlate(None)
+    db.execute(test_versions.delete().where(test_versions.c.test_key.in_(touched), derived))
+    return set(db.scalars(test_versions.delete().where(own).returning(test_versions.c.test_key)))
+
+
+def withdraw_events(db: Connection, key: int) -> list[int]:
+    """Deletes the events that only this import holds. Returns the patient's key for each."""
+    other = event_imports.alias()
+    shared = sa.exists().where(other.c.event_key == event_rows.c.key, other.c.import_key != key)
+    query = sa.select(event_rows.c.patient_key, event_rows.c.key).join(event_imports)
+    rows = db.execute(query.where(event_imports.c.import_key == key, ~shared)).all()
+    for patient_key, event_key in rows:
+        events.delete(db, patient_key, event_key)
+    return [row.patient_key for row in rows]
+
+
+def hand_on_patient(db: Connection, key: int, patient_key: int) -> None:
+    """A patient whom an undone import made, and who stays, goes with the next that holds them."""
+    for table, link, on in (
+        (test_rows, test_versions, test_versions.c.test_key),
+        (event_rows, event_imports, event_imports.c.event_key),
+    ):
+        home = sa.func.coalesce(table.c.merged_from, table.c.patient_key)
+        listed = sa.select(merges.c.into_key).filter_by(patient_key=patient_key).scalar_subquery()
+        query = sa.select(sa.func.min(link.c.import_key)).join_from(link, table, on == table.c.key)
+        owner = table.c.patient_key == sa.func.coalesce(listed, patient_key)
+        if heir := db.scalar(query.where(owner, home == patient_key, link.c.import_key != key)):
+            made = import_changes.update().filter_by(import_key=key, patient_key=patient_key)
+            db.execute(made.where(import_changes.c.before.is_(None)).values(import_key=heir))
+            return
+
+
+def remove(db: Connection, key: int) -> None:
+    """Deletes an import whose versions and events have been withdrawn."""
     db.execute(layouts.delete().filter_by(import_key=key))
     db.execute(imports.delete().filter_by(key=key))
-    return Removal(len(losing), len(touched) - len(losing), {touched[key] for key in losing})
+
+
+def file_names_with(db: Connection, patient_keys: Collection[int]) -> set[str]:
+    """The names of the files that these patients' tests came from."""
+    query = sa.select(test_versions.c.file_name).join(test_rows).distinct()
+    return set(db.scalars(query.where(test_rows.c.patient_key.in_(patient_keys))))
+
+
+def rename_file(db: Connection, name: str, new_name: str) -> None:
+    for table in (test_versions, event_imports):
+        db.execute(table.update().filter_by(file_name=name).values(file_name=new_name))
 
 
 def is_bare(db: Connection, patient_key: int) -> bool:
     """Whether nothing but their own details hangs on a patient."""
-    owners = [table.c.patient_key for table in (test_rows, events, reviews, reports, study_members)]
+    tables = (test_rows, event_rows, reviews, reports, study_members)
+    owners = [table.c.patient_key for table in tables]
     return not any(
         db.scalar(sa.select(sa.exists().where(owner == patient_key)))
         for owner in (*owners, merges.c.patient_key, merges.c.into_key)

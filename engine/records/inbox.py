@@ -20,24 +20,39 @@ class Row(NamedTuple):
 
 
 _ROWS = sa.select(inbox.c.key, inbox.c.name, inbox.c.state, inbox.c.recorded_at).order_by("key")
-_STATE = sa.select(inbox.c.state).where(inbox.c.digest == sa.bindparam("which"))
-_RELEASE = inbox.delete().where(inbox.c.digest == sa.bindparam("which"))
+_DIGESTS = inbox.c.digest.in_(sa.bindparam("which", expanding=True))
+_STATES = sa.select(inbox.c.state).where(_DIGESTS)
+_RELEASE = inbox.delete().where(_DIGESTS)
 
 
-def hold(db: Connection, name: str, content: bytes, state: str) -> int:
-    """The same content waits only once."""
-    digest = hashlib.sha256(content).hexdigest()
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def hold(db: Connection, digest: str, name: str, content: bytes, state: str) -> int:
+    """A file waits only once under each digest."""
     update = inbox.update().filter_by(digest=digest).values(state=state).returning(inbox.c.key)
     row = {"digest": digest, "name": name, "state": state, "content": content}
     return db.scalar(update) or db.execute(inbox.insert().returning(inbox.c.key), row).scalar_one()
 
 
-def release(db: Connection, content: bytes) -> None:
-    db.execute(_RELEASE, {"which": hashlib.sha256(content).hexdigest()})
+def restate(db: Connection, key: int, state: str) -> None:
+    db.execute(inbox.update().filter_by(key=key).values(state=state))
 
 
-def state_of(db: Connection, content: bytes) -> str | None:
-    return db.scalar(_STATE, {"which": hashlib.sha256(content).hexdigest()})
+def rewrite(db: Connection, key: int, name: str, content: bytes) -> None:
+    """Replaces a waiting file. If the same content waits already, that one stands for both."""
+    digest = digest_of(content)
+    db.execute(inbox.delete().filter_by(digest=digest).where(inbox.c.key != key))
+    db.execute(inbox.update().filter_by(key=key).values(digest=digest, name=name, content=content))
+
+
+def release(db: Connection, digests: list[str]) -> None:
+    db.execute(_RELEASE, {"which": digests})
+
+
+def states(db: Connection, digests: list[str]) -> list[str]:
+    return list(db.scalars(_STATES, {"which": digests}))
 
 
 def remove(db: Connection, key: int) -> None:

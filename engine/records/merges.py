@@ -1,14 +1,11 @@
 """Moving a duplicate's rows to the patient who is kept, and back."""
 
-from collections.abc import Collection
-
 import sqlalchemy as sa
 
 from engine.records import charts
 from engine.records.database import Connection
 from engine.records.patients import Patient, from_row
 from engine.records.schema import events, merges, patients, reports, reviews, tests
-from engine.records.stored_tests import decide, withdraw_decisions
 
 _MOVED = (tests, events, reviews, reports)
 
@@ -19,10 +16,8 @@ def merged_into(db: Connection, patient_key: int) -> list[Patient]:
     return [*map(from_row, rows)]
 
 
-def merge(db: Connection, duplicate: int, kept: int, repeated_tests: Collection[int]) -> None:
-    """Of a test that both have, one copy is excluded."""
-    for key in repeated_tests:
-        decide(db, key, "The merged record has the same test", f"merge {duplicate}")
+def merge(db: Connection, duplicate: int, kept: int) -> None:
+    """Only moves rows. Which tests are copies of each other is derived when they are read."""
     db.execute(merges.insert(), {"patient_key": duplicate, "into_key": kept})
     for table in _MOVED:
         rows = table.update().filter_by(patient_key=duplicate)
@@ -31,7 +26,6 @@ def merge(db: Connection, duplicate: int, kept: int, repeated_tests: Collection[
 
 
 def unmerge(db: Connection, duplicate: int, kept: int) -> None:
-    withdraw_decisions(db, f"merge {duplicate}")
     db.execute(merges.delete().filter_by(patient_key=duplicate))
     for table in _MOVED:
         rows = table.update().filter_by(patient_key=kept, merged_from=duplicate)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from engine.errors import SightcastError
 from engine.measurements import Person, fold, natural_order
+from engine.records import likeness
 from engine.records.database import Connection
 from engine.records.schema import merges, patients, search_words
 from engine.summary import day
@@ -38,7 +39,7 @@ def update(db: Connection, patient: Patient, person: Person) -> None:
         _require_free(db, person.patient_id)
     changed = db.execute(
         patients.update()
-        .where(patients.c.key == patient.key, patients.c.revision == patient.revision, IS_LISTED)
+        .where(patients.c.key == patient.key, patients.c.revision == patient.revision)
         .values(**_values(person), revision=patient.revision + 1)
     )
     if not changed.rowcount:
@@ -54,7 +55,8 @@ def delete(db: Connection, key: int) -> None:
 IS_LISTED = ~sa.exists().where(merges.c.patient_key == patients.c.key)
 
 _INSERT = patients.insert().returning(patients.c.key)
-_BY_KEY = patients.select().where(patients.c.key == sa.bindparam("key"), IS_LISTED)
+_ANY_BY_KEY = patients.select().where(patients.c.key == sa.bindparam("key"))
+_BY_KEY = _ANY_BY_KEY.where(IS_LISTED)
 _BY_ID = (
     sa.select(patients, merges.c.into_key)
     .outerjoin(merges, merges.c.patient_key == patients.c.key)
@@ -66,6 +68,20 @@ def get(db: Connection, key: int) -> Patient | None:
     """None also for one who has been merged into another."""
     row = db.execute(_BY_KEY, {"key": key}).first()
     return from_row(row) if row else None
+
+
+def record_of(db: Connection, key: int) -> Patient:
+    """A record that is known to exist, whether it is listed or has been merged into another."""
+    return from_row(db.execute(_ANY_BY_KEY, {"key": key}).one())
+
+
+def details_of(db: Connection, key: int) -> Person:
+    return record_of(db, key).person
+
+
+def listed_key(db: Connection, key: int) -> int:
+    """The key of the patient who has a record's tests."""
+    return db.scalar(sa.select(merges.c.into_key).filter_by(patient_key=key)) or key
 
 
 def require(db: Connection, key: int) -> Patient:
@@ -159,7 +175,12 @@ def _require_free(db: Connection, patient_id: str) -> None:
 def _values(person: Person) -> dict[str, Any]:
     # Named patients sort first.
     order = f"a {person.name}" if person.name else f"b {person.patient_id}"
-    return {**asdict(person), "sort_text": natural_order(order)}
+    return {
+        **asdict(person),
+        "sort_text": natural_order(order),
+        "id_spelling": likeness.id_spelling(person.patient_id),
+        "name_and_birth": likeness.name_and_birth(person.name, person.birth_date),
+    }
 
 
 def from_row(row: sa.Row[Any]) -> Patient:

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = sa.MetaData(
     naming_convention={
@@ -46,6 +46,20 @@ def _text(name: str) -> sa.Column[str]:
     return sa.Column(name, sa.Text, nullable=False)
 
 
+def _link(name: str, table: str, *, index: bool = False) -> sa.Column[int]:
+    owner = sa.ForeignKey(f"{table}.key", ondelete="CASCADE")
+    return sa.Column(name, owner, primary_key=True, index=index)
+
+
+def _flag(name: str) -> sa.Column[bool]:
+    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
+
+
+def _checksum() -> sa.Column[int]:
+    """The CRC-32 of the row's content."""
+    return sa.Column("checksum", sa.BigInteger, nullable=False, server_default="0")
+
+
 def _stamp() -> sa.Column[object]:
     """In UTC."""
     return sa.Column("recorded_at", sa.DateTime, nullable=False, default=sa.func.now())
@@ -62,6 +76,8 @@ patients = _keyed(
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("sort_text", sa.Text, nullable=False, index=True),
     sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("id_spelling", sa.Text, index=True),  # this and the next find likely duplicates
+    sa.Column("name_and_birth", sa.Text, index=True),
 )
 
 # Search is by the start of a word, so that it reads an index and not every patient.
@@ -78,6 +94,14 @@ search_words = sa.Table(
 # A merged duplicate keeps its row, hidden, so that its ID still finds the patient.
 merges = sa.Table("merges", metadata, _patient(), _owner("into_key", "patients"))
 
+# Pairs of records that look alike, and that someone has said are two people.
+distinct_patients = sa.Table(
+    "distinct_patients", metadata, _patient(), _link("other_key", "patients", index=True)
+)
+
+# A keyed hash of each erased patient's ID, so that a file does not bring them back unasked.
+erased = sa.Table("erased", metadata, sa.Column("digest", sa.Text, primary_key=True))
+
 imports = _keyed("imports", _stamp(), sa.Column("actor", sa.Text))
 
 # What an import did to a patient's details, as JSON. Before a new patient there is null.
@@ -89,14 +113,15 @@ import_changes = _keyed(
     _text("after"),
 )
 
-# Files that wait for an answer, whole.
+# Files that wait for a person. The content is empty where a row only refers to its file.
 inbox = _keyed(
     "inbox",
     sa.Column("digest", sa.Text, nullable=False, unique=True),
     _text("name"),
-    _text("state"),  # its question or fault, and the answers so far, as JSON
+    _text("state"),  # the answers so far and a code for why it waits, as JSON
     _stamp(),
     _bytes("content"),
+    sa.Column("sort", sa.Text),  # a code that files which hold no test are listed together by
 )
 
 # The answers that are remembered for tables with certain headings.
@@ -117,19 +142,25 @@ tests = _keyed(
     _text("kind"),
     sa.Column("uid", sa.Text, index=True),
     sa.Column("tested_on", sa.Date),
-    sa.Column("reviewed", sa.Boolean, nullable=False, server_default=sa.false()),
+    _flag("reviewed"),
+    _flag("baseline"),  # whether someone chose it as a test to compare the later ones with
+    sa.Column("signature", sa.BigInteger, index=True),  # finds the same test under another ID
     _merged_from(),
 )
 
-# Only ever added to: a test's values are those of its last version.
+# What each file or person said about a test. Versions that agree share an edition, and the test's
+# values are those of its last edition taken together.
 test_versions = _keyed(
     "test_versions",
     _owner("test_key", "tests"),
     _text("content"),  # the test as JSON
-    _text("origin"),  # where it came from, in words
+    _checksum(),
+    sa.Column("edition", sa.Integer, nullable=False, server_default="0"),
+    _text("origin"),  # a code
+    sa.Column("file_name", sa.Text, nullable=False, server_default=""),
+    sa.Column("line", sa.Integer),
     _text("source"),  # its own rows of the imported table
     sa.Column("import_key", sa.ForeignKey("imports.key"), index=True),
-    sa.Column("is_correction", sa.Boolean, nullable=False),
     _stamp(),
 )
 
@@ -137,24 +168,20 @@ test_versions = _keyed(
 repeats = sa.Table(
     "repeats",
     metadata,
-    sa.Column("import_key", sa.ForeignKey("imports.key", ondelete="CASCADE"), primary_key=True),
-    sa.Column(
-        "version_key",
-        sa.ForeignKey("test_versions.key", ondelete="CASCADE"),
-        primary_key=True,
-        index=True,
-    ),
+    _link("import_key", "imports"),
+    _link("version_key", "test_versions", index=True),
 )
 
 # The device's file behind a version, compressed.
 originals = _keyed("originals", _owner("version_key", "test_versions"), _bytes("content"))
 
-# The last decision stands. A null reason puts the test back in use.
+# The last decision stands. One with neither a reason nor a cause puts the test back in use.
 exclusions = _keyed(
     "exclusions",
     _owner("test_key", "tests"),
-    sa.Column("reason", sa.Text),
-    sa.Column("cause", sa.Text),  # the import or merge that made it, and whose undoing removes it
+    sa.Column("reason", sa.Text),  # as a person typed it
+    sa.Column("cause", sa.Text),  # a code, where an import displaced the test by another
+    sa.Column("displaced_by", sa.Integer, index=True),  # the key of that other test
     _stamp(),
 )
 
@@ -162,8 +189,19 @@ events = _keyed(
     "events",
     _owner("patient_key", "patients"),
     _text("content"),  # the event as JSON
+    _checksum(),
+    _flag("removed"),
     _stamp(),
     _merged_from(),
+)
+
+# The imports that hold each event. The file's name is empty for all but the first.
+event_imports = sa.Table(
+    "event_imports",
+    metadata,
+    _link("import_key", "imports"),
+    _link("event_key", "events", index=True),
+    _text("file_name"),
 )
 
 # One row for each patient and kind of test. Every change to what the analysis reads raises
@@ -182,7 +220,7 @@ charts = sa.Table(
     sa.Column("failed", sa.Boolean),
     sa.Column("concern", sa.Integer),
     sa.Column("headlines", sa.Text),
-    sa.Column("interim", sa.Boolean, nullable=False, server_default=sa.false()),
+    _flag("interim"),
     sa.Column("urgency", sa.Float),  # the concern, with a fraction that grows with the rate of loss
 )
 
@@ -230,6 +268,9 @@ audit = _keyed(
 settings = sa.Table(
     "settings", metadata, sa.Column("name", sa.Text, primary_key=True), _bytes("value")
 )
+
+# The role of each member of a shared clinic's staff.
+staff = sa.Table("staff", metadata, sa.Column("name", sa.Text, primary_key=True), _text("role"))
 
 counters = sa.Table(
     "counters",

@@ -1,12 +1,16 @@
 """Imports files: each whole or not at all, and nothing twice. One in doubt waits in the inbox."""
 
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from engine import log
 from engine.clinic.clinic import Clinic
+from engine.clinic.intake import holding
+from engine.clinic.intake.holding import Cause, State
 from engine.clinic.intake.storing import Storing, Tally
 from engine.errors import AmbiguousError, Question, SightcastError, UnreachableError
 from engine.kinds.registry import readers
@@ -17,10 +21,9 @@ from engine.reading.table import read_bytes
 from engine.records import content as json
 from engine.records import imports, inbox
 from engine.records.acts import Act
-from engine.records.copying import copy_patients
-from engine.records.database import Database
-from engine.records.door import changing
-from engine.records.sqlite import SqliteDatabase
+from engine.records.door import Change, changing
+from engine.records.erasures import ErasedIds
+from engine.records.rehearsal import Stage
 from engine.summary import count
 from engine.tasks import Progress, Task
 
@@ -32,18 +35,6 @@ class Status(StrEnum):
     QUESTION = "Needs a decision"
     NEW = "New"
     PRESENT = "Already present"
-
-
-@dataclass(frozen=True)
-class Held:
-    """Why a file waits: a question, or the fault of one that nobody saw arrive."""
-
-    reason: str
-    question: Question | None
-    answers: Answers
-
-
-UNREAD = Held("It needs to be read again.", None, Answers())
 
 
 @dataclass
@@ -58,21 +49,17 @@ class FileReport:
     def status(self) -> Status:
         if self.refusal:
             return Status.QUESTION if self.question else Status.UNREADABLE
-        return Status.NEW if self.tally.new_tests or self.tally.changed_tests else Status.PRESENT
+        return Status.NEW if self.tally.stored_something else Status.PRESENT
 
     def __str__(self) -> str:
-        if self.refusal:
-            waits = f"Waits in the inbox as number {self.inbox_key}."
-            return f"{waits if self.inbox_key else 'Not imported.'} {self.refusal}"
-        tally = self.tally
-        parts = [count(tally.new_tests, "new test")]
-        if tally.new_patients:
-            parts.append(count(tally.new_patients, "new patient"))
-        if tally.known_tests:
-            parts.append(f"{tally.known_tests:,} already present")
-        if tally.changed_tests:
-            parts.append(f"{tally.changed_tests:,} updated")
-        return ", ".join(parts) + "."
+        counts = f"{', '.join(_counts([self.tally], with_patients=True))}."
+        if not self.refusal:
+            return counts
+        if self.tally.patient_keys:
+            where = f" It waits in the inbox as number {self.inbox_key}." if self.inbox_key else ""
+            return f"{counts} The rest needs a decision.{where} {self.refusal}"
+        waits = f"Waits in the inbox as number {self.inbox_key}."
+        return f"{waits if self.inbox_key else 'Not imported.'} {self.refusal}"
 
 
 class Batch:
@@ -82,7 +69,7 @@ class Batch:
         self.clinic = clinic
         self.reports: list[FileReport] = []  # grows file by file, for a caller who cancels
         self.import_key: int | None = None
-        self._repeated: set[int] = set()  # tests met again before there was an import to note it in
+        self._repeated = imports.Repeated()  # met again before there was an import to note it in
 
     def take_paths(self, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
         if not (files := find_files(paths, readers())):
@@ -102,56 +89,97 @@ class Batch:
     def take(
         self, path: Path, content: bytes, answers: Answers, *, unattended: bool = False
     ) -> FileReport:
-        """If the file waits in the inbox already, the answers given there count too."""
+        """If the file waits in the inbox already, the answers given there count too.
+
+        With nobody attending, its fault or its notes wait in the inbox as a question does.
+        """
         with self.clinic.db.reading() as db:
-            if state := inbox.state_of(db, content):
-                answers = answers.over(json.loads(state, Held).answers)
-        recalled = []
+            answers = answers.over(holding.earlier_answers(db, path, content))
+        recalled, cause = [], Cause.DOUBT
 
         def recall(layout: str) -> Answers | None:
             recalled.append(remembered(self.clinic, layout))
-            return recalled[0]
+            return recalled[-1]
 
         try:
             reading = readers().read(content, answers, recall)
-            return FileReport(path, self._store(path, content, reading, answers))
+            return self._store(path, content, reading, answers, unattended=unattended)
         except UnreachableError:
             raise
         except SightcastError as error:
             question = error.question if isinstance(error, AmbiguousError) else None
             report = FileReport(path, refusal=str(error), question=question)
         except Exception as error:  # one file that nobody foresaw must not stop the rest
+            log.error("A file could not be imported", error)
             report = FileReport(path, refusal=f"It could not be read ({type(error).__name__}).")
+            cause = Cause.STOPPED if isinstance(error, MemoryError) else cause
         if report.question or unattended:
             known = answers.over(next(filter(None, recalled), Answers()))
-            report.inbox_key = self._hold(report, content, known)
+            report.inbox_key = self._hold(path, content, State(known, cause))
         return report
 
-    def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
+    def _store(
+        self, path: Path, content: bytes, reading: Reading, answers: Answers, *, unattended: bool
+    ) -> FileReport:
         with changing(self.clinic.db, Act.IMPORT) as change:
             db = change.db
-            storing = Storing(change, path, reading, answers, self.import_key, content)
-            tally = storing.store()
-            inbox.release(db, content)
+            erased = ErasedIds(db)
+            storing = Storing(change, path, reading, answers, self.import_key, content, erased)
+            report = _report(path, storing.store())
             lasting = reading.lasting
             if lasting and (text := json.dumps(lasting)) != inbox.recall(db, reading.layout):
                 inbox.remember(db, reading.layout, text, storing.begun())
             if storing.import_key:
                 imports.note_repeats(db, storing.import_key, self._repeated | storing.repeated)
+            _update_inbox(change, report, content, answers, unattended=unattended)
         self.import_key = storing.import_key
         if self.import_key:
-            self._repeated.clear()
+            self._repeated = imports.Repeated()
         else:
-            self._repeated |= storing.repeated
-        return tally
+            self._repeated.versions |= storing.repeated.versions
+            self._repeated.events |= storing.repeated.events
+        return report
 
-    def _hold(self, report: FileReport, content: bytes, answers: Answers) -> int | None:
-        reason = report.question.text if report.question else str(report.refusal)
-        name = report.path.name.encode(errors="replace").decode()
-        state = json.dumps(Held(reason, report.question, answers))
+    def _hold(self, path: Path, content: bytes, state: State) -> int | None:
         with changing(self.clinic.db, Act.HOLD_FILE) as change:
-            key = change.details["file"] = inbox.hold(change.db, name, content, state)
+            if state.cause is Cause.STOPPED and path.is_file():
+                key = holding.refer_to(change.db, path, state)
+            else:
+                key = holding.hold(change.db, path, content, state)
+            change.details["file"] = key
         return key
+
+
+class Rehearsal(Batch):
+    """The same import, into a copy in memory of just the patients whom the files concern."""
+
+    stage: Stage | None = None  # it is made once a file gets as far as the records
+
+    def close(self) -> None:
+        if self.stage:
+            self.stage.close()
+
+    def _store(
+        self, path: Path, content: bytes, reading: Reading, answers: Answers, *, unattended: bool
+    ) -> FileReport:
+        self.stage = self.stage or Stage(self.clinic.scratch)
+        uids = [uid for found in reading.tests if (uid := found.test.uid)]
+        ids = [*reading.people, *answers.by_line.get("patient_id", {}).values()]
+        with self.clinic.db.reading() as real:
+            self.stage.fetch(real, ids, uids)
+            erased = ErasedIds(real)
+        with changing(self.stage.db, Act.IMPORT) as change:
+            tally = Storing(change, path, reading, answers, None, None, erased).store()
+        return _report(path, tally)
+
+    def _hold(self, path: Path, content: bytes, state: State) -> None:
+        return None
+
+
+def preview(clinic: Clinic, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
+    """What importing would do. The clinic is not changed."""
+    with closing(Rehearsal(clinic)) as rehearsal:
+        return (yield from rehearsal.take_paths(paths, answers))
 
 
 def remembered(clinic: Clinic, layout: str) -> Answers | None:
@@ -160,40 +188,55 @@ def remembered(clinic: Clinic, layout: str) -> Answers | None:
     return json.loads(text, Answers) if text else None
 
 
-class _Rehearsal(Batch):
-    """The same import, into a copy in memory of just the patients whom the files concern."""
-
-    def __init__(self, clinic: Clinic, stage: Database) -> None:
-        super().__init__(clinic)
-        self._stage = stage
-        self._copied: set[int] = set()
-
-    def _store(self, path: Path, content: bytes, reading: Reading, answers: Answers) -> Tally:
-        uids = [uid for found in reading.tests if (uid := found.test.uid)]
-        with self.clinic.db.reading() as real, changing(self._stage, Act.COPY_RECORDS) as stage:
-            copy_patients(real, stage.db, reading.people, uids, self._copied)
-        with changing(self._stage, Act.IMPORT) as stage:
-            return Storing(stage, path, reading, answers, None, None).store()
-
-    def _hold(self, report: FileReport, content: bytes, answers: Answers) -> None:
-        return None
-
-
-def preview(clinic: Clinic, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
-    """What importing would do. The clinic is not changed."""
-    with closing(SqliteDatabase(None, clinic.scratch)) as stage:
-        stage.upgrade()
-        return (yield from _Rehearsal(clinic, stage).take_paths(paths, answers))
-
-
 def overview(reports: Sequence[FileReport]) -> str:
-    tallies = [report.tally for report in reports]
     statuses = [report.status for report in reports]
-    parts = {
-        count(sum(tally.new_tests for tally in tallies), "new test"): True,
-        f"{(n := sum(tally.changed_tests for tally in tallies)):,} updated": n,
-        f"{(n := sum(tally.known_tests for tally in tallies)):,} already present": n,
-        f"{count(n := statuses.count(Status.QUESTION), 'file')} in need of a decision": n,
-        f"{count(n := statuses.count(Status.UNREADABLE), 'file')} unreadable": n,
+    files = {
+        "in need of a decision": statuses.count(Status.QUESTION),
+        "unreadable": statuses.count(Status.UNREADABLE),
+        "with notes in the inbox": sum(bool(r.inbox_key) and not r.refusal for r in reports),
     }
-    return ", ".join(text for text, shown in parts.items() if shown)
+    parts = [f"{count(number, 'file')} {what}" for what, number in files.items() if number]
+    return ", ".join([*_counts([report.tally for report in reports]), *parts])
+
+
+def _counts(tallies: Sequence[Tally], *, with_patients: bool = False) -> list[str]:
+    tests, events = sum(t.new_tests for t in tallies), sum(t.new_events for t in tallies)
+    has_events = any(tally.new_events or tally.known_events for tally in tallies)
+    parts = [count(tests, "new test")] if tests or not has_events else []
+    if has_events:
+        parts.append(count(events, "new event"))
+    if with_patients and (patients := sum(tally.new_patients for tally in tallies)):
+        parts.append(count(patients, "new patient"))
+    if known := sum(tally.known_tests + tally.known_events for tally in tallies):
+        parts.append(f"{known:,} already present")
+    if changed := sum(tally.changed_tests for tally in tallies):
+        parts.append(f"{changed:,} updated")
+    return parts
+
+
+def _report(path: Path, tally: Tally) -> FileReport:
+    question = tally.question
+    return FileReport(path, tally, str(AmbiguousError(question)) if question else None, question)
+
+
+def _update_inbox(
+    change: Change, report: FileReport, content: bytes, answers: Answers, *, unattended: bool
+) -> None:
+    """Releases a file that has been stored, unless something about it still needs a person."""
+    path, tally = report.path, report.tally
+    if tally.question:
+        report.inbox_key = holding.hold(change.db, path, content, State(answers), has_erased=True)
+    elif unattended and _has_fresh_notes(tally):
+        report.inbox_key = holding.hold(change.db, path, content, State(answers, Cause.NOTES))
+    elif not (unattended and holding.has_unread_notes(change.db, content)):
+        holding.release(change.db, path, content)
+    if report.inbox_key:
+        change.record(Act.HOLD_FILE, file=report.inbox_key)
+
+
+def _has_fresh_notes(tally: Tally) -> bool:
+    """A file that grows each day repeats the notes on its old lines, which were shown before."""
+    lines = (re.match(r"Line (\d+):", note) for note in tally.notes)
+    return any(
+        int(line[1]) not in tally.known_lines if line else tally.stored_something for line in lines
+    )

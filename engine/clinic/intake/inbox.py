@@ -1,22 +1,55 @@
-"""Answering the files that wait, and undoing an import."""
+"""The files that wait: saying why, and answering them."""
 
 import datetime as dt
-import shutil
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from engine.clinic.clinic import Clinic
-from engine.clinic.intake.importing import UNREAD, Batch, FileReport, Held
-from engine.clinic.person_changes import revise_person
-from engine.errors import SightcastError
+from engine.clinic.intake.holding import STOPPED, Cause, State
+from engine.clinic.intake.importing import Batch, FileReport, Rehearsal
+from engine.clinic.intake.undoing import past_imports, undo_import
+from engine.errors import Question, SightcastError
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
-from engine.records import charts, imports, inbox, patients
+from engine.reading.reading import listed
+from engine.reading.table import read_bytes
 from engine.records import content as json
+from engine.records import counters, inbox
 from engine.records.acts import Act
 from engine.records.door import changing
-from engine.summary import count
-from engine.tasks import Progress, Task
+from engine.tasks import Progress, Task, checkpoint
+
+__all__ = [
+    "Held",
+    "Item",
+    "answer",
+    "discard",
+    "forget_layouts",
+    "open_item",
+    "past_imports",
+    "start_again",
+    "undo_import",
+    "waiting",
+]
+
+_NOT_KEPT = (
+    "It has the ID of a patient who was erased, so it was not kept. To take it in, add the "
+    "patient by hand and send it again."
+)
+_SETTLED = "Nothing about it is in doubt any more. Try it again to import it."
+
+
+@dataclass(frozen=True)
+class Held:
+    """Why a file waits now, which is derived from the file, its answers and the records."""
+
+    reason: str
+    question: Question | None
+    answers: Answers
+    is_imported: bool = False  # it waits only so that somebody reads its notes
 
 
 @dataclass(frozen=True)
@@ -27,34 +60,59 @@ class Item:
     held: Held
 
 
+class _Derived(NamedTuple):
+    state: str
+    inputs: int | None  # the counter at the time, if the records had a part in it
+    held: Held
+
+
+# Deriving means reading the file, so each open clinic remembers what it has derived.
+_derived: WeakKeyDictionary[Clinic, dict[int, _Derived]] = WeakKeyDictionary()
+
+
 def waiting(clinic: Clinic, limit: int | None = None) -> list[Item]:
     with clinic.db.reading() as db:
-        return [*map(_item, inbox.rows(db, limit))]
+        rows, inputs = inbox.rows(db, limit), counters.stamp(db).inputs
+    earlier, now = _derived.get(clinic, {}), {}
+    for row in rows:
+        checkpoint()
+        known = earlier.get(row.key)
+        if not (known and known.state == row.state and known.inputs in (None, inputs)):
+            known = _derive(clinic, row, inputs)
+        now[row.key] = known
+    _derived[clinic] = now
+    return [Item(row.key, row.name, row.at, now[row.key].held) for row in rows]
 
 
 def open_item(clinic: Clinic, key: int) -> tuple[Item, bytes]:
-    with clinic.db.reading() as db:
-        row, content = inbox.get(db, key)
-    return _item(row), content
+    """The content is empty for a file that the inbox only refers to, and that has gone."""
+    row, content = _row(clinic, key)
+    item = Item(row.key, row.name, row.at, _derive(clinic, row, 0).held)
+    return item, _file(row, content)[1] if item.held.question else content
 
 
 def answer(clinic: Clinic, key: int, answers: Answers) -> Task[FileReport]:
     """Tries the file again. Answers that make it unreadable are dropped, so that it asks again."""
     yield Progress("Importing", 0.0)
-    item, content = open_item(clinic, key)
+    row, content = _row(clinic, key)
     batch = Batch(clinic)
-    report = batch.take(Path(item.name), content, answers)
-    if not report.refusal and answers.over(item.held.answers).lasting(readers().options.values()):
+    report = batch.take(*_file(row, content), answers)
+    given = answers.over(json.loads(row.state, State).answers)
+    if not report.refusal and given.lasting(readers().options.values()):
         yield from _retry_others(batch)
     return report
 
 
 def start_again(clinic: Clinic, key: int) -> FileReport:
     """Forgets the answers given so far."""
-    item, content = open_item(clinic, key)
+    row, content = _row(clinic, key)
+    path, content = _file(row, content)
+    state = json.loads(row.state, State)
     with changing(clinic.db, Act.HOLD_FILE, file=key) as change:
-        inbox.hold(change.db, item.name, content, json.dumps(UNREAD))
-    return Batch(clinic).take(Path(item.name), content, Answers(), unattended=True)
+        # The cause stays, so that a file which stops Sightcast again is still known to do so.
+        afresh = State(Answers(), state.cause, state.path, state.digest)
+        inbox.restate(change.db, key, json.dumps(afresh))
+    return Batch(clinic).take(path, content, Answers())
 
 
 def discard(clinic: Clinic, key: int) -> None:
@@ -68,51 +126,52 @@ def forget_layouts(clinic: Clinic) -> int:
         return inbox.forget_layouts(change.db)
 
 
-def past_imports(clinic: Clinic, limit: int = 200) -> list[imports.Past]:
+def _row(clinic: Clinic, key: int) -> tuple[inbox.Row, bytes]:
     with clinic.db.reading() as db:
-        return imports.latest(db, limit)
+        return inbox.get(db, key)
 
 
-def undo_import(clinic: Clinic, key: int) -> str:
-    """Takes out its tests, the details it added and the patients it made. Returns what was done."""
-    with changing(clinic.db, Act.UNDO_IMPORT, number=key) as change:
-        db = change.db
-        if not imports.exists(db, key):
-            raise SightcastError(f"There is no import numbered {key}.")
-        changes = imports.person_changes(db, key)
-        removal = imports.remove(db, key)
-        for patient_key in sorted(removal.patient_keys):
-            charts.follow_tests(db, patient_key)
-            change.record(Act.UNDO_IMPORT, patient_key, number=key)
-        gone = []
-        for patient_key, before, after in changes:
-            patient = patients.get(db, patient_key)
-            if patient is None or patient.person != after:
-                continue
-            if before:
-                revise_person(change, patient, before)
-            elif imports.is_bare(db, patient_key):
-                patients.delete(db, patient_key)
-                gone.append(patient_key)
-        change.record(Act.UNDO_IMPORT, number=key)
-    for patient_key in gone:
-        shutil.rmtree(clinic.results_folder(patient_key), ignore_errors=True)
-    done = f"Removed {count(removal.removed, 'test')} and {count(len(gone), 'patient')}."
-    kept = f" Kept {count(removal.kept, 'test')} that changed since or that a later import holds."
-    return done + kept if removal.kept else done
+def _file(row: inbox.Row, kept: bytes) -> tuple[Path, bytes]:
+    """The inbox's own copy of the file, or else the file that it refers to."""
+    if path := json.loads(row.state, State).path:
+        return Path(path), read_bytes(Path(path))
+    if not kept:
+        raise SightcastError(_NOT_KEPT)
+    return Path(row.name), kept
+
+
+def _derive(clinic: Clinic, row: inbox.Row, inputs: int) -> _Derived:
+    state = json.loads(row.state, State)
+    if state.cause is Cause.STOPPED:
+        return _Derived(row.state, None, Held(STOPPED, None, state.answers))
+    try:
+        path, content = _file(*_row(clinic, row.key))
+    except SightcastError as error:
+        return _Derived(row.state, inputs, Held(str(error), None, state.answers))
+    with closing(Rehearsal(clinic)) as rehearsal:
+        report = rehearsal.take(path, content, Answers())
+    if state.cause is Cause.NOTES:
+        notes = listed(report.tally.notes) or "They no longer apply."
+        held = Held(f"Imported, with notes. {notes}", None, state.answers, is_imported=True)
+        return _Derived(row.state, None, held)
+    reason = report.question.text if report.question else report.refusal or _SETTLED
+    depends = rehearsal.stage or state.path
+    return _Derived(
+        row.state, inputs if depends else None, Held(reason, report.question, state.answers)
+    )
 
 
 def _retry_others(batch: Batch) -> Task[None]:
     """Other files with the same headings no longer need to ask."""
-    others = [
-        item
-        for item in waiting(batch.clinic)
-        if item.held.question and item.held.question.line is None
-    ]
-    for index, item in enumerate(others):
+    clinic = batch.clinic
+    _derived.pop(clinic, None)
+    with clinic.db.reading() as db:
+        rows = inbox.rows(db)
+    others = [row for row in rows if json.loads(row.state, State).cause is Cause.DOUBT]
+    for index, row in enumerate(others):
         yield Progress("Importing", index / len(others))
-        batch.take(Path(item.name), open_item(batch.clinic, item.key)[1], Answers())
-
-
-def _item(row: inbox.Row) -> Item:
-    return Item(row.key, row.name, row.at, json.loads(row.state, Held))
+        try:
+            path, content = _file(*_row(clinic, row.key))
+        except SightcastError:  # somebody else has dealt with it, or its file has gone
+            continue
+        batch.take(path, content, Answers(), unattended=True)

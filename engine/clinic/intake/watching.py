@@ -8,8 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine.clinic.clinic import Clinic
+from engine.clinic.intake import holding
+from engine.clinic.intake.holding import Cause, State
 from engine.clinic.intake.importing import Batch, FileReport
 from engine.errors import SightcastError, UnreachableError
+from engine.files import private_folder
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
 from engine.reading.files import is_export, visible_files
@@ -22,6 +25,7 @@ from engine.tasks import Progress, Task
 QUIET_SECONDS = 5.0
 PATIENCE_SECONDS = 300.0  # with a file that is still open, or a table that stops in mid-line
 _AT_ONCE = 500
+_WATCHING = 0  # a job number that no chart has
 
 
 class Watcher:
@@ -51,10 +55,14 @@ class Watcher:
         now = self._clock()
         self._since = {s: self._since.get(s, now) for s in states if s not in self._done}
         batch = Batch(self._clinic)
-        for index, (state, since) in enumerate(self._since.items()):
-            if now - since >= QUIET_SECONDS:
-                yield Progress("Importing", index / len(self._since))
-                self._take(batch, states[state], state, now - since)
+        quiet = {s: now - since for s, since in self._since.items() if now - since >= QUIET_SECONDS}
+        if not quiet:
+            return []
+        # Watchers take turns, so that the mark of a file being read is never a live one's.
+        with self._clinic.db.claim(_WATCHING) as granted:
+            for index, (state, seconds) in enumerate(quiet.items() if granted else ()):
+                yield Progress("Importing", index / len(quiet))
+                self._take(batch, states[state], state, seconds)
         return batch.reports
 
     def _take(self, batch: Batch, path: Path, state: str, quiet_seconds: float) -> None:
@@ -68,17 +76,34 @@ class Watcher:
             content = read_bytes(path)
         except SightcastError as error:
             if quiet_seconds >= PATIENCE_SECONDS:  # until then it may only be locked by its writer
+                batch.reports.append(self._refer_to(path, Cause.DOUBT, str(error)))
                 self._done.add(state)
-                batch.reports.append(FileReport(path, refusal=str(error)))
             return
         is_text = path.suffix.casefold() in SUFFIXES and not content.startswith(b"PK")
         mid_line = is_text and not content.rstrip(b"\0").endswith((b"\n", b"\r"))
         if _state(path) != state or (mid_line and quiet_seconds < PATIENCE_SECONDS):
             return
-        batch.reports.append(batch.take(path, content, Answers(), unattended=True))
+        # The mark outlasts only a crash or a kill, and then keeps the file from causing another.
+        mark = private_folder(self._clinic.scratch.with_name("reading")) / state
+        if mark.exists():
+            batch.reports.append(self._refer_to(path, Cause.STOPPED, holding.STOPPED))
+        else:
+            mark.touch()
+            try:
+                batch.reports.append(batch.take(path, content, Answers(), unattended=True))
+            finally:
+                mark.unlink(missing_ok=True)
         with changing(self._clinic.db, Act.NOTE_WATCHED_FILE) as change:
             inbox.mark_seen(change.db, state)
+        mark.unlink(missing_ok=True)
         self._done.add(state)
+
+    def _refer_to(self, path: Path, cause: Cause, refusal: str) -> FileReport:
+        with changing(self._clinic.db, Act.HOLD_FILE) as change:
+            key = change.details["file"] = holding.refer_to(
+                change.db, path, State(Answers(), cause)
+            )
+        return FileReport(path, refusal=refusal, inbox_key=key)
 
 
 def _state(path: Path) -> str | None:

@@ -24,7 +24,7 @@ def step_in_words(change: HistoryStep) -> str:
         values = filter(
             None, [test.time_in_words, test.eye, test.value_in_words, test.details_in_words]
         )
-        what = f"{version.origin}\n{' · '.join(values)}"
+        what = f"{version.origin_in_words}\n{' · '.join(values)}"
     else:
         what = f"Excluded: {change.exclusion}" if change.exclusion else "Put back in use"
     return f"{stamp(change.at)} – {what}"

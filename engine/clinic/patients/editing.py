@@ -1,12 +1,15 @@
 """Changes that a user makes by hand. Each is one transaction."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.person_changes import refusing, revise_person
+from engine.clinic.timelines import untimed_events
 from engine.errors import SightcastError
 from engine.kinds.registry import readers
 from engine.measurements import Entry, Event, Measurement, Person
+from engine.reading.cells import BadValueError
 from engine.reading.identity import Match, check_comparable, match, occasion
 from engine.reading.rows import check_born
 from engine.records import events, patients, stored_tests
@@ -14,7 +17,7 @@ from engine.records.acts import Act
 from engine.records.database import Connection
 from engine.records.door import Change, changing
 from engine.records.patients import Patient, unchanged
-from engine.records.stored_tests import HistoryStep, Version
+from engine.records.stored_tests import HistoryStep, Origin, Version
 
 
 def add_patient(clinic: Clinic, person: Person) -> Patient:
@@ -25,14 +28,17 @@ def add_patient(clinic: Clinic, person: Person) -> Patient:
 
 
 def update_patient(clinic: Clinic, patient: Patient, person: Person) -> None:
-    with changing(clinic.db, Act.EDIT_PATIENT, patient.key, seen=unchanged(patient)) as change:
+    with (
+        changing(clinic.db, Act.EDIT_PATIENT, patient.key, seen=unchanged(patient)) as change,
+        refusing(),
+    ):
         revise_person(change, patient, person)
 
 
 def add_test(clinic: Clinic, patient_key: int, test: Measurement) -> None:
     with changing(clinic.db, Act.ADD_TEST, patient_key) as change:
         _check_fits(change.db, patient_key, test, None)
-        (key,) = stored_tests.add(change.db, patient_key, [Version(test, "Typed in")])
+        (key,) = stored_tests.add(change.db, patient_key, [Version(test, Origin.TYPED)])
         change.details["test"] = key
 
 
@@ -43,19 +49,42 @@ def correct_test(
     test = test.correcting(entry.test)
     with _changing_test(clinic, Act.CORRECT_TEST, patient_key, entry) as change:
         _check_fits(change.db, patient_key, test, entry.key)
-        stored_tests.revise(change.db, entry.key, Version(test, "Corrected", is_correction=True))
+        stored_tests.revise(change.db, entry.key, Version(test, Origin.CORRECTED))
 
 
 def exclude_test(clinic: Clinic, patient_key: int, entry: Entry[Measurement], reason: str) -> None:
     if not reason.strip():
         raise SightcastError("Give a reason for excluding the test.")
     with _changing_test(clinic, Act.EXCLUDE_TEST, patient_key, entry) as change:
-        stored_tests.decide(change.db, entry.key, reason.strip())
+        for key in _with_copies(change.db, patient_key, entry):
+            stored_tests.decide(change.db, key, reason.strip())
 
 
 def include_test(clinic: Clinic, patient_key: int, entry: Entry[Measurement]) -> None:
     with _changing_test(clinic, Act.INCLUDE_TEST, patient_key, entry) as change:
-        stored_tests.decide(change.db, entry.key, None)
+        for key in _with_copies(change.db, patient_key, entry):
+            stored_tests.decide(change.db, key, None)
+
+
+def choose_baselines(
+    clinic: Clinic,
+    patient_key: int,
+    entries: Sequence[Entry[Measurement]],
+    chosen: Sequence[Entry[Measurement]],
+) -> None:
+    """Replaces the choice among one series' entries. With none chosen, the usual ones apply."""
+
+    def seen(db: Connection) -> bool:
+        now = stored_tests.entries(db, patient_key, type(entries[0].test))
+        return all(entry in now for entry in entries)
+
+    keys = [str(entry.key) for entry in chosen]
+    with changing(clinic.db, Act.CHOOSE_BASELINES, patient_key, seen=seen) as change:
+        change.details |= {"tests": keys} if keys else {}
+        for entry in entries:
+            if entry.baseline != (entry in chosen):
+                for key in _with_copies(change.db, patient_key, entry):
+                    stored_tests.mark_baseline(change.db, key, is_baseline=entry in chosen)
 
 
 def original_of(clinic: Clinic, test_key: int) -> tuple[bytes, str]:
@@ -75,6 +104,9 @@ def add_event(clinic: Clinic, patient_key: int, event: Event) -> None:
     with changing(clinic.db, Act.ADD_EVENT, patient_key) as change:
         with refusing():
             check_born(event.when, patients.require(change.db, patient_key).person.birth_date)
+            for untimed in untimed_events(change.db, patient_key, [event]):
+                if untimed.wholly:
+                    raise BadValueError(str(untimed))
         events.add(change.db, patient_key, event)
 
 
@@ -89,14 +121,22 @@ def _changing_test(
     def seen(db: Connection) -> bool:
         return entry in stored_tests.entries(db, patient_key, type(entry.test))
 
+    if entry.copy_of:
+        raise SightcastError("This is a copy of another test in the record. Change that one.")
     return changing(clinic.db, act, patient_key, seen=seen, test=entry.key)
+
+
+def _with_copies(db: Connection, patient_key: int, entry: Entry[Measurement]) -> list[int]:
+    """A decision is stored for every copy of a test, so that it outlasts any one of them."""
+    every = stored_tests.entries(db, patient_key, type(entry.test))
+    return [one.key for one in every if entry.key in (one.key, one.copy_of)]
 
 
 def _check_fits(db: Connection, patient_key: int, test: Measurement, replacing: int | None) -> None:
     with refusing():
         check_born(test.when, patients.require(db, patient_key).person.birth_date)
     for entry in stored_tests.entries(db, patient_key, type(test)):
-        if entry.key == replacing or entry.test.setup != test.setup:
+        if entry.key == replacing or entry.copy_of or entry.test.setup != test.setup:
             continue
         with refusing():
             check_comparable(test, entry.test)

@@ -1,22 +1,20 @@
 """Erasing a patient from everything that the clinic holds but its backups."""
 
-import re
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from engine.clinic.clinic import Clinic
-from engine.clinic.intake.importing import UNREAD, Held
+from engine.clinic.intake.holding import State
+from engine.clinic.patients.waiting_rows import Finding, Marks, Whose, findings, neutral_name
 from engine.errors import SightcastError
 from engine.files import delete
-from engine.kinds.registry import readers
-from engine.measurements import Person, fold
 from engine.reading.answers import Answers
-from engine.reading.table import parse_table
 from engine.records import content as json
-from engine.records import inbox, merges, patients, settings, studies
+from engine.records import erasures, imports, inbox, merges, patients, settings, studies
 from engine.records.acts import Act
-from engine.records.door import changing
+from engine.records.database import Connection
+from engine.records.door import Change, changing
 from engine.records.patients import Patient
 from engine.summary import in_words
 
@@ -24,33 +22,34 @@ _UNFINISHED = "erasure unfinished"
 
 
 def consequences(clinic: Clinic, patient: Patient) -> str:
+    """What erasing would do, for the person who must confirm it."""
+    with clinic.db.reading() as db:
+        found = list(findings(db, Marks([one.person for one in _records_of(db, patient)])))
     text = (
         "Their tests, results, original files, comments and issued reports go too, with any study "
-        "fit that holds them. Earlier backups keep them, and a file that holds them brings them "
-        "back if it is imported or changes in a watched folder. This cannot be undone."
+        "fit that holds them. Earlier backups keep them. A file with their ID will raise a "
+        "question before it brings them back. This cannot be undone."
     )
-    if files := _inbox_files_of(clinic, patient):
-        text += f" These leave the inbox, with any other patients in them: {in_words(files)}."
-    return text
+    if files := [one.row.name for one in found if one.goes or one.rest]:
+        text += f" Their rows leave these files in the inbox: {in_words(files)}."
+    return f"{text} {_to_decide(found)}".strip()
 
 
-def erase_patient(clinic: Clinic, patient: Patient) -> None:
-    """With any duplicates merged into them. `finish_erasures` must follow, now or later.
+def erase_patient(clinic: Clinic, patient: Patient) -> str:
+    """Erases them with any duplicates merged into them. `finish_erasures` must follow.
 
-    Results go first: interrupted halfway, they are only computed again.
+    Returns what is left for a person to decide, which is usually nothing. Their results go first,
+    because if this is interrupted, those are only computed again.
     """
     clinic.require_folder()
     with changing(clinic.db, Act.ERASE, seen=patients.unchanged(patient)) as change:
-        db = change.db
-        everyone = [patient, *merges.merged_into(db, patient.key)]
-        people = [one.person for one in everyone]
-        for row in inbox.rows(db):
-            content = inbox.get(db, row.key)[1]
-            if _holds_any(row.name, content, people):
-                inbox.remove(db, row.key)
-                change.record(Act.DISCARD_FILE, file=row.key)
-            elif _mentions(json.loads(row.state, Held).reason, [[p.patient_id] for p in people]):
-                inbox.hold(db, row.name, content, json.dumps(UNREAD))
+        db, everyone = change.db, _records_of(change.db, patient)
+        marks = Marks([one.person for one in everyone])
+        found = list(findings(db, marks))
+        for finding in found:
+            _clear_from_inbox(change, finding, marks)
+        names = imports.file_names_with(db, [patient.key])
+        named = [name for name in names if marks.in_text(name) is not Whose.OTHERS]
         for one in reversed(everyone):
             shutil.rmtree(clinic.results_folder(one.key), ignore_errors=True)
             for study in studies.holding(db, one.key):
@@ -59,14 +58,11 @@ def erase_patient(clinic: Clinic, patient: Patient) -> None:
                 change.record(Act.REMOVE_STUDY, study=study.key)
             patients.delete(db, one.key)
             change.record(Act.ERASE, one.key)
-        settings.put(db, _UNFINISHED, b"yes")
-
-
-def _inbox_files_of(clinic: Clinic, patient: Patient) -> list[str]:
-    with clinic.db.reading() as db:
-        people = [one.person for one in (patient, *merges.merged_into(db, patient.key))]
-        rows = inbox.rows(db)
-        return [row.name for row in rows if _holds_any(row.name, inbox.get(db, row.key)[1], people)]
+        for name in named:  # other patients' tests may have come from the same file
+            imports.rename_file(db, name, neutral_name(name, marks))
+        erasures.remember(db, marks.ids)
+        settings.put(db, _UNFINISHED, str(patient.key).encode())
+    return _to_decide(found)
 
 
 def erasure_unfinished(clinic: Clinic) -> bool:
@@ -81,43 +77,60 @@ def finish_erasures(clinic: Clinic) -> bool:
     clinic.require_folder()
     folders = [path for path in (clinic.folder / "results").glob("*") if path.name.isdecimal()]
     with clinic.db.reading() as db:
-        present = patients.keys(db)
+        present, mark = patients.keys(db), settings.get(db, _UNFINISHED)
     orphans = [folder for folder in folders if int(folder.name) not in present]
     for folder in orphans:
         shutil.rmtree(folder, ignore_errors=True)
-    if any(folder.exists() for folder in orphans):
+    if any(folder.exists() for folder in orphans) or not clinic.db.scrub():
         return False
-    if done := clinic.db.scrub():
-        with changing(clinic.db, Act.FINISH_ERASURES) as change:
+    with changing(clinic.db, Act.FINISH_ERASURES) as change:
+        if done := settings.get(change.db, _UNFINISHED) == mark:  # nobody was erased meanwhile
             settings.put(change.db, _UNFINISHED, b"")
     return done
 
 
-def _holds_any(name: str, content: bytes, people: Sequence[Person]) -> bool:
-    """By ID where the file's IDs can be told, and otherwise by a long ID or a whole name."""
-    ids = {person.patient_id for person in people}
-    with suppress(SightcastError):
-        found = readers().read(content, Answers()).people
-        return bool(ids & found.keys())
-    with suppress(SightcastError):
-        table = parse_table(content, readers().vocabulary)
-        content = " ".join(cell for row in table.rows for cell in row.source).encode()
-        if "patient" in table.columns and ids & {row["patient"] for row in table.rows}:
-            return True
-    # A short ID would be found among any file's numbers.
-    marks = [[one] for one in ids if len(one) > 4]
-    return _named(name, content, marks + [re.findall(r"\w+", person.name) for person in people])
+def finish_in_words(clinic: Clinic) -> str:
+    """Tries to finish an erasure that has just been made, and says truly how it stands."""
+    obstacle = "It takes the database's owner, with no backup or other long reading under way."
+    try:
+        if finish_erasures(clinic):
+            return "Erased. Earlier backups still hold them."
+    except SightcastError as error:
+        obstacle = str(error).removesuffix("Nothing was changed.").strip()
+    return (
+        "Erased from the records, but traces stay in the database's files until "
+        f"`sightcast compact` has rewritten them. {obstacle} Earlier backups still hold them."
+    )
 
 
-def _named(name: str, content: bytes, marks: list[list[str]]) -> bool:
-    texts = (name, content.decode("utf-8", "replace"), content.decode("latin-1"))
-    return any(_mentions(text, marks) for text in texts)
+def _records_of(db: Connection, patient: Patient) -> list[Patient]:
+    return [patient, *merges.merged_into(db, patient.key)]
 
 
-def _mentions(text: str, marks: list[list[str]]) -> bool:
-    """Whether the text has every word of one of the marks."""
-    text = fold(text)
-    return any(
-        all(re.search(rf"(?<![a-z\d]){re.escape(fold(word))}(?![a-z\d])", text) for word in words)
-        for words in filter(None, marks)
+def _clear_from_inbox(change: Change, finding: Finding, marks: Marks) -> None:
+    row = finding.row
+    if finding.goes:
+        inbox.remove(change.db, row.key)
+        change.record(Act.DISCARD_FILE, file=row.key)
+    elif finding.rest:
+        state = json.loads(row.state, State)
+        given = state.answers
+        by_line = {
+            option: {line: text for line, text in own.items() if text not in marks.ids}
+            for option, own in given.by_line.items()
+        }
+        # What is left is written as UTF-8, whatever the file was.
+        answers = Answers(given.given, columns=given.columns, by_line=by_line, encoding=None)
+        name = Path(neutral_name(row.name, marks)).with_suffix(".csv").name
+        inbox.rewrite(change.db, row.key, name, finding.rest)
+        inbox.restate(change.db, row.key, json.dumps(replace(state, answers=answers)))
+
+
+def _to_decide(found: list[Finding]) -> str:
+    files = [f"{one.row.name} (number {one.row.key})" for one in found if one.uncertain]
+    if not files:
+        return ""
+    return (
+        f"The inbox may still hold rows of theirs in {in_words(files)}. Nothing there shows whose "
+        "they are for certain, so look, and discard what is theirs."
     )

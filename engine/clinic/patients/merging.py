@@ -1,19 +1,26 @@
 """Joining two records of one patient, in a way that can be undone."""
 
 from engine.clinic.clinic import Clinic
+from engine.clinic.person_changes import refusing, require_born_before_records
+from engine.clinic.timelines import untimed_events
 from engine.errors import SightcastError
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS
 from engine.measurements import completed
 from engine.reading.cells import BadValueError
 from engine.reading.identity import Match, check_comparable, match
-from engine.reading.rows import check_born
-from engine.records import merges, patients, stored_tests
+from engine.records import events, merges, patients, stored_tests
 from engine.records.acts import Act
 from engine.records.database import Connection
 from engine.records.door import changing
 from engine.records.patients import Patient
 from engine.summary import moment
+
+_DOUBTS = {
+    Match.CONFLICT: "with different values",
+    Match.OTHER_CLOCK: "at different times of day",
+    Match.OTHER_EYE: "but one has it under the other eye",
+}
 
 
 def merge_patients(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
@@ -26,11 +33,14 @@ def merge_patients(clinic: Clinic, duplicate: Patient, kept: Patient) -> None:
             raise SightcastError(
                 "The duplicate already has a record merged into it. Undo that, or keep this one."
             )
-        try:
-            repeated = [key for kind in KINDS for key in _repeated(db, duplicate, kept, kind)]
-        except BadValueError as error:
-            raise SightcastError(f"Not merged: {error}.") from error
-        merges.merge(db, duplicate.key, kept.key, repeated)
+        with refusing("Not merged"):
+            require_born_before_records(db, duplicate.key, kept.person)
+            passed_over = {*_untimed(db, duplicate.key), *_untimed(db, kept.key)}
+            merges.merge(db, duplicate.key, kept.key)
+            for kind in KINDS:
+                _require_consistent(db, duplicate, kept, kind)
+            for untimed in set(_untimed(db, kept.key)) - passed_over:
+                raise BadValueError(untimed)
         change.record(Act.MERGE, kept.key, duplicate=duplicate.key)
         change.record(Act.MERGE, duplicate.key, kept=kept.key)
 
@@ -57,20 +67,21 @@ def differences(duplicate: Patient, kept: Patient) -> list[str]:
     return [n.replace("_", " ") for n in names if getattr(one, n) != getattr(other, n)]
 
 
-def _repeated(db: Connection, duplicate: Patient, kept: Patient, kind: Kind) -> list[int]:
-    """The tests to exclude, so that none counts twice and one that was excluded stays so."""
-    theirs, found = stored_tests.entries(db, kept.key, kind.test_type), []
-    for entry in stored_tests.entries(db, duplicate.key, kind.test_type):
-        check_born(entry.test.when, kept.person.birth_date)
-        for other in (other for other in theirs if other.test.setup == entry.test.setup):
-            check_comparable(entry.test, other.test)
-            outcome, used = match(other.test, entry.test), [e for e in (entry, other) if e.used]
-            if outcome is Match.SAME and used:
-                # Of two in use, the one that says less.
-                found.append(min(used, key=lambda e: e.test.richness).key)
-            elif outcome is Match.CONFLICT and len(used) == 2:
+def _untimed(db: Connection, patient_key: int) -> list[str]:
+    return [*map(str, untimed_events(db, patient_key, events.of_patient(db, patient_key)))]
+
+
+def _require_consistent(db: Connection, duplicate: Patient, kept: Patient, kind: Kind) -> None:
+    """Refuses a merged record that may count one test twice, or cannot put its tests in order."""
+    entries = [e for e in stored_tests.entries(db, kept.key, kind.test_type) if not e.copy_of]
+    groups = stored_tests.copy_groups(stored_tests.intact(db, kept.key, kind.test_type)[0])
+    homes = {group[0].key: {one.merged_from for one in group} for group in groups}
+    for entry in (one for one in entries if duplicate.key in homes[one.key]):
+        for other in (one for one in entries if not homes[one.key] & homes[entry.key]):
+            if other.test.setup == entry.test.setup:
+                check_comparable(entry.test, other.test)
+            if entry.used and other.used and (doubt := _DOUBTS.get(match(other.test, entry.test))):
                 raise BadValueError(
-                    f"both have the {entry.test.eye} test of {moment(entry.test.when)}, with "
-                    "different values; correct or exclude one first"
+                    f"both have the {entry.test.eye} test of {moment(entry.test.when)}, {doubt}; "
+                    "correct or exclude one first"
                 )
-    return found

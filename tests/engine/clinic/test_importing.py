@@ -30,11 +30,11 @@ def test_importing_again_changes_nothing(clinic, write, text):
 )
 def test_a_file_is_stored_whole_or_not_at_all(clinic, write, row, reason):
     store(clinic, write(FIELD_TABLE))
-    before = dump(clinic, "inbox", "counters")
+    before = dump(clinic, "inbox", "counters", "audit")
     report = store(clinic, write(f"{FIELD_TABLE.splitlines()[0]}\nNEW,,,OD,2020-01-20,-1\n{row}\n"))
     assert "ine 3" in report.refusal
     assert reason in report.refusal
-    assert dump(clinic, "inbox", "counters") == before
+    assert dump(clinic, "inbox", "counters", "audit") == before
 
 
 def test_a_second_test_on_a_stored_day(clinic, write):

@@ -122,7 +122,8 @@ def test_undoing_an_import_leaves_the_records_as_they_were(clinic, write):
     analyse(clinic)
     assert (
         inbox.undo_import(clinic, inbox.past_imports(clinic)[0].key)
-        == "Removed 3 tests and 1 patient."
+        == "Removed 2 tests and 1 patient. Kept 1 test that someone corrected or that another "
+        "import holds."
     )
     assert (records(), count_patients(clinic), chart_of(clinic).stale) == (before, 1, True)
 
