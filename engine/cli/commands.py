@@ -2,7 +2,7 @@
 
 import typer
 
-from engine.cli import admin, estimate, importing, population, priors, records
+from engine.cli import admin, estimate, importing, network, population, priors, records
 from engine.cli.common import new_app
 from engine.cli.options import add
 from engine.kinds.registry import KINDS
@@ -21,6 +21,7 @@ def command_groups() -> dict[str, typer.Typer]:
     add(app, importing.import_files, "import")
     for command in (
         *(importing.imports, importing.undo, importing.watch),
+        *(network.receive, network.archive, network.send),
         *(records.analyse, records.export, records.research_export, records.worklist),
         *(records.merge, records.erase),
         *(admin.backup, admin.restore, admin.share, admin.join, admin.audit, admin.compact),

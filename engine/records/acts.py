@@ -88,8 +88,15 @@ class Act(Enum):
         "the clinic's name and logo",
         "The name or logo was changed elsewhere meanwhile. Look again.",
     )
+    SET_ARCHIVE = Rules(
+        Action.CHANGED,
+        "the address of the archive",
+        "The archive's address was changed elsewhere meanwhile. Look again.",
+    )
 
     COPY_REPORT = Rules(Action.EXPORTED, "a copy of report {report}")
+    SEND_REPORT = Rules(Action.EXPORTED, "report {report}, sent to the archive")
+    ARCHIVE_REPORT = Rules(Action.EXPORTED, "report {report}, accepted by the archive")
     COPY_SUMMARY = Rules(Action.EXPORTED, "the summary, to the clipboard")
     EXPORT_ORIGINAL = Rules(Action.EXPORTED, "the original of test {test}")
     EXPORT_RESULTS = Rules(Action.EXPORTED, "all {table} results")

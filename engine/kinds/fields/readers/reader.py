@@ -36,6 +36,7 @@ class FieldReader(Reader):
             "printout",
             "Whether the values read from a PDF with a new layout are those on its page.",
             ("matches", "differs"),
+            memory=Memory.ALWAYS,
         ),
     )
     device_suffixes = (".xml", ".dcm", ".dicom", ".pdf")
