@@ -23,6 +23,8 @@ _EYES = {"0": "OD", "1": "OS", "3": "OU"}
 _STRATEGIES = {"0": "Normal", "1": "Dynamic", "3": "Low vision", "6": "TOP", "11": "GATE"}
 _SCREENING_STRATEGIES = ("2", "4")  # two-level and one-level
 _METHODS = {"0": "", "": "", "1": "SWAP"}
+_DURATION = 26
+_WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
 _NO_PHASE = -1
 _OPENING, _OPENING_LINES = 20_000, 5
 
@@ -71,21 +73,22 @@ def _delimiter(text: str) -> str:
 
 
 def _is_exam(cells: list[str]) -> bool:
-    """An exam has a date and a count of points in their places, and then only numbers."""
+    """An exam has a duration or a time of day in its place, and a count of its points."""
     return (
         len(cells) > _POINTS
-        and bool(re.search(r"\d[-./ ]\w+[-./, ]+\d|\d, \d{4}|^\d{8}$", cells[_PLAIN["date"]]))
+        and any(re.match(r"\d\d?:\d\d", cells[column]) for column in (_DURATION, _PLAIN["time"]))
         and cells[_POINT_COUNT].isdecimal()
-        and all(re.fullmatch(r"-?\d+", cell) for cell in cells[_POINTS : _POINTS + 5])
     )
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    """With an empty one in front, so that they count from 1."""
+    """An empty cell goes in front, so that they count from 1."""
     try:
-        return ["", *(cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), []))]
+        cells = ["", *(cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), []))]
     except csv.Error:
         return ["", line]
+    # A spreadsheet may have written the codes and the points with decimals or a true minus sign.
+    return cells[:_EYE] + [_WHOLE.sub(r"\1", cell.replace("−", "-")) for cell in cells[_EYE:]]
 
 
 def _values(cells: list[str]) -> dict[str, str]:
