@@ -1,6 +1,7 @@
 """Failures whose message is written for the user."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 
 class SightcastError(Exception):
@@ -15,8 +16,38 @@ class NoTestError(SightcastError):
         self.sort = sort  # a code that all such files share, such as "raw-data"
 
 
+class Breakdown(StrEnum):
+    """The ways in which a fit can fail. Each is worded with the numbers of its `FitFailure`."""
+
+    NOT_STARTED = (
+        "The Stan program could not start (system error {:.0f}). "
+        "Installing Sightcast again restores it."
+    )
+    STOPPED = "The Stan program stopped before it finished (exit code {:.0f})."
+    INCOMPLETE = "Stan's output is incomplete; the disk may be full."
+    NOT_CONVERGED = (
+        "The fit did not converge (largest R-hat {:.3f}, smallest ESS {:,.0f}, "
+        "{:,.0f} divergent of {:,.0f} draws)."
+    )
+
+
+@dataclass(frozen=True)
+class FitFailure:
+    """Why a series has no result, as it is stored."""
+
+    breakdown: Breakdown
+    numbers: tuple[float, ...] = ()
+
+    def __str__(self) -> str:
+        return self.breakdown.format(*self.numbers)
+
+
 class FitError(SightcastError):
     """A fit crashed or did not converge, so it has no numbers."""
+
+    def __init__(self, breakdown: Breakdown, *numbers: float) -> None:
+        self.failure = FitFailure(breakdown, tuple(map(float, numbers)))
+        super().__init__(str(self.failure))
 
 
 class DamagedFileError(SightcastError):
@@ -27,9 +58,10 @@ class DamagedRecordError(SightcastError):
     """A stored test or event fails its checksum, so nothing is computed from its chart."""
 
     def __init__(self, patient_id: str, what: str) -> None:
+        self.patient_id = patient_id
         super().__init__(
             f"The record of patient {patient_id} is damaged ({what}), so it has no result. "
-            "Restore a backup, or run `sightcast discard-damaged` and import that file again."
+            "Restore a backup, or discard what is damaged and import it again."
         )
 
 

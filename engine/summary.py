@@ -23,6 +23,7 @@ class SharedVerdict(StrEnum):
 
     UPDATING = "Not yet analysed"
     FAILED = "Analysis failed"
+    DAMAGED = "Record damaged"
     ALL_EXCLUDED = "No tests in use"
 
 

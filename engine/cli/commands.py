@@ -23,7 +23,7 @@ def command_groups() -> dict[str, typer.Typer]:
         *(importing.imports, importing.undo, importing.watch),
         *(network.receive, network.archive, network.send),
         *(records.analyse, records.export, records.research_export, records.worklist),
-        *(records.merge, records.erase),
+        *(records.duplicates, records.merge, records.erase, records.discard_damaged),
         *(admin.backup, admin.restore, admin.share, admin.join, admin.audit, admin.compact),
         estimate.estimate,
     ):

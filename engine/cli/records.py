@@ -15,6 +15,7 @@ _TABLES = f"One of: {', '.join(name for kind in KINDS for name in kind.tables)}.
 
 def analyse(context: typer.Context) -> None:
     """Bring every stale result up to date, and try failed fits again."""
+    from engine.clinic.patients.damage import all_damage
     from engine.clinic.results.analysis import analyse_charts, retry_failed, stale_charts
     from engine.clinic.results.views import withdraw_damaged
 
@@ -23,9 +24,10 @@ def analyse(context: typer.Context) -> None:
     with_progress(withdraw_damaged(clinic))
     stale = stale_charts(clinic)
     if failures := with_progress(analyse_charts(clinic, stale)):
-        raise SightcastError(
-            f"{failures:,} of {count(len(stale), 'result')} failed. The export marks which."
-        )
+        lines = [f"{failures:,} of {count(len(stale), 'result')} failed. The export marks which."]
+        if damage := all_damage(clinic):
+            lines += [*damage, "`sightcast discard-damaged ID` discards what is damaged."]
+        raise SightcastError("\n".join(lines))
     say(f"Brought {count(len(stale), 'result')} up to date." if stale else "All is up to date.")
 
 
@@ -95,6 +97,46 @@ def merge(
     return say("Merged. The same command with --undo parts them again.")
 
 
+def duplicates(
+    context: typer.Context,
+    distinct: Annotated[
+        tuple[str, str] | None,
+        typer.Option(
+            metavar="ID ID", help="Say that these are two people, and offer them no more."
+        ),
+    ] = None,
+) -> None:
+    """Print the pairs of records that are likely to be one patient's."""
+    from engine.clinic.outbound.exporting import export_list
+    from engine.clinic.patients.duplicates import likely_duplicates, mark_distinct
+    from engine.clinic.results.views import find_patient
+
+    clinic = open_clinic(context)
+    if distinct:
+        mark_distinct(clinic, *(find_patient(clinic, patient_id) for patient_id in distinct))
+        return say("These two will not be offered again.")
+    columns = ("patient", "name", "duplicate", "duplicate_name", "reason")
+    rows = []
+    for pair in likely_duplicates(clinic):
+        one, other = pair.older.person, pair.newer.person
+        values = (one.patient_id, one.name, other.patient_id, other.name, pair.reason)
+        rows.append(dict(zip(columns, values, strict=True)))
+    return print_csv(export_list(clinic, "likely duplicates", columns, rows))
+
+
+def discard_damaged(
+    context: typer.Context, patient: Annotated[str, typer.Argument(help="The patient's ID.")]
+) -> None:
+    """Delete a patient's damaged tests and events, so that they can be imported again."""
+    from engine.clinic.patients import damage
+    from engine.clinic.results.views import find_patient
+
+    clinic = open_clinic(context)
+    if not (number := damage.discard_damaged(clinic, find_patient(clinic, patient).key)):
+        raise SightcastError("Nothing in this patient's record is damaged.")
+    say(f"Discarded {count(number, 'damaged item')}. Import or type each one again.")
+
+
 def erase(
     context: typer.Context,
     patient: Annotated[str, typer.Argument(help="The patient's ID.")],
@@ -109,6 +151,5 @@ def erase(
     if not yes:
         warning = erasing.consequences(clinic, found)
         raise SightcastError(f"To erase {display_name(found.person)}, add --yes. {warning}")
-    erasing.erase_patient(clinic, found)
-    rest = "" if erasing.finish_erasures(clinic) else " The owner must run `sightcast compact`."
-    say(f"Erased. Earlier backups still hold them.{rest}")
+    to_decide = erasing.erase_patient(clinic, found)
+    say(f"{erasing.finish_in_words(clinic)} {to_decide}".strip())

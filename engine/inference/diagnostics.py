@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.errors import FitError
+from engine.errors import Breakdown, FitError
 from engine.inference.arrays import Array
 
 LARGEST_R_HAT = 1.02
@@ -37,7 +37,9 @@ class Diagnostics:
 
     def require_convergence(self) -> None:
         if not self.converged:
-            raise FitError(f"The fit did not converge ({self}).")
+            raise FitError(
+                Breakdown.NOT_CONVERGED, self.r_hat, self.ess, self.divergences, self.draws
+            )
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 import resources
-from engine.errors import FitError
+from engine.errors import Breakdown, FitError
 from engine.files import scratch_folder
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics, diagnose
@@ -116,7 +116,7 @@ def sample(job: Job, scratch: Path, label: str) -> Task[Fit]:
                 process.kill()
                 process.communicate()
         if code := next(filter(None, codes), 0):
-            raise FitError(f"The Stan program stopped before it finished (exit code {code}).")
+            raise FitError(Breakdown.STOPPED, code)
         return _read(job, folder)
 
 
@@ -147,10 +147,7 @@ def _start(job: Job, chain: int, folder: Path) -> "subprocess.Popen[bytes]":
                 creationflags=NO_WINDOW | (LOW_PRIORITY if sampling.in_background else 0),
             )
     except OSError as error:
-        raise FitError(
-            f"The Stan program {job.program} could not start ({error.strerror}). "
-            "Installing Sightcast again restores it."
-        ) from error
+        raise FitError(Breakdown.NOT_STARTED, error.errno or 0) from error
     if sampling.in_background:
         give_way(process.pid)
     return process
@@ -177,7 +174,7 @@ def _read(job: Job, folder: Path) -> Fit:
         assert isinstance(output, CmdStanMCMC)
         variables = {name: np.asarray(output.stan_variable(name)) for name in job.variables}
     except ValueError as error:
-        raise FitError("Stan's output is incomplete; the disk may be full.") from error
+        raise FitError(Breakdown.INCOMPLETE) from error
     shape = (job.sampling.chains, job.sampling.draws)
     draws = {name: value.reshape(*shape, *value.shape[1:]) for name, value in variables.items()}
     return Fit(draws, diagnose(draws, int(output.method_variables()["divergent__"].sum())))

@@ -9,6 +9,7 @@ import hashlib
 import io
 import json
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -30,6 +31,9 @@ _ARRAY = "$dataset"
 # Defaults are left out, so that a field added later changes no earlier checksum.
 _converter = cattrs.Converter(detailed_validation=False, omit_if_default=True)
 _converter.register_structure_hook_func(lambda hint: hint == Array, lambda v, _: v)
+# A member is stored by its name, so that its wording can change.
+_converter.register_unstructure_hook(StrEnum, lambda member: member.name)
+_converter.register_structure_hook(StrEnum, lambda name, members: members[name])
 
 
 @dataclass(frozen=True)

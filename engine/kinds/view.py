@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, Self, TypeAlias, TypeVar
 
-from engine.errors import FitError
+from engine.errors import FitError, FitFailure
 from engine.inference.priors import Prior, PriorLabel
 from engine.measurements import Eye, Measurement, Series
 from engine.summary import (
@@ -39,7 +39,7 @@ class Outcome(Generic[R]):
     fingerprint: str  # of the series
     prior: PriorLabel | None
     result: R | None
-    failure: str | None = None
+    failure: FitFailure | None = None
 
 
 class Viewpoint:
@@ -138,7 +138,7 @@ class EyeView(ABC, Generic[T, R]):
         if self.outcome is None:
             return UPDATING
         if self.outcome.failure:
-            return failed(self.outcome.failure)
+            return failed(str(self.outcome.failure))
         summary, prior = self.result_summary(), self.outcome.prior
         if prior and prior.protocol != self.series.key.protocol:
             text = f"Fitted to {prior.protocol} tests, not to {self.series.key.protocol}."
@@ -159,7 +159,7 @@ class EyeView(ABC, Generic[T, R]):
         try:
             result = yield from task
         except FitError as error:
-            failure = str(error)
+            failure = error.failure
         label = self.prior.label if self.prior else None
         return replace(self, outcome=Outcome(self.series.fingerprint, label, result, failure))
 

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from engine.errors import SightcastError, SignInError, UnreachableError
-from engine.records import schema
+from engine.records import schema, scrubbing
 from engine.records.database import NEWER, Connection, Database, revision_in
 
 STAFF_ROLE = "sightcast_staff"
@@ -109,8 +109,7 @@ class PostgresDatabase(Database):
                 return False
         with self._connection() as db:
             db.execution_options(isolation_level="AUTOCOMMIT")
-            db.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(schema.metadata.tables)}")
-        return True
+            return scrubbing.scrub(db)
 
     def describe(self) -> str:
         with self.reading() as db:

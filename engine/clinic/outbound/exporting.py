@@ -9,9 +9,11 @@ from engine.clinic import audit_trail
 from engine.clinic.clinic import Clinic
 from engine.clinic.results.analysis import analyse_charts, stale_charts
 from engine.clinic.results.views import all_charts, current_view
+from engine.errors import DamagedRecordError
 from engine.files import private_folder, write_atomically
 from engine.kinds.registry import kind_with_table
 from engine.records.acts import Act
+from engine.summary import SharedVerdict
 from engine.tasks import Progress, Task, part
 from engine.writeups import Table
 
@@ -22,10 +24,15 @@ def export_results(clinic: Clinic, table: str) -> Task[str]:
     yield from analyse_charts(
         clinic, [one for one in stale_charts(clinic) if one.kind == kind.name]
     )
-    keys, rows = all_charts(clinic, kind), []
+    keys, rows = all_charts(clinic, kind), list[dict[str, object]]()
     for index, chart in enumerate(keys):
         yield Progress("Exporting", index / len(keys))
-        if view := (yield from part(current_view(clinic, chart), index, len(keys), "Exporting")):
+        try:
+            view = yield from part(current_view(clinic, chart), index, len(keys), "Exporting")
+        except DamagedRecordError as error:
+            rows.append({"patient": error.patient_id, "verdict": SharedVerdict.DAMAGED})
+            continue
+        if view:
             for eye in view.eyes:
                 rows += eye.rows(view.patient.person.patient_id, table)
     audit_trail.record(clinic, Act.EXPORT_RESULTS, table=table)

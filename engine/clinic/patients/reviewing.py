@@ -17,7 +17,7 @@ from engine.records.acts import Act
 from engine.records.door import changing
 from engine.records.patients import Patient
 from engine.records.reviews import Issued, Review
-from engine.summary import UPDATING, Concern, Headline, count, day
+from engine.summary import UPDATING, Concern, Headline, SharedVerdict, count, day
 
 LONGEST_COMMENT = 5000
 
@@ -58,6 +58,8 @@ class WorkItem:
             return pair[1].concern, len(pair[1].course)
 
         kind, worst = max(found, key=weight)
+        if worst.verdict is SharedVerdict.DAMAGED:
+            return EyeLine(worst.verdict, worst.concern, kind.label)
         detail = kind.detail_of(worst) + (", both eyes together" if worst.eye == Eye.OU else "")
         return EyeLine(worst.verdict, worst.concern, detail, worst.course)
 

@@ -16,14 +16,16 @@ from engine.clinic.results.stored import (
     read_series,
     write_result,
 )
-from engine.errors import DamagedFileError
+from engine.errors import DamagedFileError, DamagedRecordError
 from engine.files import discard
 from engine.kinds.registry import KINDS, kind_named
 from engine.kinds.view import Outcome
+from engine.measurements import Eye
 from engine.records import charts, patients
 from engine.records.acts import Act
 from engine.records.charts import ChartKey, Publication
 from engine.records.door import changing
+from engine.summary import Concern, Headline, SharedVerdict
 from engine.tasks import Progress, Task, part
 
 
@@ -69,7 +71,12 @@ def _analyse(clinic: Clinic, chart: ChartKey) -> Task[bool]:
         state = charts.state(db, chart, priors.methods)
         if patient is None or state is None or state.current:
             return True
-        series = read_series(db, patient, kind)
+        series = None
+        with suppress(DamagedRecordError):
+            series = read_series(db, patient, kind)
+    if series is None:
+        _publish_damage(clinic, chart, state.revision, priors.methods[chart.kind])
+        return False
     clinic.require_folder()
     method, earlier = priors.methods[chart.kind], _earlier_outcomes(clinic, chart, state.file)
     views = []
@@ -124,6 +131,15 @@ def _earlier_outcomes(
                 if not outcome.failure
             }
     return {}
+
+
+def _publish_damage(clinic: Clinic, chart: ChartKey, revision: int, method: str) -> None:
+    """The chart gets no result, and lists say why."""
+    headlines = headlines_as_json([Headline(Eye.OU, SharedVerdict.DAMAGED, Concern.WATCH)])
+    concern = Concern.WATCH
+    _publish(
+        clinic, Publication(chart, revision, method, "", "", True, headlines, concern, concern)
+    )
 
 
 def _publish(clinic: Clinic, publication: Publication) -> None:

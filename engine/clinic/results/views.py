@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from engine.clinic.clinic import Clinic
 from engine.clinic.results.analysis import analyse_charts, stale_charts
 from engine.clinic.results.priors_in_use import ActivePriors
 from engine.clinic.results.stored import headlines_in, input_hash, read_result, read_series
-from engine.errors import DamagedFileError, SightcastError
+from engine.errors import DamagedFileError, DamagedRecordError, SightcastError
 from engine.inference.priors import Prior
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS, kind_named, linked
@@ -131,14 +132,19 @@ def events_of(clinic: Clinic, patient_key: int) -> list[Event]:
 def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
     """None if there are no such tests. A result that is lost or damaged is marked for redoing."""
     kind = kind_named(chart.kind)
-    with clinic.db.reading() as db:
-        priors = ActivePriors.of(clinic, db)
-        methods = priors.methods
-        patient = patients.get(db, chart.patient_key)
-        state = charts.state(db, chart, methods)
-        if patient is None or state is None:
-            return None
-        series = read_series(db, patient, kind)
+    try:
+        with clinic.db.reading() as db:
+            priors = ActivePriors.of(clinic, db)
+            methods = priors.methods
+            patient = patients.get(db, chart.patient_key)
+            state = charts.state(db, chart, methods)
+            if patient is None or state is None:
+                return None
+            series = read_series(db, patient, kind)
+    except DamagedRecordError:
+        if state and state.current and state.file:
+            _withdraw(clinic, chart, state.file)
+        raise
     eyes = [kind.view_type(one) for one in series]
     analysed_at = None
     if (state.current or state.interim) and state.file:
@@ -152,10 +158,14 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             ]
             analysed_at = stored.created if state.current else None
         except DamagedFileError:
-            clinic.require_folder()
-            with changing(clinic.db, Act.UPDATE_RESULTS) as change:
-                charts.withdraw(change.db, chart, state.file)
+            _withdraw(clinic, chart, state.file)
     return ChartView(patient, kind, tuple(eyes), analysed_at)
+
+
+def _withdraw(clinic: Clinic, chart: ChartKey, file: str) -> None:
+    clinic.require_folder()
+    with changing(clinic.db, Act.UPDATE_RESULTS) as change:
+        charts.withdraw(change.db, chart, file)
 
 
 def as_shown(clinic: Clinic, shown: Iterable[ChartView]) -> Seen:
@@ -198,7 +208,8 @@ def withdraw_damaged(clinic: Clinic) -> Task[None]:
     keys = [chart for kind in KINDS for chart in all_charts(clinic, kind) if chart not in stale]
     for index, chart in enumerate(keys):
         yield Progress("Checking results", index / len(keys))
-        view_chart(clinic, chart)
+        with suppress(DamagedRecordError):
+            view_chart(clinic, chart)
 
 
 def report_views(

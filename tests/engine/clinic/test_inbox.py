@@ -1,4 +1,6 @@
 import datetime as dt
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -15,7 +17,7 @@ from engine.measurements import Eye
 from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.devices import humphrey_xml, point_table, saved, static_perimetry
-from tests.support import FIELD_TABLE, analyse, chart_of, dump, store
+from tests.support import FIELD_TABLE, ROOT, analyse, chart_of, dump, store
 
 HEADER = "patient,dob,eye,date,md\n"
 
@@ -237,3 +239,37 @@ def test_a_watched_file_is_taken_once_and_a_bad_one_is_not_lost(clinic, write):
     assert "outside" in inbox.waiting(clinic)[0].held.reason
     erase_patient(clinic, find_patient(clinic, "X1"))
     assert (Watch(clinic, folder).after(QUIET_SECONDS), waiting_counts(clinic)) == ([], (0, 0))
+
+
+def test_a_watched_files_notes_wait_in_the_inbox_once(local_clinic, write):
+    table = "patient,eye,date,md,iop\nW,OD,2020-01-20,-1,high\n"
+    watch = Watch(local_clinic, write(table, "watched/a.csv").parent)
+    assert watch.after(QUIET_SECONDS) == [Status.NEW]
+    write(table + "W,OD,2021-01-20,-1,18\n", "watched/a.csv")
+    assert watch.after(QUIET_SECONDS) == [Status.NEW]
+    (item,) = inbox.waiting(local_clinic)
+    assert item.held.is_imported
+    assert "Line 2: iop “high”" in item.held.reason
+    assert "left out" not in dump(local_clinic)["inbox"][0][3]
+
+
+def test_no_file_stops_a_watcher_twice(local_clinic, write):
+    folder = write(FIELD_TABLE, "watched/a.csv").parent
+    write(HEADER + "B,,OD,2020-01-20,-1\n", "watched/b.csv")
+    # The watcher dies on its first file with no chance to tidy up, as when memory runs out.
+    dying = f"""
+import itertools, os, pathlib
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake import importing, watching
+importing.Batch.take = lambda *_, **__: os._exit(9)
+clinic, folder = Clinic(pathlib.Path({str(local_clinic.folder)!r})), pathlib.Path({str(folder)!r})
+watcher = watching.Watcher(clinic, folder, itertools.count(0, 10).__next__)
+[*watcher.look(), *watcher.look()]
+"""
+    assert subprocess.run([sys.executable, "-c", dying], cwd=ROOT).returncode == 9
+    assert Watch(local_clinic, folder).after(QUIET_SECONDS) == [Status.UNREADABLE, Status.NEW]
+    assert Watch(local_clinic, folder).after(QUIET_SECONDS) == []
+    (item,) = inbox.waiting(local_clinic)
+    assert (item.name, item.held.reason.startswith("Sightcast stopped")) == ("a.csv", True)
+    assert inbox.start_again(local_clinic, item.key).tally.new_tests == 20
+    assert inbox.waiting(local_clinic) == []
