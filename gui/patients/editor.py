@@ -1,6 +1,6 @@
 """The edits that can be made to the patient on screen, each through its form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -109,6 +109,13 @@ class Editor(QObject):
         else:
             include = partial(editing.include_test, self._clinic, patient.key, entry)
             self._engine.write(self, include, self._tell)
+
+    def choose_baselines(
+        self, entries: Sequence[Entry[Measurement]], chosen: Sequence[Entry[Measurement]]
+    ) -> None:
+        if patient := self.patient:
+            choose = partial(editing.choose_baselines, self._clinic, patient.key, entries, chosen)
+            self._engine.write(self, choose, self._tell)
 
     def add_event(self) -> None:
         if patient := self.patient:

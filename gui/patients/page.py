@@ -67,6 +67,7 @@ class PatientPage(QWidget):
         for kind, tab in self.results.items():
             self.tabs.addTab(tab, kind.label)
             tab.edits_requested.connect(self._offer_edits)
+            tab.baselines_chosen.connect(editor.choose_baselines)
             tab.viewpoint_changed.connect(partial(self._look_again, tab))
             tab.drawn.connect(self._once_settled.start)
         self.record = RecordTab(editor, theme)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu
 from engine.clinic.results.views import find_patient
 from engine.kinds.fields.grids import Point
 from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.measurement import MdSource
 from engine.measurements import Eye, Person
 from engine.records import patients, stored_tests
 from engine.records.stored_tests import Version
@@ -117,3 +118,35 @@ def test_the_report_shows_fields_of_every_pattern_and_rates_only_where_they_appl
     assert "Change from baseline" in pages[2]
     assert "limits are Sightcast's own" in pages[2]
     assert "Inferior arcuate" in pages[3]
+
+
+def test_chosen_baselines_redraw_the_change_map_and_are_kept_for_the_report(user, clinic, tmp_path):
+    add_patient(clinic, fields([0, 0, 0, 0, 20, 20, 20]))
+    tab = open_fields(user, clinic)
+    user.click(tab.views[View.CHANGE])
+    pane = tab.cards[0].change
+
+    def marked():
+        pane.canvas.grab()
+        return len({spot.text for spot in pane.canvas.spots if "Worse three times" in spot.text})
+
+    assert ("New defect" in user.cards()[0], marked()) == (True, 3)
+    for box, row in ((1, 5), (0, 4)):
+        pane.boxes[box].setCurrentIndex(row)
+        pane.boxes[box].activated.emit(row)
+        user.wait(lambda box=box, row=row: pane.boxes[box].currentIndex() == row)
+        user.settle()
+    assert ("Chosen, with 1 test since" in user.cards()[0], marked()) == (True, 0)
+    (tmp_path / "report.pdf").write_bytes(report_pdf([chart_of(clinic)]))
+    assert "Baseline, year 2.0" in words(PdfReader(tmp_path / "report.pdf").pages[2])
+
+    user.click(pane.usual)
+    user.wait(lambda: "The usual two, with 5 tests since" in user.cards()[0])
+    assert marked() == 3
+
+
+def test_a_series_without_md_opens_on_its_maps(user, clinic):
+    add_patient(clinic, [replace(field(), md=None, md_source=MdSource.NONE)])
+    tab = open_fields(user, clinic)
+    assert tab.views[View.FIELDS].isChecked()
+    assert tab.cards[0].tests.indices.text() == "No MD"

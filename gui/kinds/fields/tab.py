@@ -32,7 +32,7 @@ class FieldsTab(ResultsTab):
         load: Callable[[], object],
     ) -> None:
         super().__init__(kind, theme, type_in, load)
-        self._view = View.TREND
+        self._view: View | None = None  # until the user chooses one
         self.warning = label(bold=True, wrap=True)
         self.body.insertWidget(0, self.warning)
         self.horizon = HorizonChooser()
@@ -52,7 +52,7 @@ class FieldsTab(ResultsTab):
 
     def prepare(self, chart: ChartView | None, *, same_patient: bool) -> None:
         if not same_patient:
-            self._view = View.TREND
+            self._view = None
             for card in self.cards:
                 card.tests.strip.show_entries((), -1)
 
@@ -71,7 +71,8 @@ class FieldsTab(ResultsTab):
     def draw(self) -> None:
         present = self.pair.of_type(FieldView).present if self.pair else []
         mapped = any(latest_with_points(eye.series) for eye in present)
-        view = self._view if mapped else View.TREND
+        has_md = any(eye.series.entries[0].test.md is not None for eye in present)
+        view = (self._view or (View.TREND if has_md else View.FIELDS)) if mapped else View.TREND
         for card in self.cards:
             card.view = view
         super().draw()

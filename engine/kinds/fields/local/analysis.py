@@ -130,11 +130,9 @@ def judge(history: History, defect: NewDefect | None, first: int = 0) -> Judgeme
     present, judged = history.part(slice(first, None)), Judgement(Finding.TOO_FEW)
     if _shows_a_trend(present):
         judged = _judge_rates(PointRates(present))
-    # Until the tests since a new baseline can show loss alone, the last two before it help them.
-    if first and 0 < len(present.years) < RECENT_TESTS and not judged.behind:
-        across = history.part(slice(max(first - _TESTS_BEFORE_BASELINE, 0), None))
-        if _shows_a_trend(across) and (rates := PointRates(across)).shows_loss(POSSIBLE_P):
-            return judged._replace(finding=Finding.RECENT, behind=rates)
+    too_few_alone = first and 0 < len(present.years) < RECENT_TESTS
+    if too_few_alone and not judged.behind and (rates := _loss_across(history, first)):
+        return judged._replace(finding=Finding.RECENT, behind=rates)
     return judged
 
 
@@ -153,6 +151,21 @@ def with_trends(history: History, judged: Judgement) -> History:
 
 def _shows_a_trend(history: History) -> bool:
     return len(history.years) >= _FEWEST_TESTS and history.span >= _SHORTEST_YEARS
+
+
+def _loss_across(history: History, first: int) -> PointRates | None:
+    """The rates that show loss going on through a new baseline, if any do.
+
+    Either the last two tests before it help the later ones to show loss, or the whole series shows
+    loss at points that have gone on falling fast since.
+    """
+    across = history.part(slice(max(first - _TESTS_BEFORE_BASELINE, 0), None))
+    if _shows_a_trend(across) and (rates := PointRates(across)).shows_loss(POSSIBLE_P):
+        return rates
+    if not _shows_a_trend(history.part(slice(first, None))):
+        return None
+    rates, since = PointRates(history), history.part(slice(first - 1, None))
+    return rates if rates.chance.p_value <= PROGRESSING_P and _still_fall(rates, since) else None
 
 
 def _judge_rates(rates: PointRates) -> Judgement:
@@ -175,7 +188,7 @@ def _finding(rates: PointRates) -> Finding:
         return Finding.NONE
     sure = rates.chance.p_value <= PROGRESSING_P
     present = rates.history.latest(RECENT_TESTS, PRESENT_YEARS)
-    if present is rates.history or _is_still_fast(rates, present):
+    if present is rates.history or _still_fall(rates, present) or PointRates(present).is_fast:
         return Finding.PROGRESSING if sure else Finding.POSSIBLE
     if not sure:
         return Finding.NONE
@@ -184,16 +197,13 @@ def _finding(rates: PointRates) -> Finding:
     return Finding.EARLIER if slowed else Finding.SLOW
 
 
-def _is_still_fast(rates: PointRates, present: History) -> bool:
-    """Whether the latest years of a longer series show fast loss.
+def _still_fall(rates: PointRates, later: History) -> bool:
+    """Whether the points that have been fast are still so in the later tests.
 
-    Points that have already lost much are noisy, and the model shrinks their rates, so those that
-    have been fast are also judged by least squares.
+    They are judged by least squares, since the model shrinks the rates of damaged, noisy points.
     """
     were_fast = [bool(point and point.rate < _WAS_FAST_DB_PER_YEAR) for point in rates.points]
-    if any(were_fast) and present.slopes[were_fast].mean() < FAST_POINT_DB_PER_YEAR:
-        return True
-    return PointRates(present).is_fast
+    return any(were_fast) and bool(later.slopes[were_fast].mean() < FAST_POINT_DB_PER_YEAR)
 
 
 def _faster(overall: PointRates, recent: PointRates) -> Lately | None:

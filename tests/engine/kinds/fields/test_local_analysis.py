@@ -112,6 +112,8 @@ def test_a_new_baseline_restarts_the_rates_and_hides_no_loss():
     going_on = local_result(series_of(fields((np.arange(9) - 3).clip(0) * 3.0), events=surgery))
     assert (going_on.tests, going_on.finding) == (3, Finding.RECENT)
     assert SECTORS[going_on.worsening[0]] == "Inferior arcuate"
+    slower = local_result(series_of(fields(np.arange(10) * 1.2), events=surgery))
+    assert slower.finding in (Finding.RECENT, Finding.POSSIBLE)
     stopped = local_result(series_of(fields(np.arange(10).clip(max=4) * 2.0), events=surgery))
     assert (stopped.tests, stopped.finding) == (4, Finding.NONE)
 
