@@ -9,13 +9,20 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 from engine.clinic.patients import merging
 from engine.clinic.results.views import Listing, list_patients
 from engine.errors import SightcastError
+from engine.measurements import Person
 from engine.records.patients import Patient
 from engine.summary import day, display_name, identifiers, in_words
 from gui.widgets.basics import ListTable, label
 from gui.widgets.form import FormDialog
 from gui.work.workspace import Workspace
 
+PERSON_HEADINGS = ("Name", "ID", "Born", "Sex")
 _MOST_LISTED = 50
+
+
+def person_cells(person: Person) -> list[str]:
+    born = day(person.birth_date) if person.birth_date else ""
+    return [display_name(person), person.patient_id, born, person.sex]
 
 
 class MergeForm(FormDialog):
@@ -26,7 +33,7 @@ class MergeForm(FormDialog):
         self._found: list[Patient] = []
         self.search = QLineEdit(placeholderText="Find the duplicate by name, ID or birth date")
         self.search.setAccessibleName("Find the duplicate")
-        self.table = ListTable(["Name", "ID", "Born", "Sex"])
+        self.table = ListTable(PERSON_HEADINGS)
         self.table.setAccessibleName("Possible duplicates")
         self.table.setFixedHeight(176)
         self.despite = QCheckBox()
@@ -67,12 +74,7 @@ class MergeForm(FormDialog):
 
     def _show_found(self, listings: Sequence[Listing]) -> None:
         self._found = [one.patient for one in listings if one.patient.key != self._kept.key]
-        self.table.set_rows(
-            [
-                [display_name(p), p.patient_id, day(p.birth_date) if p.birth_date else "", p.sex]
-                for p in (patient.person for patient in self._found)
-            ]
-        )
+        self.table.set_rows([person_cells(patient.person) for patient in self._found])
 
     def _compare(self) -> None:
         place = self.table.selected_row()

@@ -19,6 +19,7 @@ from gui.kinds.shared.results_tab import ResultsTab
 from gui.kinds.shared.working_out import worked_out_chart
 from gui.patients.editor import Editor
 from gui.patients.findings import SeenSeries, hides_its_finding, is_finding
+from gui.patients.notices import NoticeBar
 from gui.patients.record import PatientRecord
 from gui.patients.record_tab import RecordTab
 from gui.patients.review_bar import ReviewBar
@@ -75,7 +76,9 @@ class PatientPage(QWidget):
         self.review = ReviewBar(workspace, self._show_unseen_finding)
         self.tabs.setCornerWidget(self.review)
         self.setFocusProxy(self.tabs)
-        self.setLayout(column(frame("banner", banner), self.tabs, spacing=2))
+        self.notices = NoticeBar(workspace, editor.edited.emit)
+        top = column(frame("banner", banner), self.notices, spacing=0)
+        self.setLayout(column(top, self.tabs, spacing=2))
         theme.changed.connect(self._mark_tabs)
 
     @property
@@ -104,6 +107,7 @@ class PatientPage(QWidget):
         self._shown, self._seen, self._brought_into_view = None, SeenSeries(), None
         self._editor.turn_to(None)
         self.review.show_record(None)
+        self.notices.setEnabled(False)
         self._edits.close()
         for tab in self.results.values():
             self._engine.forget(tab)
@@ -115,6 +119,7 @@ class PatientPage(QWidget):
         patient, found = record.patient, record.charts
         self._editor.turn_to(patient)
         self.review.show_record(record)
+        self.notices.setEnabled(True)
         if before and before.signature == record.signature:
             return
         self._edits.close()
@@ -129,6 +134,7 @@ class PatientPage(QWidget):
         own_id, *details = identifiers(patient.person, dt.date.today())
         self.identity.show_text("  ·  ".join([", ".join([own_id, *others]), *details]))
         self._diagnosis.show_text(patient.person.diagnosis)
+        self.notices.show_notices(patient, record.notices)
         self._simulated.setVisible(patient.simulated)
         self._report.setEnabled(bool(self.charts))
         self.record.show_record(patient, found.values(), record.events, self.review_state)

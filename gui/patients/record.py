@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from engine.clinic.clinic import Clinic
 from engine.clinic.patients.reviewing import ReviewState, review_state_of
 from engine.clinic.results.views import ChartView, events_of, get_patient, linked_charts, view_chart
+from engine.errors import DamagedRecordError
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS
 from engine.kinds.view import Viewpoint
@@ -13,6 +14,7 @@ from engine.measurements import Event
 from engine.records.charts import ChartKey
 from engine.records.patients import Patient
 from gui.kinds.shared.working_out import worked_out_chart
+from gui.patients.notices import Notices, read_notices
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +23,13 @@ class PatientRecord:
     charts: Mapping[Kind, ChartView]
     events: list[Event]
     review_state: ReviewState
+    notices: Notices
 
     @property
     def signature(self) -> object:
         """It is equal for two readings that would look the same."""
         charts = [chart.signature for chart in self.charts.values()]
-        return self.patient, self.events, self.review_state, charts
+        return self.patient, self.events, self.review_state, self.notices, charts
 
 
 def read_record(
@@ -35,9 +38,19 @@ def read_record(
     """Returns None for a patient who has been erased or merged away."""
     if (patient := get_patient(clinic, key)) is None:
         return None
-    views = [view_chart(clinic, ChartKey(key, kind.name)) for kind in KINDS]
+    views, events, damage = [], [], ""
+    try:
+        events = events_of(clinic, key)
+    except DamagedRecordError as error:
+        damage = str(error)
+    for kind in KINDS:
+        try:
+            views.append(view_chart(clinic, ChartKey(key, kind.name)))
+        except DamagedRecordError as error:
+            damage = str(error)
     charts = {
         chart.kind: worked_out_chart(chart, viewpoints[chart.kind])
         for chart in linked_charts([view for view in views if view])
     }
-    return PatientRecord(patient, charts, events_of(clinic, key), review_state_of(clinic, key))
+    notices = read_notices(clinic, key, events, damage)
+    return PatientRecord(patient, charts, events, review_state_of(clinic, key), notices)

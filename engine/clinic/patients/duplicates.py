@@ -11,7 +11,7 @@ from engine.records.acts import Act
 from engine.records.door import changing
 from engine.records.likeness import Likeness
 from engine.records.patients import Patient
-from engine.summary import count, in_words, raised
+from engine.summary import count, raised
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class LikelyPair:
     def reason(self) -> str:
         tests = self.likeness.shared_tests
         reasons = {
-            "one ID spelled in two ways": self.likeness.same_spelling,
-            "the same name and birth date": self.likeness.same_name_and_birth,
-            f"{count(tests, 'test')} with the same date and values": tests,
+            "similar ID": self.likeness.same_spelling,
+            "same name and birth date": self.likeness.same_name_and_birth,
+            count(tests, "identical test"): tests,
         }
-        return raised(in_words(text for text, holds in reasons.items() if holds))
+        return raised(", ".join(text for text, holds in reasons.items() if holds))
 
     def other_than(self, patient_key: int) -> Patient:
         return self.newer if self.older.key == patient_key else self.older

@@ -49,7 +49,8 @@ def correct_test(
     test = test.correcting(entry.test)
     with _changing_test(clinic, Act.CORRECT_TEST, patient_key, entry) as change:
         _check_fits(change.db, patient_key, test, entry.key)
-        stored_tests.revise(change.db, entry.key, Version(test, Origin.CORRECTED))
+        for key in _with_copies(change.db, patient_key, entry):
+            stored_tests.revise(change.db, key, Version(test, Origin.CORRECTED))
 
 
 def exclude_test(clinic: Clinic, patient_key: int, entry: Entry[Measurement], reason: str) -> None:
@@ -127,7 +128,7 @@ def _changing_test(
 
 
 def _with_copies(db: Connection, patient_key: int, entry: Entry[Measurement]) -> list[int]:
-    """A decision is stored for every copy of a test, so that it outlasts any one of them."""
+    """What a person says of a test is stored for each copy, so that it outlasts any of them."""
     every = stored_tests.entries(db, patient_key, type(entry.test))
     return [one.key for one in every if entry.key in (one.key, one.copy_of)]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from engine.clinic.clinic import Clinic
 from engine.clinic.intake.holding import State
 from engine.clinic.patients.waiting_rows import Finding, Marks, Whose, findings, neutral_name
-from engine.errors import SightcastError
+from engine.errors import SightcastError, UnreachableError
 from engine.files import delete
 from engine.reading.answers import Answers
 from engine.records import content as json
@@ -19,6 +19,10 @@ from engine.records.patients import Patient
 from engine.summary import in_words
 
 _UNFINISHED = "erasure unfinished"
+_TRACES = (
+    "Erased from the records, but traces stay in the database's files until Sightcast's window "
+    "or `sightcast compact` has rewritten them."
+)
 
 
 def consequences(clinic: Clinic, patient: Patient) -> str:
@@ -81,8 +85,14 @@ def finish_erasures(clinic: Clinic) -> bool:
     orphans = [folder for folder in folders if int(folder.name) not in present]
     for folder in orphans:
         shutil.rmtree(folder, ignore_errors=True)
-    if any(folder.exists() for folder in orphans) or not clinic.db.scrub():
-        return False
+    try:
+        if any(folder.exists() for folder in orphans) or not clinic.db.scrub():
+            return False
+    except SightcastError as error:  # its own words would deny that anything has happened
+        obstacle = str(error).replace("Nothing was changed.", "").strip()
+        raise UnreachableError(
+            f"{_TRACES} {obstacle} Rewriting needs free space of twice its size."
+        ) from error
     with changing(clinic.db, Act.FINISH_ERASURES) as change:
         if done := settings.get(change.db, _UNFINISHED) == mark:  # nobody was erased meanwhile
             settings.put(change.db, _UNFINISHED, b"")
@@ -91,16 +101,12 @@ def finish_erasures(clinic: Clinic) -> bool:
 
 def finish_in_words(clinic: Clinic) -> str:
     """Tries to finish an erasure that has just been made, and says truly how it stands."""
-    obstacle = "It takes the database's owner, with no backup or other long reading under way."
+    obstacle = "That takes the database's owner, with no backup or other long reading under way."
     try:
-        if finish_erasures(clinic):
-            return "Erased. Earlier backups still hold them."
+        outcome = "Erased." if finish_erasures(clinic) else f"{_TRACES} {obstacle}"
     except SightcastError as error:
-        obstacle = str(error).removesuffix("Nothing was changed.").strip()
-    return (
-        "Erased from the records, but traces stay in the database's files until "
-        f"`sightcast compact` has rewritten them. {obstacle} Earlier backups still hold them."
-    )
+        outcome = str(error) if _TRACES in str(error) else f"{_TRACES} {error}"
+    return f"{outcome} Earlier backups still hold them."
 
 
 def _records_of(db: Connection, patient: Patient) -> list[Patient]:

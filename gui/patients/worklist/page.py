@@ -1,4 +1,4 @@
-"""The patients with unreviewed tests, beside the import inbox and past imports."""
+"""The patients with unreviewed tests, beside the inbox, past imports and likely duplicates."""
 
 import datetime as dt
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from engine.summary import Concern, display_name
 from gui.intake.history_tab import HistoryTab
 from gui.intake.inbox_tab import InboxTab
 from gui.intake.intake import Intake
+from gui.patients.duplicates import DuplicatesTab
 from gui.patients.worklist.rows import Headings, WorkDelegate
 from gui.widgets.basics import STRETCH, button, column, combo, frame, holder, label, row
 from gui.widgets.empty_state import empty_state
@@ -86,8 +87,14 @@ class WorklistPage(QWidget):
         bar = row(*self.filters, STRETCH, self.export_button)
         review = column(bar, self._list, label(_KEYS, 12, role="muted"), margins=(14, 10, 14, 6))
         self.inbox, self.history = InboxTab(workspace, intake), HistoryTab(workspace, intake)
+        self.duplicates = DuplicatesTab(workspace)
         self.tabs = QTabWidget()
-        for tab, title in ((holder(review), ""), (self.inbox, ""), (self.history, "Past imports")):
+        for tab, title in (
+            (holder(review), ""),
+            (self.inbox, ""),
+            (self.history, "Past imports"),
+            (self.duplicates, "Likely duplicates"),
+        ):
             self.tabs.addTab(tab, title)
         self.tabs.currentChanged.connect(lambda: self.reload())
         heading = column(
@@ -118,7 +125,7 @@ class WorklistPage(QWidget):
             lambda counts: self._show_counts(*counts),
             self._engine.fail_unless_unreachable,
         )
-        for tab in (self.inbox, self.history):
+        for tab in (self.inbox, self.history, self.duplicates):
             if tab is self.tabs.currentWidget():
                 tab.reload()
 

@@ -157,7 +157,7 @@ def test_the_same_tests_under_another_id_are_offered_and_count_once_when_merged(
     load(clinic, "twice_device_time")
     text = (CASES / "twice_emr_time.csv").read_text().replace("P1", "Q7").replace("09:", "11:")
     assert store(clinic, write(text)).tally.new_tests == 2
-    assert offered(clinic) == {("P1", "Q7"): "2 tests with the same date and values"}
+    assert offered(clinic) == {("P1", "Q7"): "2 identical tests"}
     merge(clinic, "Q7", "P1")
     assert (len(used(clinic, "P1")), offered(clinic)) == (2, {})
 
@@ -196,9 +196,7 @@ def test_spellings_of_one_id_are_offered_until_merged_or_told_apart(clinic, writ
     load(clinic, "id_spellings")
     store(clinic, write("patient,name,eye,date,md\n0123,Cy Other,OD,2020-01-20,-1\n"))
     assert len(offered(clinic)) == 6 + 1
-    assert offered(clinic)["00123", "123"] == (
-        "One ID spelled in two ways and the same name and birth date"
-    )
+    assert offered(clinic)["00123", "123"] == ("Similar ID, same name and birth date")
     merge(clinic, "ab123", "AB123")
     merge(clinic, "AB 123", "AB123")
     mark_distinct(clinic, find_patient(clinic, "123"), find_patient(clinic, "00123"))

@@ -1,0 +1,44 @@
+from PySide6.QtWidgets import QPushButton
+
+from engine.clinic.results.views import count_patients, find_patient
+from gui.patients.duplicates import PairForm
+from tests.support import FIELD_TABLE, ROOT, store
+
+
+def test_likely_duplicates_are_offered_on_the_page_and_in_a_list(user, clinic):
+    store(clinic, ROOT / "tests" / "cases" / "records" / "id_spellings.csv")
+    user.open_patient(find_patient(clinic, "123").key)
+    assert "ID 00123 may be the same patient" in user.text_of(user.page.notices)
+    user.settle()
+    user.window.grab().save("/tmp/rec_1.png")  # SHOT
+    user.click(user.page.notices.findChild(QPushButton))
+    user.click(user.dialog(PairForm).distinct)
+    user.wait(user.page.notices.isHidden)
+
+    worklist = user.window.patients.worklist
+    user.window.patients.show_worklist()
+    worklist.tabs.setCurrentWidget(worklist.duplicates)
+    user.wait(lambda: worklist.duplicates.table.rowCount() == 6)
+    user.window.grab().save("/tmp/rec_2.png")  # SHOT
+    user.click(worklist.duplicates.compare)
+    form = user.dialog(PairForm)
+    form.grab().save("/tmp/rec_3.png")  # SHOT
+    user.click(form.save_button)
+    assert form.error.text() == "Choose the record to keep."
+    form.table.selectRow(0)
+    user.click(form.save_button)
+    user.wait(lambda: worklist.duplicates.table.rowCount() == 3)
+    assert (count_patients(clinic), find_patient(clinic, "ab123").person.patient_id) == (5, "AB123")
+
+
+def test_a_damaged_record_says_so_and_can_be_mended(user, clinic, write):
+    store(clinic, write(FIELD_TABLE))
+    with clinic.db.writing() as db:
+        db.exec_driver_sql("UPDATE test_versions SET content = replace(content, '-2.7', '-9.7')")
+    user.open_patient(find_patient(clinic, "A1").key)
+    assert "is damaged (test 1 of 15 Mar 2018" in user.text_of(user.page.notices)
+    user.window.grab().save("/tmp/rec_4.png")  # SHOT
+    assert not user.page.charts
+    user.click(user.page.notices.findChild(QPushButton))
+    user.click(user.dialog().save_button)
+    user.wait(lambda: user.page.notices.isHidden() and len(user.page.record.entries) == 19)
