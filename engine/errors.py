@@ -1,5 +1,7 @@
 """Failures whose message is written for the user."""
 
+import re
+import shlex
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -91,20 +93,44 @@ class Question:
     choices: dict[str, str] = field(default_factory=dict)  # value to meaning
     blank: Blank | None = None
     line: int | None = None  # where the question is about one patient or test
+    columns: dict[str, str] = field(default_factory=dict)  # our guess at some, as in `Answers`
+    doubted: tuple[str, ...] = ()  # the headings of unused columns, which may be left unused
+    sheet: str = ""  # a sheet that may be skipped instead
 
 
 def flag_of(option: str) -> str:
     renamed = {"columns": "column", "eye": "tested-eye"}
+    renamed |= {"ignored": "ignore-column", "skipped_sheets": "skip-sheet"}
     return "--" + renamed.get(option, option.replace("_", "-"))
+
+
+def _argument(text: str) -> str:
+    """Quotes a user's text, so that it stays text when the message is pasted into a shell."""
+    if re.fullmatch(r"[\w.=-]+", text):
+        return text
+    return shlex.quote(text) if re.search(r'["$`\\!]', text) else f'"{text}"'
 
 
 class AmbiguousError(SightcastError):
     """A file reads in more than one way. The message names the options that settle it."""
 
     def __init__(self, question: Question) -> None:
-        ways = [f"{flag_of(question.option)} {key} ({t})" for key, t in question.choices.items()]
-        if blank := question.blank:
-            place = "" if question.line is None else f"{question.line}="
+        flag = flag_of(question.option)
+        ways = [f"{flag} {_argument(key)} ({text})" for key, text in question.choices.items()]
+        guesses = [
+            f"--column {_argument(f'{name}={heading}')}"
+            for name, headings in question.columns.items()
+            for heading in headings.split("\n")
+        ]
+        if guesses:
+            ways.insert(0, f"{' '.join(guesses)} (if that is right)")
+        if (blank := question.blank) and not question.doubted:
+            place = "" if question.line is None else f"{question.line:d}="
             ways.append(f"{flag_of(blank.option)} {place}{blank.placeholder} ({blank.meaning})")
+        if question.doubted:
+            ignoring = (f"--ignore-column {_argument(one)}" for one in question.doubted)
+            ways.append(f"{' '.join(ignoring)} (if not)")
+        if question.sheet:
+            ways.append(f"--skip-sheet {_argument(question.sheet)} (to leave it out)")
         super().__init__(f"{question.text} Give {' or '.join(ways)}.")
         self.question = question

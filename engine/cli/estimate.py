@@ -10,7 +10,7 @@ from engine.errors import SightcastError
 from engine.inference.priors import load_prior
 from engine.kinds.registry import kind_named, kind_with_table
 from engine.reading.answers import Answers
-from engine.reading.reading import ImportedEvent, listed
+from engine.reading.reading import listed
 
 
 def estimate(
@@ -32,13 +32,16 @@ def estimate(
     from engine.clinic.results import estimating
 
     named = load_prior(prior) if prior else None
+    if events or estimating.names_a_table(estimate_options):
+        # A column that is named may be the other table's.
+        answers = answers.but(shared=["columns"])
     reading = estimating.read_for_estimate(file, named, estimate_options, answers)
     kind, table = kind_named(reading.kind), next(iter(table_options.given), reading.kind)
     if table not in kind.tables:
         raise SightcastError(f"--{table} is for {kind_with_table(table).noun}, not {kind.noun}.")
     if reading.notes:
         say(listed(reading.notes))
-    timeline: list[ImportedEvent] = []
+    timeline = list(reading.events)
     if events:
         found = estimating.read_event_file(events, answers)
         timeline += found.events

@@ -16,13 +16,16 @@ _COLUMNS = Option(
     "Which column holds what. It is remembered for these headings.",
     placeholder="NAME=HEADING",
 )
+_IGNORED = Option("ignored", "A column to leave unused. It is remembered.", placeholder="HEADING")
+_SKIPPED = Option("skipped_sheets", "A sheet to leave out. It is remembered.", placeholder="NAME")
+_REPEATED = (_COLUMNS, _IGNORED, _SKIPPED)
 
 
 def _groups() -> dict[str, list[Option]]:
     """By the name of the parameter through which a command receives their values."""
     tables = [name for kind in KINDS for name in kind.tables if name != kind.name]
     return {
-        "answers": [*readers().options.values(), _COLUMNS],
+        "answers": [*readers().options.values(), *_REPEATED],
         "estimate_options": [option for kind in KINDS for option in kind.estimate_options],
         "fit_options": [option for kind in KINDS for option in kind.fit_options],
         "report_options": [option for kind in KINDS for option in kind.report_options],
@@ -56,7 +59,7 @@ def _parameter(option: Option) -> Parameter:
     hint: Any = str
     if option.is_flag:
         hint = bool
-    elif option.by_line or option is _COLUMNS:
+    elif option.by_line or option in _REPEATED:
         hint = list[str]
     elif option.choices:
         hint = Literal[option.choices]
@@ -72,12 +75,21 @@ def _parameter(option: Option) -> Parameter:
 
 def _answers(options: Iterable[Option], values: Mapping[str, Any]) -> Answers:
     given: dict[str, Answer] = {}
-    columns, by_line = {}, {}
+    columns: dict[str, str] = {}
+    marks: dict[Option, dict[str, bool]] = {_IGNORED: {}, _SKIPPED: {}}
+    by_line = {}
     for option in options:
         if not (value := values[option.name]):
             continue
         if option is _COLUMNS:
-            columns = _pairs(option, value)
+            for name, heading in (
+                pair for text in value for pair in _pairs(option, [text]).items()
+            ):
+                columns[name] = "\n".join(
+                    [*columns.get(name, "").splitlines(), " ".join(heading.split())]
+                )
+        elif option in marks:
+            marks[option] = dict.fromkeys(value, True)
         elif option.by_line:
             pairs = _pairs(option, value)
             if not all(line.isdecimal() for line in pairs):
@@ -88,7 +100,13 @@ def _answers(options: Iterable[Option], values: Mapping[str, Any]) -> Answers:
                 given[option.name] = option.read(str(value))
             except SightcastError as error:
                 raise SightcastError(f"{flag_of(option.name)} {error}") from error
-    return Answers(given, columns=columns, by_line=by_line)
+    return Answers(
+        given,
+        columns=columns,
+        by_line=by_line,
+        ignored=marks[_IGNORED],
+        skipped_sheets=marks[_SKIPPED],
+    )
 
 
 def _pairs(option: Option, given: list[str]) -> dict[str, str]:

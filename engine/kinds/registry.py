@@ -11,7 +11,8 @@ from engine.kinds.interface import Kind
 from engine.kinds.links.optics_and_contrast import with_contrast_losses
 from engine.kinds.view import AnyView
 from engine.kinds.wavefront.kind import WAVEFRONT
-from engine.reading.reader import Readers
+from engine.reading.events import EventReader
+from engine.reading.readers import Readers
 from engine.summary import in_words
 
 # In the order of their tabs, and of their analysis. The quickest to analyse comes first.
@@ -53,4 +54,4 @@ def demo_cases() -> list[Case]:
 
 @cache
 def _readers_of(kinds: tuple[Kind, ...]) -> Readers:
-    return Readers(kind.reader for kind in kinds)
+    return Readers([*(kind.reader for kind in kinds), EventReader()])

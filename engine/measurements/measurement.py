@@ -96,7 +96,7 @@ class Measurement(ABC):
     @property
     def setup(self) -> tuple[str, ...]:
         """Two copies of a test agree in this."""
-        return (self.eye, self.protocol, self.condition)
+        return (self.eye, self.protocol, self.condition.casefold())
 
     @property
     def richness(self) -> tuple[int, ...]:
@@ -119,7 +119,7 @@ class Measurement(ABC):
         Unless `exactly` is set, they may have been rounded differently. With `same_moment`, a
         clock or a label already shows that they are one test.
         """
-        names = {field.name for field in fields(self)} - {"when", "label", "uid"}
+        names = {field.name for field in fields(self)} - {"when", "label", "uid", "condition"}
         pairs = ((getattr(self, name), getattr(other, name)) for name in names)
         return all(one is None or another is None or one == another for one, another in pairs)
 

@@ -117,14 +117,22 @@ def group_series(
 ) -> list[Series[T]]:
     """Splits one patient's tests of one kind by eye, comparable protocols and condition."""
     groups: dict[SeriesKey, list[Entry[T]]] = defaultdict(list)
+    entries = list(entries)
+    # Glare and glare are one condition. The spelling that is kept does not depend on the order.
+    conditions = sorted({entry.test.condition for entry in entries}, reverse=True)
+    spellings = {condition.casefold(): condition for condition in conditions}
+
+    def key_of(test: Measurement, protocol: str) -> SeriesKey:
+        return SeriesKey(test.eye, protocol, spellings[test.condition.casefold()])
+
     for entry in entries:
-        groups[SeriesKey.of(entry.test)._replace(protocol=entry.test.series_protocol)].append(entry)
+        groups[key_of(entry.test, entry.test.series_protocol)].append(entry)
     for key, members in list(groups.items()):
         # A series keeps its tests' own protocol, unless it really joins several on one clock.
         tests = [entry.test for entry in members]
         if len({test.protocol for test in tests}) == 1 or len({test.basis for test in tests}) > 1:
             for entry in groups.pop(key):
-                groups[SeriesKey.of(entry.test)].append(entry)
+                groups[key_of(entry.test, entry.test.protocol)].append(entry)
     found = []
     for key, members in sorted(groups.items()):
         ordered = tuple(sorted(members, key=lambda entry: entry.test.order))

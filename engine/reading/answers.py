@@ -1,11 +1,14 @@
 """What only the user can say about a file, and the options through which they say it."""
 
+import codecs
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeAlias
 
 from engine.errors import AmbiguousError, SightcastError
+from engine.measurements import fold
 from engine.reading import cells, dates
 
 Answer: TypeAlias = str | float
@@ -49,12 +52,44 @@ def _past_date(text: str) -> str:
         raise SightcastError(AMBIGUOUS_DATE) from error
 
 
+def _code_page(text: str) -> str:
+    name = f"cp{text}" if text.isdecimal() else text
+    try:
+        b"a".decode(name, "replace")
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise cells.BadValueError("is not a code page, such as cp932 or cp1251") from None
+
+
+def _eye_codes(text: str) -> str:
+    if not all(re.fullmatch(r".+-(right|left|both)", part.strip()) for part in text.split(",")):
+        raise cells.BadValueError("must be a code and its eye, such as 0-right or D-right,I-left")
+    return text
+
+
 _KEEP_OR_REPLACE = ("keep", "replace", "skip")
 SHARED_OPTIONS = (
     Option(
         "date_order", "How to read 03/04/21.", ("dmy", "mdy", "ymd"), memory=Memory.WITH_COLUMNS
     ),
-    Option("eye_codes", "Which eye is coded 0.", ("0-right", "0-left"), memory=Memory.WITH_COLUMNS),
+    Option(
+        "encoding",
+        "The code page of text that is not Unicode, such as cp932.",
+        parse=_code_page,
+        placeholder="NAME",
+    ),
+    Option("swapped_dates", "For dates with the day and month changed over.", ("swap", "keep")),
+    Option("far_date", "For a test that is years from all others.", ("keep", "skip")),
+    Option("many_tests", "For an eye with many tests at one time.", ("keep",)),
+    Option("blank_cells", "For IDs and eyes left blank under a filled one.", ("above", "missing")),
+    Option("formatted_ids", "For an ID that is stored without its format.", ("stored", "shown")),
+    Option(
+        "eye_codes",
+        "Which eye a code stands for, such as 0-right or D-right.",
+        parse=_eye_codes,
+        placeholder="CODE-SIDE",
+        memory=Memory.WITH_COLUMNS,
+    ),
     Option("eye", "For a table with no eye column.", ("OD", "OS", "OU")),
     Option(
         "time_unit",
@@ -98,6 +133,13 @@ SHARED_OPTIONS = (
         placeholder="LINE=DATE",
         by_line=True,
     ),
+    Option(
+        "test_date",
+        "The right date for the far test on that line.",
+        parse=_past_date,
+        placeholder="LINE=DATE",
+        by_line=True,
+    ),
 )
 
 
@@ -106,9 +148,15 @@ class Answers:
     """The values that a user has given for some options. Treat one as unchangeable."""
 
     given: Mapping[str, Answer]
-    columns: Mapping[str, str]  # from our name for a column to its heading, or to "" for none
+    # From our name for a column to its heading, to several on separate lines, or to "" for none.
+    columns: Mapping[str, str]
     # Answers about one patient or test, by option and then by the line that raised the question.
     by_line: Mapping[str, Mapping[int, str]]
+    ignored: Mapping[str, bool]  # by heading; False takes back an earlier answer
+    skipped_sheets: Mapping[str, bool]  # by name, likewise
+    # Options that were given for several files at once, with "columns" for those three mappings.
+    shared: frozenset[str]
+    remembered: frozenset[str]  # options that were given for an earlier table with these headings
 
     def __init__(
         self,
@@ -116,11 +164,17 @@ class Answers:
         *,
         columns: Mapping[str, str] | None = None,
         by_line: Mapping[str, Mapping[int, str]] | None = None,
+        ignored: Mapping[str, bool] | None = None,
+        skipped_sheets: Mapping[str, bool] | None = None,
+        shared: Iterable[str] = (),
+        remembered: Iterable[str] = (),
         **more: Answer | None,
     ) -> None:
         every = {**(given or {}), **more}
         self.given = {name: value for name, value in sorted(every.items()) if value is not None}
         self.columns, self.by_line = columns or {}, by_line or {}
+        self.ignored, self.skipped_sheets = ignored or {}, skipped_sheets or {}
+        self.shared, self.remembered = frozenset(shared), frozenset(remembered)
 
     def __getitem__(self, option: str) -> str | None:
         return None if (value := self.given.get(option)) is None else str(value)
@@ -132,6 +186,29 @@ class Answers:
         """The answer about one line, or else the answer for the whole file."""
         return self.by_line.get(option, {}).get(line) or self[option]
 
+    def unasked(self, option: str) -> str | None:
+        """The answer for a file that raises no such question. One that was given for several
+        files at once is only for those that do."""
+        return None if option in self.shared else self[option]
+
+    def insisted(self, option: str) -> str | None:
+        """The answer, if it was given for just this file."""
+        return None if option in self.remembered else self.unasked(option)
+
+    def headings_for(self, name: str) -> list[str]:
+        return [heading for heading in self.columns.get(name, "").split("\n") if heading]
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether a column or a sheet that is named may be another file's."""
+        return "columns" in self.shared
+
+    def but(self, **changes: Any) -> "Answers":
+        return Answers(**{**vars(self), **changes})
+
+    def among_several(self) -> "Answers":
+        return self.but(shared=[*self.given, "columns"])
+
     def plus(self, option: str, value: Answer, line: int | None = None) -> "Answers":
         if line is None:
             return Answers({option: value}).over(self)
@@ -141,8 +218,7 @@ class Answers:
                 name: {at: text for at, text in own.items() if at != line}
                 for name, own in kept.items()
             }
-        earlier = Answers(self.given, columns=self.columns, by_line=kept)
-        return Answers(by_line={option: {line: str(value)}}).over(earlier)
+        return Answers(by_line={option: {int(line): str(value)}}).over(self.but(by_line=kept))
 
     def over(self, others: "Answers") -> "Answers":
         """These answers, and the others where these are silent."""
@@ -150,24 +226,53 @@ class Answers:
             name: {**others.by_line.get(name, {}), **self.by_line.get(name, {})}
             for name in sorted({*self.by_line, *others.by_line})
         }
-        columns = {**others.columns, **self.columns}
-        return Answers({**others.given, **self.given}, columns=columns, by_line=by_line)
+        named = {fold(heading) for name in self.columns for heading in self.headings_for(name)}
+        settled = named | {fold(heading) for heading, ignored in self.ignored.items() if ignored}
+        columns = {}
+        for name, headings in others.columns.items():
+            left = [one for one in others.headings_for(name) if fold(one) not in settled]
+            if left or not headings:
+                columns[name] = "\n".join(left)
+        ignored = {one: mark for one, mark in others.ignored.items() if fold(one) not in named}
+        return Answers(
+            {**others.given, **self.given},
+            columns={**columns, **self.columns},
+            by_line=by_line,
+            ignored={**ignored, **self.ignored},
+            skipped_sheets={**others.skipped_sheets, **self.skipped_sheets},
+            shared=self.shared | (others.shared - self.given.keys()),
+            remembered=self.remembered | (others.remembered - self.given.keys()),
+        )
+
+    def over_remembered(self, earlier: "Answers") -> "Answers":
+        """A new choice of sheets replaces the earlier one, so that a workbook of two kinds of test
+        can be imported once for each."""
+        skipped = {} if self.skipped_sheets else earlier.skipped_sheets
+        return self.over(earlier.but(remembered=earlier.given, skipped_sheets=skipped))
 
     def lasting(self, options: Iterable[Option]) -> "Answers | None":
         """Those that hold for any table with the same headings."""
         wanted = {Memory.ALWAYS, Memory.WITH_COLUMNS} if self.columns else {Memory.ALWAYS}
         given = {one.name: self.given.get(one.name) for one in options if one.memory in wanted}
-        kept = Answers(given, columns=self.columns)
+        kept = Answers(
+            given, columns=self.columns, ignored=self.ignored, skipped_sheets=self.skipped_sheets
+        )
         return None if kept == Answers() else kept
 
     def to_json(self) -> dict[str, object]:
-        return {**self.given, "columns": self.columns, "by_line": self.by_line}
+        rarer = {
+            "ignored": self.ignored,
+            "skipped_sheets": self.skipped_sheets,
+            "shared": sorted(self.shared),
+            "remembered": sorted(self.remembered),
+        }
+        usual = {**self.given, "columns": self.columns, "by_line": self.by_line}
+        return usual | {name: value for name, value in rarer.items() if value}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Answers":
-        given = dict(stored)
         by_line = {
             name: {int(line): text for line, text in own.items()}
-            for name, own in given.pop("by_line").items()
+            for name, own in stored["by_line"].items()
         }
-        return cls(columns=given.pop("columns"), by_line=by_line, **given)
+        return cls(**{**stored, "by_line": by_line})

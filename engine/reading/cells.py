@@ -2,22 +2,42 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
 
-from engine.measurements import Eye, fold
+from engine.measurements import DAYS_PER_YEAR, Eye, fold
+
+T = TypeVar("T")
 
 LONGEST_TEXT = 200
+PER_YEAR = {"years": 1, "months": 12, "weeks": DAYS_PER_YEAR / 7, "days": DAYS_PER_YEAR}
+TIME_UNITS = {
+    **dict.fromkeys(["y", "yr", "yrs", "year", "years"], "years"),
+    **dict.fromkeys(["mo", "mos", "mth", "mths", "month", "months"], "months"),
+    **dict.fromkeys(["wk", "wks", "week", "weeks"], "weeks"),
+    **dict.fromkeys(["d", "day", "days"], "days"),
+}
+# The noun in "right eye", in the languages whose words for the sides are known.
+EYE_NOUNS = {"eye", "eyes", "auge", "ojo", "oeil", "œil", "occhio", "olho", "oog", "oga", "øje"}
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "–", "—", ".", "?"}
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII)
+_NO_ID = (_MISSING - {"na"}) | {"unknown", "#ref!", "#value!", "#name?"}
+_SHORT_UNITS = TIME_UNITS | {"m": "months", "w": "weeks"}
 _PUNCTUATION = str.maketrans("−–—‐‑,", "-----.")
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
-_EYES = {
-    **dict.fromkeys(["od", "r", "re", "rt", "right", "righteye"], Eye.OD),
-    **dict.fromkeys(["os", "l", "le", "lt", "left", "lefteye"], Eye.OS),
-    **dict.fromkeys(["ou", "b", "be", "both", "botheyes", "binocular"], Eye.OU),
+_SIDES = {
+    Eye.OD: "od r re rt right righteye rechts rechtes ra droit derecho der destro dx dex dexter "
+    "direito rechter hoger højre 右 右眼",
+    Eye.OS: "os l le lt left lefteye links linkes la li gauche og izquierdo izq oi sinistro sx sin "
+    "sinister esquerdo oe linker vanster venstre 左 左眼",
+    Eye.OU: "ou b be both botheyes binocular",
 }
+EYES = {word: eye for eye, words in _SIDES.items() for word in words.split()}
+_ALSO_WORDS = {"la", "li", "der", "sin", "og"}  # in lower case, these are seldom an eye
 _SEXES = {
     **dict.fromkeys(["f", "female", "woman"], "Female"),
     **dict.fromkeys(["m", "male", "man"], "Male"),
@@ -60,6 +80,11 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
+def is_no_id(cell: str) -> bool:
+    """Whether the cell is empty or only says that there is no ID. NA can be someone's initials."""
+    return cell.casefold() in _NO_ID
+
+
 def text(cell: str) -> str:
     tidy = " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
     if len(tidy) > LONGEST_TEXT:
@@ -70,6 +95,8 @@ def text(cell: str) -> str:
 def patient_id(cell: str) -> str:
     if not (tidy := text(cell)):
         raise BadValueError("is empty")
+    if is_no_id(tidy):
+        raise BadValueError("only says that there is no ID")
     if re.fullmatch(r"\d[.,]\d+[Ee]\+\d+", tidy):
         raise BadValueError("is a long ID that a spreadsheet has rounded; save the column as text")
     return tidy
@@ -77,6 +104,8 @@ def patient_id(cell: str) -> str:
 
 def number(cell: str, unit: str = "") -> float:
     """No quantity that we read reaches a thousand, so a comma is always the decimal mark."""
+    if _NUMBER.fullmatch(cell):
+        return float(cell) + 0.0
     bare = (
         cell.translate(_INVISIBLE)
         .translate(_FULL_WIDTH)
@@ -90,19 +119,51 @@ def number(cell: str, unit: str = "") -> float:
     return float(bare) + 0.0  # no negative zero
 
 
-def eye(cell: str, zero_is: str | None = None) -> Eye:
-    if zero_is and cell in ("0", "1"):
-        return Eye.OD if (cell == "0") == (zero_is == "0-right") else Eye.OS
-    words = re.findall(r"\w+", fold(cell))
+@lru_cache(maxsize=256)
+def eye(cell: str) -> Eye:
+    words = [word for word in re.findall(r"\w+", fold(cell)) if word not in EYE_NOUNS]
     # "O.D." joins into one word; "Right (OD)" says the same thing twice.
-    meant = {_EYES.get("".join(words))} - {None} or {_EYES.get(w) for w in words if w != "eye"}
+    meant = {EYES.get("".join(words))} - {None} or {EYES.get(word) for word in words}
     if len(meant) != 1 or (found := meant.pop()) is None:
         raise BadValueError("is not an eye (write OD, OS or OU, or right or left)")
     return found
 
 
+def is_eye(cell: str) -> bool:
+    return parsed(eye, cell) is not None
+
+
 def eyes_in(heading: str) -> set[Eye]:
-    return {_EYES[word] for word in re.findall(r"[a-z]+", fold(heading)) if word in _EYES}
+    words = (word for word in re.findall(r"[^\W\d_]+", heading) if word not in _ALSO_WORDS)
+    return {EYES[word] for word in map(fold, words) if word in EYES}
+
+
+def duration(cell: str) -> float:
+    """The years in a time from baseline that states its unit, such as "6 months" or "Y2"."""
+    parts = re.findall(r"-?\d+(?:[.,]\d+)?|[^\W\d_]+", fold(cell[:40]))
+    if parts in (["baseline"], ["bl"]):
+        return 0.0
+    units = [_SHORT_UNITS[part] for part in parts if part in _SHORT_UNITS]
+    numbers = [part for part in parts if part[-1].isdigit()]
+    if len(units) != 1 or len(numbers) != 1 or len(parts) > 3:
+        raise BadValueError("is not a number")
+    is_hyphen = not cell.startswith("-")
+    value = number(numbers[0].removeprefix("-") if is_hyphen else numbers[0])
+    return YEARS.check(round(value / PER_YEAR[units[0]], 6))
+
+
+def parsed(parse: Callable[[str], T], cell: str) -> T | None:
+    """The value, or None for a cell that does not hold one."""
+    try:
+        return parse(cell)
+    except BadValueError:
+        return None
+
+
+def shortened(cell: str, length: int = 40) -> str:
+    """For quoting in a message of one line."""
+    tidy = " ".join(cell[: 2 * length].split())
+    return tidy if len(tidy) <= length else tidy[:length] + "…"
 
 
 def sex(cell: str) -> str:

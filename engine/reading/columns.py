@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.measurements import fold
+from engine.reading.cells import TIME_UNITS
+from engine.tasks import checkpoint
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,13 @@ class ColumnName:
     name: str
     label: str
     spellings: str
+    result: bool = False  # it holds what was measured, so a row with no such value holds no test
+    # Given some of the values under such a heading, says whether they can be what it promises.
+    fits: Callable[[Sequence[str]], bool] | None = None
+
+
+def _has_clock_times(values: Sequence[str]) -> bool:
+    return any(":" in value for value in values)
 
 
 SHARED_COLUMNS = (
@@ -41,7 +50,7 @@ SHARED_COLUMNS = (
         "testdate examdate examinationdate dateoftest dateofexam visitdate studydate testdatetime "
         "| date datetime",
     ),
-    ColumnName("time", "Time", "testtime examtime timeofday | time"),
+    ColumnName("time", "Time", "testtime examtime timeofday | time", fits=_has_clock_times),
     ColumnName(
         "years",
         "Years from baseline",
@@ -51,13 +60,23 @@ SHARED_COLUMNS = (
     ColumnName("test", "Test number", "test testid testnumber testno | session || visit"),
     ColumnName("protocol", "Protocol", "protocol"),
     ColumnName("device", "Device", "device perimeter instrument machine devicename | manufacturer"),
-    ColumnName("event", "Event", "event eventtype | procedure intervention"),
+    ColumnName("event", "Event", "event eventtype | procedure intervention", result=True),
     ColumnName("new_baseline", "New baseline", "newbaseline"),
     ColumnName("note", "Note", "note | notes || comment"),
     ColumnName("uid", "", "uid sopinstanceuid"),
 )
 # For forms, whose inputs have our names for columns.
 SHARED_LABELS = {column.name: column.label for column in SHARED_COLUMNS if column.label}
+PERSON_COLUMNS = ("patient", "name", "first_name", "last_name", "birth_date", "sex", "diagnosis")
+TIME_COLUMNS = ("date", "years", "age")
+EVENT_COLUMNS = ("event", "new_baseline", "note")
+
+_LONGEST_HEADING = 100
+# Words end where the letters' case or script changes, as in "fpPerc" and "MDRight".
+_WORD = re.compile(
+    r"\d+(?:[.,]\d+)?|[\u2e80-\ud7af]+|dB|[A-Z]{2,}(?=[A-Z][a-z])"
+    r"|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_\u2e80-\ud7af])*"
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +86,9 @@ class Column:
     heading: str
     vague: int
     unfamiliar: bool = False  # the user chose it, so its unit is not known
+    # For a heading that follows a pattern, these two stand in for those of a `ColumnName`.
+    label: str = ""
+    result: bool = False
 
     @property
     def in_percent(self) -> bool:
@@ -92,6 +114,7 @@ class Vocabulary:
     ) -> None:
         known = [*SHARED_COLUMNS, *own]
         self.labels = {column.name: column.label for column in known if column.label}
+        self._names = {column.name: column for column in known}
         self._patterns = patterns
         self._spellings = {
             spelling: (column.name, vagueness)
@@ -103,17 +126,45 @@ class Vocabulary:
     def recognise(self, headings: Sequence[str]) -> list[Column]:
         found = []
         for index, heading in enumerate(headings):
-            whole, bare = _squeeze(heading[:100]), bare_heading(heading)
-            if match := self._spellings.get(whole) or self._spellings.get(bare):
-                found.append(Column(match[0], index, heading, match[1]))
-            elif column := next(filter(None, (p(heading, index) for p in self._patterns)), None):
+            checkpoint()
+            if heading and (column := self.column_of(heading, index)):
                 found.append(column)
         return found
+
+    def column_of(self, heading: str, index: int = 0) -> Column | None:
+        whole = _squeeze(heading[:_LONGEST_HEADING])
+        if match := self._spellings.get(whole) or self._spellings.get(bare_heading(heading)):
+            return replace(self.named(match[0], heading, index), vague=match[1])
+        return next(filter(None, (pattern(heading, index) for pattern in self._patterns)), None)
+
+    def named(self, name: str, heading: str, index: int) -> Column:
+        known = self._names[name]
+        return Column(name, index, heading, 0, label=known.label, result=known.result)
+
+    def fits(self, name: str, values: Sequence[str]) -> bool:
+        known = self._names.get(name)
+        return not (values and known and known.fits) or known.fits(values)
+
+    def hints(self, heading: str) -> set[str]:
+        """Our names for the columns that some run of the heading's words would spell."""
+        words = [_squeeze(word[0]) for word in words_of(heading)]
+        runs = ("".join(words[i : i + n]) for n in (1, 2, 3) for i in range(len(words)))
+        return {self._spellings[run][0] for run in runs if run in self._spellings}
+
+
+def words_of(heading: str) -> list[re.Match[str]]:
+    return [*_WORD.finditer(heading[:_LONGEST_HEADING])]
+
+
+def time_unit_in(heading: str) -> str | None:
+    """The one unit of time that a heading names, as "followup_months" does."""
+    units = {TIME_UNITS.get(word[0].casefold()) for word in words_of(heading)} - {None}
+    return units.pop() if len(units) == 1 else None
 
 
 def bare_heading(heading: str) -> str:
     """The heading's letters and digits, without whatever it has in brackets."""
-    return _squeeze(re.sub(r"[(\[].*?[)\]]", "", heading[:100]))
+    return _squeeze(re.sub(r"[(\[].*?[)\]]", "", heading[:_LONGEST_HEADING]))
 
 
 def _squeeze(heading: str) -> str:

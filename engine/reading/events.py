@@ -4,9 +4,11 @@ import re
 
 from engine.measurements import Event, EventKind, fold
 from engine.reading import cells
+from engine.reading.columns import EVENT_COLUMNS, PERSON_COLUMNS, TIME_COLUMNS
+from engine.reading.reader import Claim, Reader
 from engine.reading.reading import ImportedEvent, Reading, refuse
 from engine.reading.rows import RowReader, check_born
-from engine.reading.table import Row
+from engine.reading.table import Row, Table
 
 # The first that matches decides. A glaucoma operation comes before the cataract surgery that it
 # may be combined with, and the bare word "surgery" comes after "cataract" and "laser".
@@ -19,6 +21,18 @@ _WORDS = (
     (EventKind.OTHER, r"other|baseline"),
 )
 _BASELINE = re.compile(r"(new[ _-]?)?baseline")
+
+
+class EventReader(Reader):
+    shared_columns = frozenset([*PERSON_COLUMNS, "eye", *TIME_COLUMNS, "time", *EVENT_COLUMNS])
+    row_noun = "event"
+    row_is_test = False
+
+    def claim(self, table: Table) -> Claim:
+        return Claim.WEAK if "event" in table.columns else Claim.NONE
+
+    def read_table(self, rows: RowReader) -> Reading:
+        return read_events(rows)
 
 
 def read_events(reader: RowReader) -> Reading:

@@ -6,29 +6,37 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.errors import SightcastError
-from engine.reading.reader import Readers
+from engine.reading.readers import Readers
+from engine.tasks import checkpoint
 
 # So that a table in these forms is listed as unreadable, and not passed over in silence.
 _OTHER_TABLES = (".xls", ".xlsm", ".ods")
 
 
-def find_files(paths: Iterable[Path], readers: Readers) -> list[Path]:
-    """Files as given, and the tables and exports within folders."""
-    found: list[Path] = []
+def find_files(paths: Iterable[Path], readers: Readers) -> tuple[list[Path], list[Path]]:
+    """Gives the files to read, which are those that are named and the tables and exports within
+    folders, and then the rest of what those folders hold."""
+    found: dict[Path, None] = {}
+    others: dict[Path, None] = {}
     for path in paths:
-        if path.is_dir():
-            found += (file for file in visible_files(path) if is_export(file, readers))
-        else:
-            found.append(path)
-    return list(dict.fromkeys(found))
+        if not path.is_dir():
+            found[path] = None
+            continue
+        for file in visible_files(path):
+            checkpoint()
+            is_link = file.is_symlink() and file.is_dir() and file != path
+            (found if not is_link and is_export(file, readers) else others)[file] = None
+    return list(found), [file for file in others if file not in found]
 
 
 def visible_files(folder: Path) -> Iterator[Path]:
-    """Less hidden files and Excel's lock files. A folder that cannot be listed is given itself."""
+    """Leaves out hidden files and Excel's lock files. A folder that cannot be listed, or that is
+    only linked to, is given itself."""
     unlisted: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unlisted.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, n) for n in sorted(names) if not n.startswith((".", "~$")))
+        yield from (Path(parent, name) for name in folders if Path(parent, name).is_symlink())
     yield from (Path(error.filename) for error in unlisted)
 
 

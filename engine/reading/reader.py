@@ -1,20 +1,19 @@
-"""What a kind of test brings to the reading of files, and the choice between kinds."""
+"""What a kind of test brings to the reading of files."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
-from pathlib import Path
 from typing import TypeAlias
 
-from engine.errors import SightcastError
-from engine.reading.answers import SHARED_OPTIONS, Answers, Option
-from engine.reading.columns import Column, ColumnName, Vocabulary
-from engine.reading.events import read_events
+from engine.measurements import Measurement
+from engine.reading import cells
+from engine.reading.answers import Answers, Option
+from engine.reading.columns import EVENT_COLUMNS, SHARED_COLUMNS, Column, ColumnName
+from engine.reading.doubts.survey import Spare
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
-from engine.reading.sheets import decode, is_workbook, text_sheet, workbook_sheet
-from engine.reading.table import SUFFIXES, Table, read_bytes, tabulate
+from engine.reading.shapes.stacks import Stacking
+from engine.reading.table import Row, Table
 
 # Gives the answers that the clinic remembers for a layout of a table or a page.
 Recall: TypeAlias = Callable[[str], Answers | None]
@@ -24,9 +23,10 @@ class Claim(IntEnum):
     """How strongly a table looks like one kind's. The strongest claim reads it."""
 
     NONE = 0
-    PARTIAL = 1  # it has some of the kind's columns
-    COMPLETE = 2  # it has all of those that hold a result
-    SIGNED = 3  # the program that wrote it is known
+    WEAK = 1  # it holds something other than tests, if no kind of test claims it
+    PARTIAL = 2  # it has some of the kind's columns
+    COMPLETE = 3  # it has all of those that hold a result
+    SIGNED = 4  # the program that wrote it is known
 
 
 class Reader(ABC):
@@ -35,10 +35,48 @@ class Reader(ABC):
     columns: tuple[ColumnName, ...] = ()
     options: tuple[Option, ...] = ()
     device_suffixes: tuple[str, ...] = ()
+    # The columns that any table may have, as far as this kind reads them.
+    shared_columns = frozenset(column.name for column in SHARED_COLUMNS) - {*EVENT_COLUMNS}
+    row_noun = "test"  # what a row holds
+    row_is_test = True  # a row is a whole test, unless `stacking` gathers several into one
+    has_timed_rows = False  # each row needs a time of its own, which may be an age
+    stacking: Stacking | None = None
+    meanings: Mapping[str, str] = {}  # for a question, in words, what `suspicion` can give
 
     def column_for(self, heading: str, index: int) -> Column | None:
         """Recognises a heading that follows a pattern, such as a numbered one."""
         return None
+
+    def uses(self, column: Column) -> bool:
+        """Whether a column that some kind of test knows is one of this kind's."""
+        if column.name in self.shared_columns or any(column.name == c.name for c in self.columns):
+            return True
+        return not column.name.isidentifier() and bool(self.column_for(column.heading, 0))
+
+    @property
+    def part_columns(self) -> set[str]:
+        return self.stacking.columns if self.stacking else set()
+
+    def is_result(self, name: str, cell: str) -> bool:
+        """Whether a cell in one of the columns for results shows that its row holds a test."""
+        return not cells.is_missing(cell)
+
+    def read_label(self, label: str) -> dict[str, str] | None:
+        """What the rest of a heading says, such as the "10-2" of "MD 10-2", under our names for
+        columns. Columns with such labels stand side by side, and each becomes a row."""
+        return None
+
+    def suspicion(self, spare: Spare) -> str | None:
+        """Our name for what an unused column may hold, if leaving it out could change a result."""
+        return None
+
+    def part_suspicion(self, spare: Spare, rows: Sequence[Row]) -> str | None:
+        """The same, where these rows seem to be the parts of one test."""
+        return None
+
+    def describe(self, tests: Sequence[Measurement]) -> str:
+        """The range of the tests' values, for the preview."""
+        return ""
 
     @abstractmethod
     def claim(self, table: Table) -> Claim: ...
@@ -57,60 +95,3 @@ class Reader(ABC):
     def read_text(self, text: str, answers: Answers, recall: Recall) -> Reading | None:
         """Reads a device's text file that is not a table with headings; None for any other."""
         return None
-
-
-class Readers:
-    """Several kinds' readers as one. A table that no reader claims is one of events, or else
-    goes to the first reader."""
-
-    def __init__(self, readers: Iterable[Reader]) -> None:
-        self._readers = own = list(readers)
-        self.vocabulary = Vocabulary(
-            (column for reader in own for column in reader.columns),
-            [reader.column_for for reader in own],
-        )
-        options = (*SHARED_OPTIONS, *(option for reader in own for option in reader.options))
-        self.options = {option.name: option for option in options}
-        self.suffixes = (*SUFFIXES, *(one for reader in own for one in reader.device_suffixes))
-
-    def binary_suffix(self, opening: bytes) -> str | None:
-        return next(filter(None, (one.binary_suffix(opening) for one in self._readers)), None)
-
-    def read_file(self, path: Path, answers: Answers) -> Reading:
-        return self.read(read_bytes(path), answers)
-
-    def read(
-        self,
-        content: bytes,
-        answers: Answers,
-        recall: Recall = lambda _: None,
-    ) -> Reading:
-        """`recall` gives the answers that are remembered for a table's layout."""
-        for reader in self._readers:
-            if reader.binary_suffix(content):
-                return reader.read_binary(content, answers, recall)
-        if is_workbook(content):
-            sheet = workbook_sheet(content, self.vocabulary)
-        else:
-            text = decode(content)
-            for reader in self._readers:
-                if reading := reader.read_text(text, answers, recall):
-                    return reading
-            sheet = text_sheet(text, self.vocabulary)
-        remembered = recall(sheet.layout)
-        answers = answers.over(remembered) if remembered else answers
-        reading = self.read_table(tabulate(sheet, answers.columns, self.vocabulary), answers)
-        if remembered:
-            reading.notes.insert(0, "Read with the answers given for these headings before.")
-        lasting = answers.lasting(self.options.values())
-        return replace(reading, layout=sheet.layout, answers=answers, lasting=lasting)
-
-    def read_table(self, table: Table, answers: Answers) -> Reading:
-        claims = [reader.claim(table) for reader in self._readers]
-        if "event" in table.columns and max(claims) == Claim.NONE:
-            return read_events(RowReader(table, answers))
-        if max(claims) == Claim.COMPLETE and claims.count(Claim.COMPLETE) > 1:
-            raise SightcastError(
-                "The table holds more than one kind of test. Save each on its own."
-            )
-        return self._readers[claims.index(max(claims))].read_table(RowReader(table, answers))

@@ -1,7 +1,7 @@
 """What reading a file gives."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from engine.errors import SightcastError
@@ -9,6 +9,10 @@ from engine.measurements import Entry, Event, Everyone, Measurement, Person, gro
 from engine.reading.answers import Answers
 
 MOST_LISTED = 10
+
+
+class Routine(str):
+    """A note that says how a file was read, and that asks nobody to check or mend anything."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Reading:
     answers: Answers = field(default_factory=Answers)  # with any that were remembered
     lasting: Answers | None = None  # those to remember for the layout
     events: Sequence[ImportedEvent] = ()
+    # From an ID as a workbook shows it, such as H000123, to the number in its cell.
+    unformatted_ids: Mapping[str, str] = field(default_factory=dict)
 
 
 def listed(lines: list[str]) -> str:

@@ -2,62 +2,61 @@
 
 import datetime as dt
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
-from engine.measurements import DAYS_PER_YEAR, Eye, Measurement, Person, When
+from engine.measurements import Eye, Measurement, Person, When, fold
 from engine.reading import cells, dates
 from engine.reading.answers import Answers
-from engine.reading.cells import BadValueError
-from engine.reading.identity import Match, ask_about_change, match, occasion
+from engine.reading.cells import PER_YEAR, TIME_UNITS, BadValueError
+from engine.reading.columns import PERSON_COLUMNS, time_unit_in
+from engine.reading.doubts.eyes import code_of, eye_codes
+from engine.reading.doubts.order import DATE_COLUMNS, date_order, swapped_cells
+from engine.reading.doubts.survey import Survey
 from engine.reading.people import LeftOutError, identify
 from engine.reading.reading import Imported, Reading, refuse
-from engine.reading.table import Row, Table, ask_for_columns
+from engine.reading.repeats import DistinctTests
+from engine.reading.table import NAMING_COLUMNS, Row, Table, ask_for_columns
 from engine.summary import day, in_words
 from engine.tasks import checkpoint
 
 T = TypeVar("T")
 
-_PERSON_COLUMNS = ("patient", "name", "first_name", "last_name", "birth_date", "sex", "diagnosis")
-_PER_YEAR = {"years": 1, "months": 12, "weeks": DAYS_PER_YEAR / 7, "days": DAYS_PER_YEAR}
-_UNITS = {
-    **dict.fromkeys(["", "y", "yr", "yrs", "year", "years"], "years"),
-    **dict.fromkeys(["mo", "month", "months"], "months"),
-    **dict.fromkeys(["wk", "week", "weeks"], "weeks"),
-    **dict.fromkeys(["d", "day", "days"], "days"),
-}
+_LONGEST_FOLLOW_UP_YEARS = 50
+_FEWEST_AT_ONE_AGE = 4
 
 
 class RowReader:
-    def __init__(self, table: Table, answers: Answers) -> None:
+    def __init__(
+        self, table: Table, answers: Answers, people: dict[str, Person] | None = None
+    ) -> None:
+        """The sheets of one workbook share their `people`."""
         self.table = table
         self.answers = answers
         self.problems: list[str] = []
         self.notes: list[str] = []
-        self.people: dict[str, Person] = {}
-        # A column with nothing in it, as a template leaves behind, counts as absent.
-        self._filled = {name for name in table.columns if any(row[name] for row in table.rows)}
+        self.people = {} if people is None else people
+        self._filled = set(table.filled)
         self._known: dict[tuple[object, ...], str | None] = {}
         self._ids: dict[str, str] = {}  # another ID given on its first line holds for the rest
-        self._date_order = dates.settle_order(
-            ((row.line, row[name]) for row in table.rows for name in ("date", "birth_date")),
-            answers["date_order"],
-        )
-        self._ask_about_eye_codes()
-        self._check_stated_eye()
+        self._date_order = date_order(table.rows, answers)
+        self._swapped: dict[str, set[str]] = {name: set() for name in DATE_COLUMNS}
+        self._eye_codes: dict[str, Eye] = {}
+        self._spellings: dict[tuple[str, str], str] = {}
+        self._na_is_no_id = False
+        if table.from_sheet:
+            self._settle_doubts()
         if all(re.fullmatch(r"\d+[.,]0", row["patient"]) for row in table.rows):
             self.notes.append("Every ID ends in .0, and is kept so: 12.0 and 12 are two patients.")
         self._visit_years: float | None = None
-        if self.has("age") and _UNITS.get(table.columns["age"].unit) != "years":
+        if self.has("age") and TIME_UNITS.get(table.columns["age"].unit or "years") != "years":
             if not (self.has("date") or self.has("years")):
                 raise SightcastError(f"The column “{self._heading('age')}” must be in years.")
             self._filled.remove("age")
-        self._per_year = _PER_YEAR[self._time_unit()] if self.has("years") else 1
+        self._per_year = PER_YEAR[self._time_unit()] if self.has("years") else 1
 
     def has(self, column: str) -> bool:
         return column in self._filled
@@ -74,10 +73,8 @@ class RowReader:
         """Each argument is a column, or a choice of columns."""
         choices = [(column,) if isinstance(column, str) else column for column in columns]
         no_ids = "patient" in self.table.columns or "patient" in self.answers.columns
-        stated = {
-            "eye": self.answers["eye"],
-            "patient": no_ids,
-        }  # missing IDs are asked for by name
+        # Missing IDs are asked for line by line.
+        stated = {"eye": self.answers["eye"], "patient": no_ids}
         missing = [
             " or ".join(names)
             for names in choices
@@ -91,10 +88,15 @@ class RowReader:
             raise ask_for_columns(f"The table {lack}. Its columns are {present}.")
 
     def space_visits(self) -> None:
-        """Lets visit numbers stand for time, in a table that has no other."""
-        if any(map(self.has, ("date", "years", "age"))) or not self.has("test"):
+        """Lets visit numbers stand for time, in a table that has no other. An age that is the same
+        for most of an eye's tests is the age at baseline, and is no measure of time."""
+        if self.has("date") or self.has("years"):
             return
-        if not all(row["test"].isdecimal() for row in self.table.rows):
+        survey = Survey(self.table)
+        if self.has("age") and not (self.table.from_sheet and survey.tied("age")):
+            return
+        if not (self.has("test") and all(row["test"].isdecimal() for row in self.table.rows)):
+            self._ask_about_ages(survey)
             return
         if (months := self.answered("visit_months", cells.VISIT_MONTHS)) is None:
             text = f"The tests are numbered under “{self._heading('test')}”, but have no dates."
@@ -105,17 +107,14 @@ class RowReader:
 
     def each_test(self, kind: str, read: Callable[[Row], Measurement]) -> Reading:
         """For tables with a row for each test. A row that repeats another is read once."""
-        occasions: dict[tuple[object, ...], list[Imported]] = defaultdict(list)
-        repeats = 0
+        distinct = DistinctTests(self.answers)
         for row in self.table.rows:
             with self.checking(row):
                 patient, test = self.patient(row), read(row)
                 check_born(test.when, self.people[patient].birth_date)
-                found = Imported(patient, test, row.line, self.table.source_of([row]))
-                repeats += self._add(found, occasions[patient, occasion(test)])
+                distinct.add(Imported(patient, test, row.line, self.table.source_of([row])))
         refuse(self.problems)
-        tests = [found for group in occasions.values() for found in group]
-        return Reading(kind, self.people, tests, self.notes, repeats)
+        return Reading(kind, self.people, distinct.tests, self.notes, distinct.repeats)
 
     @contextmanager
     def checking(self, row: Row) -> Iterator[None]:
@@ -131,16 +130,16 @@ class RowReader:
             self.problems.append(f"Line {row.line}: {error}.")
 
     def required(self, row: Row, column: str, parse: Callable[[str], T]) -> T:
-        if not row[column]:
+        if not (cell := row[column]):
             raise BadValueError(f"{self._heading(column)} is empty")
         try:
-            return parse(row[column])
+            return parse(cell)
         except BadValueError as error:
-            shown = row[column] if len(row[column]) <= 40 else row[column][:40] + "…"
+            shown = cells.shortened(cell)
             raise BadValueError(f"{self._heading(column)} “{shown}” {error}") from None
 
     def optional(self, row: Row, column: str, parse: Callable[[str], T]) -> T | None:
-        if cells.is_missing(row[column]):
+        if not (cell := row.cells.get(column)) or cells.is_missing(cell):
             return None
         try:
             return self.required(row, column, parse)
@@ -148,15 +147,22 @@ class RowReader:
             self.notes.append(f"Line {row.line}: {error}, and was left out.")
             return None
 
+    def spelled_once(self, row: Row, column: str) -> str | None:
+        """An optional name, as the table first spells it, so that Glare and glare are one."""
+        name = self.optional(row, column, cells.text)
+        return name and self._spellings.setdefault((column, name.casefold()), name)
+
     def eye(self, row: Row) -> Eye:
-        if (stated := self.answers["eye"]) and not self.has("eye"):
+        if not self.has("eye") and (stated := self.answers["eye"]):
             return Eye(stated)
-        return self.required(row, "eye", partial(cells.eye, zero_is=self.answers["eye_codes"]))
+        if self._eye_codes and (coded := self._eye_codes.get(code_of(row["eye"]))):
+            return coded
+        return self.required(row, "eye", cells.eye)
 
     def patient(self, row: Row) -> str:
         """The row's patient ID. Their other details gather in `people`."""
-        details: tuple[object, ...] = tuple(row[column] for column in _PERSON_COLUMNS)
-        if self.has("patient") and not (row["patient"] or row["birth_date"]):
+        details: tuple[object, ...] = tuple(map(row.cells.get, PERSON_COLUMNS))
+        if self.has("patient") and not (self._has_id(row) or row["birth_date"]):
             details += (row.line,)  # nothing shows that two such rows are one person's
         if details not in self._known:
             stated = self._person(row)
@@ -174,56 +180,60 @@ class RowReader:
     def when(self, row: Row, *, future: bool = False, timed: bool = True) -> When:
         """The first of date, years and age that the table has is required; the rest are extras."""
         basis = next(filter(self.has, ("date", "years", "age")[: 3 if timed else 2]), None)
-        when = When(
-            years=self._years(row, basis),
-            age=self._number(row, "age", cells.AGE, basis) if self.has("age") else None,
-        )
+        years = self._years(row, basis) if self.has("years") else None
+        age = self._number(row, "age", cells.AGE, basis) if self.has("age") else None
         if basis != "date":
-            return when
-        parse = dates.date if future else dates.past_date
-        date = self.required(row, "date", partial(parse, order=self._date_order))
+            return When(years=years, age=age)
+        date = self.required(
+            row, "date", self._dated("date", dates.date if future else dates.past_date)
+        )
         time = self.required(row, "date", dates.time_within)
-        return replace(when, date=date, time=time or self.optional(row, "time", dates.time))
+        return When(date, time or self.optional(row, "time", dates.time), years, age)
+
+    def _dated(
+        self, column: str, parse: Callable[[str, dates.DateOrder], dt.date]
+    ) -> Callable[[str], dt.date]:
+        def read(cell: str) -> dt.date:
+            if cell in self._swapped[column]:
+                cell = dates.swapped(dates.date(cell, self._date_order)).isoformat()
+            return parse(cell, self._date_order)
+
+        return read
 
     def _years(self, row: Row, basis: str | None) -> float | None:
         if self._visit_years:
             return round((self.required(row, "test", cells.number) - 1) * self._visit_years, 6)
+        return self._number(row, "years", self._in_years, basis)
 
-        def in_years(cell: str) -> float:
-            if self._per_year == 1:
-                return cells.YEARS(cell)
-            if re.search(r",\d{3}$", cell):
-                raise BadValueError("may have a thousands separator; leave it out")
-            return cells.YEARS.check(round(cells.number(cell) / self._per_year, 6))
-
-        return self._number(row, "years", in_years, basis)
+    def _in_years(self, cell: str) -> float:
+        if cells.parsed(cells.number, cell) is None:
+            return cells.duration(cell)
+        if self._per_year == 1:
+            return cells.YEARS(cell)
+        if re.search(r",\d{3}$", cell):
+            raise BadValueError("may have a thousands separator; leave it out")
+        return cells.YEARS.check(round(cells.number(cell) / self._per_year, 6))
 
     def _time_unit(self) -> str:
-        column = self.table.columns["years"]
-        stated = None if column.unfamiliar and not column.unit else _UNITS.get(column.unit)
-        if unit := stated or self.answers["time_unit"] or ("years" if self.has("date") else None):
-            return unit
+        column, answer = self.table.columns["years"], self.answers["time_unit"]
+        if column.unfamiliar and not column.unit:
+            stated = self.answers.insisted("time_unit") or time_unit_in(column.heading)
+        else:
+            stated = TIME_UNITS.get(column.unit or "years")
+        if stated or self.has("date"):
+            return stated or answer or "years"
+        written = {row["years"] for row in self.table.rows}
+        values = [n for cell in written if (n := cells.parsed(cells.number, cell))]
+        if not values:  # each cell states its own unit
+            return "years"
         text = f"The column “{column.heading}” does not say what it counts."
-        raise AmbiguousError(Question(text, "time_unit", {unit: unit for unit in _PER_YEAR}))
-
-    def _add(self, found: Imported, others: list[Imported]) -> bool:
-        """Adds a test to those of its occasion. Returns whether it only repeated one of them."""
-        matches = [match(other.test, found.test, one_file=True) for other in others]
-        if Match.SAME in matches:
-            other = others[index := matches.index(Match.SAME)]
-            others[index] = replace(other, test=other.test.completed_by(found.test))
-            return True
-        if Match.CONFLICT in matches:
-            other = others[matches.index(Match.CONFLICT)]
-            if not (answer := self.answers.on("changed_test", found.line)):
-                text = f"Line {found.line} is the test of line {other.line}, with different values."
-                raise ask_about_change(text, "changed_test", found.line)
-            if answer == "skip":
-                raise LeftOutError
-            if answer == "replace":
-                others.remove(other)
-        others.append(found)
-        return False
+        if answer and "time_unit" in self.answers.remembered:
+            if max(values) / PER_YEAR[answer] <= _LONGEST_FOLLOW_UP_YEARS:
+                return answer
+            text += f" It was {answer} in an earlier table, but here it reaches {max(values):g}."
+        elif answer:
+            return answer
+        raise AmbiguousError(Question(text, "time_unit", {unit: unit for unit in PER_YEAR}))
 
     def _number(
         self, row: Row, column: str, quantity: Callable[[str], float], basis: str | None
@@ -238,10 +248,10 @@ class RowReader:
             return self.required(row, column, cells.text) if row[column] else ""
 
         return Person(
-            patient_id=self.required(row, "patient", cells.patient_id) if row["patient"] else "",
+            patient_id=self.required(row, "patient", cells.patient_id) if self._has_id(row) else "",
             name=text("name") or f"{text('first_name')} {text('last_name')}".strip(),
             birth_date=self.optional(
-                row, "birth_date", partial(dates.past_date, order=self._date_order)
+                row, "birth_date", self._dated("birth_date", dates.birth_date)
             ),
             sex=self.optional(row, "sex", cells.sex) or "",
             diagnosis=self.optional(row, "diagnosis", cells.text) or "",
@@ -258,16 +268,38 @@ class RowReader:
             if cells.eyes_in(column.heading) - {stated}:
                 raise ask_for_columns(f"“{column.heading}” is not a column for {stated}.")
 
-    def _ask_about_eye_codes(self) -> None:
-        codes = {row["eye"] for row in self.table.rows}
-        if codes & {"0", "1"} and not codes & {"2", "3"} and not self.answers["eye_codes"]:
-            raise AmbiguousError(
-                Question(
-                    "The eye is coded as 0 or 1, and perimeters use these codes both ways round.",
-                    "eye_codes",
-                    {"0-right": "0 is the right eye", "0-left": "0 is the left eye"},
-                )
+    def _settle_doubts(self) -> None:
+        """Settles what only a whole column can show."""
+        rows = self.table.rows
+        for name in filter(self.has, DATE_COLUMNS):
+            self._swapped[name] = swapped_cells(rows, name, self._date_order, self.answers)
+        self._eye_codes = eye_codes({row["eye"] for row in rows}, self.answers["eye_codes"])
+        self._check_stated_eye()
+        own = [row for row in rows if row["patient"] == "NA"]
+        self._na_is_no_id = any(
+            len({fold(row[name]) for row in own if not cells.is_missing(row[name])}) > 1
+            for name in PERSON_COLUMNS[1:-1]
+        )
+
+    def _has_id(self, row: Row) -> bool:
+        """NA is an ID, unless its rows disagree on who they are."""
+        written = row["patient"]
+        return not (cells.is_no_id(written) or (self._na_is_no_id and written == "NA"))
+
+    def _ask_about_ages(self, survey: Survey) -> None:
+        crowded = (
+            rows
+            for rows in (survey.eyes if self.has("age") else ())
+            if len({(*row.source,) for row in rows}) >= _FEWEST_AT_ONE_AGE
+            and len({row["age"] for row in rows}) == 1
+        )
+        if (rows := next(crowded, None)) and not self.answers["many_tests"]:
+            text = (
+                f"From line {rows[0].line}, all {len(rows):,} tests of one eye have the same age, "
+                "and nothing else gives their time. If a column does, name it."
             )
+            choices = {"keep": "they were all done at that age"}
+            raise AmbiguousError(Question(text, "many_tests", choices, NAMING_COLUMNS))
 
 
 def check_born(when: When, birth_date: dt.date | None) -> None:

@@ -1,29 +1,40 @@
 """A sheet's cells under our names for the columns."""
 
 import csv
-import io
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
 from engine.measurements import fold
-from engine.reading.columns import SHARED_LABELS, Column, Vocabulary
-from engine.reading.sheets import Sheet, decode, is_workbook, text_sheet, workbook_sheet
+from engine.reading.answers import Answers
+from engine.reading.columns import SHARED_LABELS, TIME_COLUMNS, Column, Vocabulary
+from engine.reading.sheets import sheets_of
+from engine.tasks import checkpoint
 
 LARGEST_BYTES = 50 * 2**20
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+NAMING_COLUMNS = Blank("columns", "NAME=HEADING", "such as md=Defect, once for each column")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     line: int
     cells: dict[str, str]  # under our names for the columns
-    source: Sequence[str]  # every cell, as in the file
+    source: Sequence[str]  # every cell, in the order of the table's headings
     overflows: bool = False  # it has values beyond the last heading
+    parts: Sequence["Row"] = ()  # where a test takes many lines, such as one for each point
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
+
+
+class _Echo:
+    """Makes a CSV writer return each line instead of storing it."""
+
+    def write(self, line: str) -> str:
+        return line
 
 
 @dataclass(frozen=True)
@@ -31,13 +42,31 @@ class Table:
     headings: Sequence[str]
     columns: dict[str, Column]
     rows: list[Row]
-    from_workbook: bool = False
     title: str = ""
+    from_sheet: bool = False  # a person laid it out, unlike the values of a form or a device
+
+    @cached_property
+    def filled(self) -> frozenset[str]:
+        """The columns that hold anything. A template may leave others behind."""
+        return frozenset(name for name in self.columns if self._holds(name))
+
+    def _holds(self, name: str) -> bool:
+        checkpoint()
+        return any(part.cells.get(name) for row in self.rows for part in row.parts or (row,))
+
+    @property
+    def basis(self) -> str | None:
+        """The column by which its tests are timed."""
+        return next((name for name in TIME_COLUMNS if name in self.filled), None)
 
     def source_of(self, rows: Iterable[Row]) -> str:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([self.headings, *(r.source for r in rows)])
-        return text.getvalue()
+        lines = (part.source for row in rows for part in row.parts or [row])
+        writer = csv.writer(_Echo(), lineterminator="\n")
+        return self._heading_line + "".join(map(writer.writerow, lines))
+
+    @cached_property
+    def _heading_line(self) -> str:
+        return csv.writer(_Echo(), lineterminator="\n").writerow(self.headings)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -51,45 +80,40 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def sheet_of(content: bytes, vocabulary: Vocabulary) -> Sheet:
-    if is_workbook(content):
-        return workbook_sheet(content, vocabulary)
-    return text_sheet(decode(content), vocabulary)
+def plain_tables(content: bytes, vocabulary: Vocabulary, answers: Answers) -> list[Table]:
+    """Each sheet's cells as it shows them. Of two columns for one thing, the first is taken."""
+    tables = []
+    named = {fold(heading) for heading in answers.headings_for("patient")}
+    for sheet in sheets_of(content, vocabulary, answers["encoding"]):
+        found = sorted(vocabulary.recognise(sheet.headings), key=lambda column: column.vague)
+        columns = {column.name: column for column in reversed(found)}
+        for index, heading in enumerate(sheet.headings):
+            if named & {fold(heading), f"#{index + 1}"}:
+                columns["patient"] = vocabulary.named("patient", heading, index)
+        rows = []
+        for line, values in sheet.rows:
+            checkpoint()
+            if patient := columns.get("patient"):
+                values[patient.index] = getattr(cell := values[patient.index], "shown", cell)
+            own = {name: values[column.index] for name, column in columns.items()}
+            rows.append(
+                Row(line, own, values, sheet.can_slip and any(values[len(sheet.headings) :]))
+            )
+        tables.append(Table(sheet.headings, columns, rows, sheet.title))
+    return tables
 
 
-def parse_table(content: bytes, vocabulary: Vocabulary) -> Table:
-    return tabulate(sheet_of(content, vocabulary), {}, vocabulary)
-
-
-def tabulate(sheet: Sheet, mapping: Mapping[str, str], vocabulary: Vocabulary) -> Table:
-    """`mapping` gives the heading for some of our names, or "" where the table has none."""
-    if unknown := mapping.keys() - vocabulary.labels.keys():
-        allowed = ", ".join(vocabulary.labels)
-        raise SightcastError(f"A column can hold {allowed}; not {min(unknown)}.")
-    chosen = [
-        _mapped(sheet, name, heading, vocabulary) for name, heading in mapping.items() if heading
-    ]
-    taken = {column.index for column in chosen}
-    if len(taken) < len(chosen):
-        raise ask_for_columns("One column is chosen for two things.")
-    rest = [
-        c
-        for c in vocabulary.recognise(sheet.headings)
-        if c.name not in mapping and c.index not in taken
-    ]
-    columns = _one_of_each(
-        [*chosen, *_tell_name_from_id(rest, [row for _, row in sheet.rows])], vocabulary
-    )
-    rows = [
-        Row(
-            line,
-            {name: cells[c.index] for name, c in columns.items() if c.index < len(cells)},
-            cells,
-            overflows=any(cells[len(sheet.headings) :]),
-        )
-        for line, cells in sheet.rows
-    ]
-    return Table(sheet.headings, columns, rows, sheet.from_workbook, sheet.title)
+def parse_table(content: bytes, vocabulary: Vocabulary, answers: Answers | None = None) -> Table:
+    """For a simple list, such as a histogram's bins, that has one table and no other shape."""
+    every = plain_tables(content, vocabulary, answers or Answers())
+    tables = [table for table in every if len(table.columns) > 1] or every[:1]
+    if len(tables) > 1:
+        raise SightcastError("Several sheets hold tables. Save each as a file of its own.")
+    for column in vocabulary.recognise(tables[0].headings):
+        first = tables[0].columns[column.name]
+        if column.index != first.index and column.vague == first.vague:
+            raise SightcastError(f"“{first.heading}” and “{column.heading}” hold the same thing.")
+    return tables[0]
 
 
 def table_of(
@@ -108,58 +132,4 @@ def table_of(
 
 
 def ask_for_columns(text: str) -> AmbiguousError:
-    blank = Blank("columns", "NAME=HEADING", "such as md=Defect, once for each column")
-    return AmbiguousError(Question(text, blank=blank))
-
-
-def _mapped(sheet: Sheet, name: str, heading: str, vocabulary: Vocabulary) -> Column:
-    """By its heading or, as #3, by its place."""
-    places = [
-        index
-        for index, text in enumerate(sheet.headings)
-        if fold(heading.strip()) in (fold(text), f"#{index + 1}")
-    ]
-    if len(places) != 1:
-        how_many = "more than one column" if places else "no column"
-        raise ask_for_columns(f"The table has {how_many} “{heading[:40]}”. Give a place as #3.")
-    found = sheet.headings[places[0]]
-    familiar = any(column.name == name for column in vocabulary.recognise([found]))
-    return Column(name, places[0], found, 0, unfamiliar=not familiar)
-
-
-def _tell_name_from_id(found: list[Column], rows: list[list[str]]) -> list[Column]:
-    """A bare "ID" beside "Patient" may be the ID, with the other a name, or number rows or eyes."""
-    candidates = sorted((c for c in found if c.name == "patient"), key=lambda c: c.vague)
-    if [column.vague for column in candidates] != [1, 2]:
-        return found
-    patient, bare = candidates
-    reach = max(patient.index, bare.index)
-    pairs = {(row[patient.index], row[bare.index]) for row in rows if len(row) > reach}
-    patients, ids = {one for one, _ in pairs}, {other for _, other in pairs}
-    numbers_rows = len(ids) == len(rows) > len(patients)
-    sides = [column.index for column in found if column.name == "eye"][:1]
-    eyes = {(*row[patient.index :][:1], *row[side:][:1]) for row in rows for side in sides}
-    if any(map(str.isdigit, "".join(patients))):
-        if numbers_rows or len(pairs) == len(ids) == len(eyes) or len(pairs) == len(patients):
-            return found
-    elif len(pairs) == len(ids) and not numbers_rows:
-        return [replace(c, name="name", vague=1) if c is patient else c for c in found]
-    raise ask_for_columns(
-        f"Both “{patient.heading}” and “{bare.heading}” may identify the patient, and they "
-        "disagree."
-    )
-
-
-def _one_of_each(found: list[Column], vocabulary: Vocabulary) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
-    for column in sorted(found, key=lambda column: column.vague):
-        first = columns.setdefault(column.name, column)
-        if first is not column and first.vague == column.vague:
-            text = (
-                f"Columns {first.index + 1} (“{first.heading}”) and {column.index + 1} "
-                f"(“{column.heading}”) both hold {column.name.replace('_', ' ')}."
-            )
-            if column.name in vocabulary.labels:
-                raise ask_for_columns(text)
-            raise SightcastError(f"{text} Rename or remove one.")
-    return columns
+    return AmbiguousError(Question(text, blank=NAMING_COLUMNS))

@@ -55,7 +55,7 @@ def one_test(
     in_grid: Collection[str] = (),
 ) -> Measurement:
     """Reads a form with a kind's table reader. A fault in a column of `in_grid` names its row."""
-    reader = _reader([{**row, "patient": "-"} for row in rows], needed, labels, answers)
+    reader = _reader([{**row, "patient": "typed"} for row in rows], needed, labels, answers)
     try:
         return read(reader).tests[0].test
     finally:

@@ -1,73 +1,44 @@
-"""Asks which column of an unfamiliar table holds what."""
+"""Asks which column of a table holds what, and which of a workbook's sheets to read."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from engine.errors import SightcastError
-from engine.kinds.registry import readers
-from engine.measurements import Eye
+from engine.errors import Question, SightcastError
+from engine.reading.account import Account
 from engine.reading.answers import Answers
-from engine.reading.sheets import Sheet
-from gui.widgets.basics import ListTable, combo, label, row
+from engine.summary import raised
+from gui.intake.columns_editor import ColumnsEditor
+from gui.widgets.basics import caption, label
 from gui.widgets.form import FormDialog
 
-_MOST_COLUMNS = 300
 _ADVICE = (
-    "A table needs the patient ID, the eye, the test's values, and a date, years or age. Sightcast "
-    "asks about units next, and remembers all this for tables with the same headings."
+    "A table needs the patient ID, the eye, the test's values, and a date, years or age. Your "
+    "answer is remembered for tables with the same headings."
 )
 
 
 class ColumnsForm(FormDialog):
-    def __init__(self, parent: QWidget, name: str, sheet: Sheet, given: Answers) -> None:
-        super().__init__(parent, "What does each column hold?", name, "Continue", 720)
-        self.answers = given
-        vocabulary = readers().vocabulary
-        self._labels = vocabulary.labels
-        self._headings = sheet.headings[:_MOST_COLUMNS]
-        self._known = {column.index: column.name for column in vocabulary.recognise(self._headings)}
-        self.table = ListTable(["Column", "Holds", "First values"])
-        self.table.set_rows(
-            [
-                [heading, "", " · ".join(c for _, r in sheet.rows[:4] for c in r[i : i + 1])]
-                for i, heading in enumerate(self._headings)
-            ]
-        )
-        self.boxes = {}
-        for index, heading in enumerate(self._headings):
-            if self._known.get(index, "patient") not in self._labels:
-                self.table.hideRow(index)  # a point, a mode, or another that needs no help
-                continue
-            box = self.boxes[index] = combo(heading)
-            box.addItem("Nothing to import", "")
-            for meaning in self._labels:
-                box.addItem(self._labels[meaning], meaning)
-            earlier = [n for n, h in given.columns.items() if h == self._reference(index)]
-            box.setCurrentIndex(max(0, box.findData([*earlier, self._known.get(index)][0])))
-            self.table.setCellWidget(index, 1, box)
-        self.table.setColumnWidth(1, 200)
-        self.table.setFixedHeight(36 + 28 * min(len(self.boxes), 11))
-        self.eye = combo("Eye")
-        self.eye.addItem("Choose…", None)
-        for eye in Eye:
-            self.eye.addItem(eye.label, eye.value)
+    def __init__(
+        self, parent: QWidget, name: str, account: Account, question: Question, given: Answers
+    ) -> None:
+        super().__init__(parent, "What does each column hold?", name, "Continue", 760)
+        self.answers, self._question = given, question
+        self.editor = ColumnsEditor(most_rows=10)
+        self.add_below(label(question.text, wrap=True))
+        self.add_below(self.editor)
+        self.editor.show_account(account, given, question)
+        self.choices = {
+            value: QCheckBox(caption(raised(meaning)))
+            for value, meaning in question.choices.items()
+        }
+        for choice in self.choices.values():
+            choice.toggled.connect(self.editor.setDisabled)
+            self.add_below(choice)
         self.add_below(label(_ADVICE, 12, role="muted", wrap=True))
-        self.add_below(self.table)
-        self.add_below(row(label("If no column gives the eye, every row is"), self.eye, None))
 
     def save(self) -> None:
-        chosen = [(box.currentData(), i) for i, box in self.boxes.items() if box.currentData()]
-        columns = {name: self._reference(index) for name, index in chosen}
-        if len(columns) < len(chosen):
-            raise SightcastError("Two columns are set to hold the same thing.")
-        if "eye" not in columns and not self.eye.currentData():
-            raise SightcastError("Say which column holds the eye, or which eye every row is.")
-        self.answers = Answers(
-            {**self.answers.given, "eye": self.eye.currentData()},
-            columns=dict.fromkeys(self._labels, "") | columns,
-            by_line=self.answers.by_line,
-        )
-
-    def _reference(self, index: int) -> str:
-        heading = self._headings[index]
-        unique = heading and [h.casefold() for h in self._headings].count(heading.casefold()) == 1
-        return heading if unique else f"#{index + 1}"
+        if chosen := [value for value, choice in self.choices.items() if choice.isChecked()]:
+            self.answers = self.answers.plus(self._question.option, chosen[0])
+        elif (answers := self.editor.answers()) == self.answers:
+            raise SightcastError("Change what is read, or cancel to leave the file waiting.")
+        else:
+            self.answers = answers

@@ -1,6 +1,6 @@
 """Files on their way in: a preview, the import, and the questions that follow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -39,8 +39,8 @@ class Intake(QObject):
 
     def offer(self, paths: Sequence[Path]) -> None:
         def show(foreseen: list[FileReport]) -> None:
-            form = PreviewForm(self._parent, foreseen)
-            form.accepted.connect(partial(self._import, foreseen))
+            form = PreviewForm(self._workspace, foreseen)
+            form.accepted.connect(partial(self._import, form.reports, form.answers))
             form.open()
 
         if paths:
@@ -91,9 +91,10 @@ class Intake(QObject):
         form.accepted.connect(start)
         form.open()
 
-    def _import(self, foreseen: list[FileReport]) -> None:
+    def _import(self, previewed: Mapping[Path, FileReport], own: Mapping[Path, Answers]) -> None:
         """Just the files that were previewed, even if their folder has since gained others."""
         batch = Batch(self._clinic)
+        foreseen = [report for report in previewed.values() if not report.is_passed_over]
         unreadable = {report.path for report in foreseen if report.status is Status.UNREADABLE}
 
         def conclude(_: object = None) -> None:
@@ -112,7 +113,7 @@ class Intake(QObject):
             elif lines:
                 show_text(self._parent, "Some files have changed", overview(reports), listed(lines))
 
-        task = batch.take_paths([report.path for report in foreseen], Answers())
+        task = batch.take_paths([report.path for report in foreseen], Answers(), own)
         self._workspace.run("Importing", task, conclude, conclude)
 
     def _answered(self, report: FileReport) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
 
+from engine.clinic.intake.importing import account_of
 from engine.errors import Question, SightcastError
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
-from engine.reading.table import sheet_of
 from engine.summary import raised
 from engine.tasks import at_once
 from gui.intake.columns_form import ColumnsForm
@@ -23,21 +23,24 @@ def ask_about_file(
     question: Question,
     given: Answers,
     answer: Callable[[Answers], object],
+    over: QWidget | None = None,
 ) -> None:
-    """`answer` receives the answers given before, with the new one."""
+    """`answer` receives the answers given before, with the new one. The form opens `over` a
+    dialog, or else over the window."""
+    parent = over or workspace.window
 
     def show(form: QuestionForm | ColumnsForm) -> None:
         form.accepted.connect(lambda: answer(form.answers))
         form.open()
 
-    if question.blank and question.blank.option == "columns":
+    if question.sheet or (question.blank and question.blank.option == "columns"):
         workspace.prepare(
             "Reading the file",
-            at_once(lambda: sheet_of(read_content(), readers().vocabulary)),
-            lambda sheet: show(ColumnsForm(workspace.window, name, sheet, given)),
+            at_once(lambda: account_of(workspace.clinic, read_content(), given)),
+            lambda account: show(ColumnsForm(parent, name, account, question, given)),
         )
     else:
-        show(QuestionForm(workspace.window, name, question, given))
+        show(QuestionForm(parent, name, question, given))
 
 
 class QuestionForm(FormDialog):

@@ -58,7 +58,9 @@ def test_an_unfamiliar_table_is_mapped_once_and_a_missing_id_is_typed(user, clin
     inbox = user.window.patients.worklist.inbox
     user.click(inbox.answer)
     form = user.dialog(ColumnsForm)
-    for box, meaning in zip(form.boxes.values(), ("patient", "eye", "date", "md"), strict=True):
+    for box, meaning in zip(
+        form.editor.boxes.values(), ("patient", "eye", "date", "md"), strict=True
+    ):
         box.setCurrentIndex(box.findData(meaning))
     user.click(form.save_button)
     choose(user, "positive")

@@ -12,7 +12,7 @@ from engine.clinic.intake.storing import storable_name
 from engine.errors import SightcastError
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
-from engine.reading.table import parse_table, read_bytes
+from engine.reading.table import plain_tables, read_bytes
 from engine.records import content as json
 from engine.records import inbox
 from engine.records.database import Connection
@@ -56,7 +56,7 @@ def hold(
     `has_erased` says that those rows are known to be there, and are all that is left to import.
     """
     digest, name = inbox.digest_of(content), storable_name(path)
-    if (has_erased or _may_hold_erased(db, content)) and _is_at(path, content):
+    if (has_erased or _may_hold_erased(db, content, state.answers)) and _is_at(path, content):
         inbox.release(db, [digest])
         return refer_to(db, path, State(state.answers, state.cause, digest=digest))
     if has_erased and not inbox.states(db, [digest]):  # it was sent, and can be sent again
@@ -90,15 +90,19 @@ def _is_at(path: Path, content: bytes) -> bool:
     return False
 
 
-def _may_hold_erased(db: Connection, content: bytes) -> bool:
+def _may_hold_erased(db: Connection, content: bytes, answers: Answers) -> bool:
     """By the column of IDs where it can be told, and otherwise by every cell or word."""
     if not (erased := ErasedIds(db)):
         return False
     try:
-        table = parse_table(content, readers().vocabulary)
+        tables = plain_tables(content, readers().vocabulary, answers)
     except SightcastError:
         words = re.findall(r"[\w./-]+", content.decode("latin-1"), re.ASCII)
     else:
-        has_ids = "patient" in table.columns
-        words = [one for row in table.rows for one in ([row["patient"]] if has_ids else row.source)]
+        words = [
+            word
+            for table in tables
+            for row in table.rows
+            for word in ([row["patient"]] if "patient" in table.columns else row.source)
+        ]
     return any(word in erased for word in set(words))

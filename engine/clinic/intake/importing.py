@@ -1,10 +1,11 @@
 """Imports files: each whole or not at all, and nothing twice. One in doubt waits in the inbox."""
 
 import re
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 
 from engine import log
@@ -14,12 +15,14 @@ from engine.clinic.intake.holding import Cause, State
 from engine.clinic.intake.storing import Storing, Tally
 from engine.errors import AmbiguousError, Question, SightcastError, UnreachableError
 from engine.kinds.registry import readers
+from engine.reading.account import Account
 from engine.reading.answers import Answers
+from engine.reading.doubts.formatted_ids import with_known_ids
 from engine.reading.files import find_files
-from engine.reading.reading import Reading
+from engine.reading.reading import Reading, Routine
 from engine.reading.table import read_bytes
 from engine.records import content as json
-from engine.records import imports, inbox
+from engine.records import imports, inbox, patients
 from engine.records.acts import Act
 from engine.records.door import Change, changing
 from engine.records.erasures import ErasedIds
@@ -35,6 +38,7 @@ class Status(StrEnum):
     QUESTION = "Needs a decision"
     NEW = "New"
     PRESENT = "Already present"
+    PASSED_OVER = "Passed over"
 
 
 @dataclass
@@ -44,14 +48,20 @@ class FileReport:
     refusal: str | None = None
     question: Question | None = None
     inbox_key: int | None = None
+    is_passed_over: bool = False  # it lies in a folder, and is neither a table nor an export
+    account: Account | None = None  # only in a preview
 
     @property
     def status(self) -> Status:
+        if self.is_passed_over:
+            return Status.PASSED_OVER
         if self.refusal:
             return Status.QUESTION if self.question else Status.UNREADABLE
         return Status.NEW if self.tally.stored_something else Status.PRESENT
 
     def __str__(self) -> str:
+        if self.is_passed_over:
+            return "It is neither a table nor a perimeter's export."
         counts = f"{', '.join(_counts([self.tally], with_patients=True))}."
         if not self.refusal:
             return counts
@@ -65,17 +75,24 @@ class FileReport:
 class Batch:
     """The files of one import, which is undone as one."""
 
+    gives_accounts = False
+
     def __init__(self, clinic: Clinic) -> None:
         self.clinic = clinic
         self.reports: list[FileReport] = []  # grows file by file, for a caller who cancels
         self.import_key: int | None = None
         self._repeated = imports.Repeated()  # met again before there was an import to note it in
 
-    def take_paths(self, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
-        if not (files := find_files(paths, readers())):
+    def take_paths(
+        self, paths: Sequence[Path], answers: Answers, own: Mapping[Path, Answers] | None = None
+    ) -> Task[list[FileReport]]:
+        """Among several files, `answers` are for those that ask. `own` has any for just one."""
+        files, others = find_files(paths, readers())
+        if not files:
             raise SightcastError("There are no tables or perimeter exports there.")
         if answers.by_line and len(files) > 1:
             raise SightcastError("An answer about one line is for one file. Import it on its own.")
+        answers = answers.among_several() if len(files) > 1 else answers
         for index, path in enumerate(files):
             yield Progress("Reading the files", index / len(files))
             try:
@@ -83,7 +100,12 @@ class Batch:
             except SightcastError as error:
                 self.reports.append(FileReport(path, refusal=str(error)))
             else:
-                self.reports.append(self.take(path, content, answers))
+                self.reports.append(
+                    self.take(
+                        path, content, own[path].over(answers) if own and path in own else answers
+                    )
+                )
+        self.reports += (FileReport(path, is_passed_over=True) for path in others)
         return self.reports
 
     def take(
@@ -95,15 +117,12 @@ class Batch:
         """
         with self.clinic.db.reading() as db:
             answers = answers.over(holding.earlier_answers(db, path, content))
-        recalled, cause = [], Cause.DOUBT
-
-        def recall(layout: str) -> Answers | None:
-            recalled.append(remembered(self.clinic, layout))
-            return recalled[-1]
-
+        account, cause = Account() if self.gives_accounts else None, Cause.DOUBT
         try:
-            reading = readers().read(content, answers, recall)
-            return self._store(path, content, reading, answers, unattended=unattended)
+            reading = readers().read(content, answers, partial(remembered, self.clinic), account)
+            reading = self._with_known_ids(reading, answers)
+            report = self._store(path, content, reading, answers, unattended=unattended)
+            return replace(report, account=account)
         except UnreachableError:
             raise
         except SightcastError as error:
@@ -114,9 +133,14 @@ class Batch:
             report = FileReport(path, refusal=f"It could not be read ({type(error).__name__}).")
             cause = Cause.STOPPED if isinstance(error, MemoryError) else cause
         if report.question or unattended:
-            known = answers.over(next(filter(None, recalled), Answers()))
-            report.inbox_key = self._hold(path, content, State(known, cause))
-        return report
+            report.inbox_key = self._hold(path, content, State(answers, cause))
+        return replace(report, account=account)
+
+    def _with_known_ids(self, reading: Reading, answers: Answers) -> Reading:
+        if not reading.unformatted_ids:
+            return reading
+        with self.clinic.db.reading() as db:
+            return with_known_ids(reading, lambda one: bool(patients.find(db, one)), answers)
 
     def _store(
         self, path: Path, content: bytes, reading: Reading, answers: Answers, *, unattended: bool
@@ -153,6 +177,7 @@ class Batch:
 class Rehearsal(Batch):
     """The same import, into a copy in memory of just the patients whom the files concern."""
 
+    gives_accounts = True
     stage: Stage | None = None  # it is made once a file gets as far as the records
 
     def close(self) -> None:
@@ -176,10 +201,23 @@ class Rehearsal(Batch):
         return None
 
 
-def preview(clinic: Clinic, paths: Sequence[Path], answers: Answers) -> Task[list[FileReport]]:
+def preview(
+    clinic: Clinic,
+    paths: Sequence[Path],
+    answers: Answers,
+    own: Mapping[Path, Answers] | None = None,
+) -> Task[list[FileReport]]:
     """What importing would do. The clinic is not changed."""
     with closing(Rehearsal(clinic)) as rehearsal:
-        return (yield from rehearsal.take_paths(paths, answers))
+        return (yield from rehearsal.take_paths(paths, answers, own))
+
+
+def account_of(clinic: Clinic, content: bytes, answers: Answers) -> Account:
+    """How a table's sheets and columns are read so far, even if it raises a question."""
+    account = Account()
+    with suppress(SightcastError):
+        readers().read(content, answers, partial(remembered, clinic), account)
+    return account
 
 
 def remembered(clinic: Clinic, layout: str) -> Answers | None:
@@ -193,6 +231,7 @@ def overview(reports: Sequence[FileReport]) -> str:
     files = {
         "in need of a decision": statuses.count(Status.QUESTION),
         "unreadable": statuses.count(Status.UNREADABLE),
+        "passed over": statuses.count(Status.PASSED_OVER),
         "with notes in the inbox": sum(bool(r.inbox_key) and not r.refusal for r in reports),
     }
     parts = [f"{count(number, 'file')} {what}" for what, number in files.items() if number]
@@ -236,7 +275,9 @@ def _update_inbox(
 
 def _has_fresh_notes(tally: Tally) -> bool:
     """A file that grows each day repeats the notes on its old lines, which were shown before."""
-    lines = (re.match(r"Line (\d+):", note) for note in tally.notes)
+    lines = (
+        re.match(r"Line (\d+):", note) for note in tally.notes if not isinstance(note, Routine)
+    )
     return any(
         int(line[1]) not in tally.known_lines if line else tally.stored_something for line in lines
     )

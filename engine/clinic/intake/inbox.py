@@ -155,7 +155,11 @@ def _derive(clinic: Clinic, row: inbox.Row, inputs: int) -> _Derived:
         held = Held(f"Imported, with notes. {notes}", None, state.answers, is_imported=True)
         return _Derived(row.state, None, held)
     reason = report.question.text if report.question else report.refusal or _SETTLED
-    depends = rehearsal.stage or state.path
+    depends = (
+        rehearsal.stage
+        or state.path
+        or (report.question and report.question.option == "formatted_ids")
+    )
     return _Derived(
         row.state, inputs if depends else None, Held(reason, report.question, state.answers)
     )

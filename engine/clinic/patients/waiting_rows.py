@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from engine.kinds.registry import readers
 from engine.measurements import Person, fold
 from engine.reading import cells
 from engine.reading.answers import Answers
-from engine.reading.table import Row, Table, parse_table
+from engine.reading.table import Row, Table, plain_tables
 from engine.records import content as json
 from engine.records import inbox
 from engine.records.database import Connection
@@ -110,9 +110,11 @@ def _in_file(row: inbox.Row, content: bytes, answers: Answers, marks: Marks) -> 
             return Finding(row, goes=True)
     if not _is_device_file(content):
         with suppress(SightcastError):
-            table = parse_table(content, readers().vocabulary)
-            if people is None or "patient" in table.columns:
-                return _in_table(row, table, answers, marks)
+            tables = plain_tables(content, readers().vocabulary, answers)
+            if len(tables) > 1:
+                return _in_sheets(row, tables, answers, marks)
+            if people is None or "patient" in tables[0].columns:
+                return _in_table(row, tables[0], answers, marks)
     if people is not None:
         return Finding(row, uncertain=not people.isdisjoint(marks.ids))
     texts = (row.name, content.decode("utf-8", "replace"), content.decode("latin-1"))
@@ -128,14 +130,39 @@ def _is_device_file(content: bytes) -> bool:
     return is_xml or bool(readers().binary_suffix(content))
 
 
+def _in_sheets(row: inbox.Row, tables: list[Table], answers: Answers, marks: Marks) -> Finding:
+    """Several sheets cannot be written back as one table, so a person decides on a mixed file."""
+    found = {marks.in_row(one, answers) for table in tables for one in table.rows}
+    goes = found == {Whose.THEIRS}
+    return Finding(row, goes=goes, uncertain=not goes and found != {Whose.OTHERS})
+
+
 def _in_table(row: inbox.Row, table: Table, answers: Answers, marks: Marks) -> Finding:
     whose = {one.line: marks.in_row(one, answers) for one in table.rows}
+    if "patient" in table.columns:
+        table = _with_blocks_closed(table, whose, answers)
     kept = [one for one in table.rows if whose[one.line] is not Whose.THEIRS]
     heading = marks.in_text(" ".join([table.title, *table.headings])) is Whose.THEIRS
     uncertain = heading or Whose.UNCERTAIN in whose.values()
     if not kept or len(kept) == len(table.rows):
         return Finding(row, goes=not kept, uncertain=bool(kept) and uncertain)
     return Finding(row, rest=_as_csv(table, kept), uncertain=uncertain)
+
+
+def _with_blocks_closed(table: Table, whose: dict[int, Whose], answers: Answers) -> Table:
+    """Rows with a blank ID under theirs are theirs too, if the user has said so. Otherwise they
+    are marked as having no ID, so that they can never pass to the patient above."""
+    rows, is_under_theirs, place = [], False, table.columns["patient"].index
+    for row in table.rows:
+        if row["patient"]:
+            is_under_theirs = whose[row.line] is Whose.THEIRS
+        elif is_under_theirs and answers["blank_cells"] == "above":
+            whose[row.line] = Whose.THEIRS
+        elif is_under_theirs and whose[row.line] is not Whose.THEIRS:
+            whose[row.line] = Whose.UNCERTAIN
+            row = replace(row, source=[*row.source[:place], "N/A", *row.source[place + 1 :]])
+        rows.append(row)
+    return replace(table, rows=rows)
 
 
 def _as_csv(table: Table, kept: list[Row]) -> bytes:

@@ -12,12 +12,10 @@ from engine.kinds.interface import Kind, Views
 from engine.kinds.registry import KINDS, kind_named, readers
 from engine.measurements import Everyone, Eye
 from engine.reading.answers import Answers, Option
-from engine.reading.columns import Vocabulary
-from engine.reading.events import read_events
+from engine.reading.events import EventReader
 from engine.reading.files import naming
+from engine.reading.readers import Readers
 from engine.reading.reading import ImportedEvent, Reading, series_of
-from engine.reading.rows import RowReader
-from engine.reading.table import parse_table, read_bytes
 from engine.tasks import Progress, Task, part
 
 
@@ -31,12 +29,16 @@ def read_for_estimate(file: Path, prior: Prior | None, given: Answers, answers: 
     return replace(reading, answers=answers)
 
 
+def names_a_table(given: Answers) -> bool:
+    """Whether one of the kinds' options gives a further table to read."""
+    options = (option for kind in KINDS for option in kind.estimate_options)
+    return any(option.placeholder == "FILE" and given[option.name] for option in options)
+
+
 def read_event_file(file: Path, answers: Answers) -> Reading:
-    """The answers about lines and columns are for the table of tests, so they do not apply."""
+    """The answers about lines are for the table of tests. The others are for both tables."""
     with naming(file):
-        return read_events(
-            RowReader(parse_table(read_bytes(file), Vocabulary()), Answers(answers.given))
-        )
+        return Readers([EventReader()]).read_file(file, answers.among_several().but(by_line={}))
 
 
 def _check_events(everyone: Everyone, events: Sequence[ImportedEvent]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
@@ -21,7 +22,9 @@ from engine.reading.columns import Column, ColumnName
 from engine.reading.reader import Claim, Reader
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
+from engine.reading.shapes.stacks import Stacking
 from engine.reading.table import Row, Table
+from engine.tasks import checkpoint
 
 PUPIL = cells.Quantity(1, 10, "mm")
 
@@ -32,6 +35,13 @@ _INDEX = re.compile(r"(\d+)(?:[\s,;_^(]*([-+m]|neg)[\s_]*(\d+)|[\s,;_^(]+(\d+))?
 _UNIT = re.compile(r"(?<![a-z])(nm|mm|waves?|λ|d|diopt\w+)(?![a-z\d])")
 # Where a Noll list ends: with a whole order, or with the spherical mode after it.
 _NOLL_ENDS = {10, 11, 15, 21, 22, 28, 36, 37, 45, 55, 66}
+_STACKING = Stacking(
+    "mode",
+    keys=[("radial_order", "angular_order"), ("mode",)],
+    values=("coefficient",),
+    fewest=_FEWEST_MODES,
+    setup=("pupil", "time"),
+)
 
 
 class WavefrontReader(Reader):
@@ -48,7 +58,14 @@ class WavefrontReader(Reader):
             "refraction sphericalequivalent refractiond refractiveerror | se seq",
         ),
         ColumnName("ordering", "", "zernikeorder ordering indexing convention"),
+        # These are for a table with a row for each mode.
+        ColumnName("mode", "Zernike index", "zernikeindex zernikemode zernike | mode term j"),
+        ColumnName("radial_order", "Zernike order n", "radialorder | n"),
+        ColumnName("angular_order", "Zernike frequency m", "angularfrequency azimuthalorder | m"),
+        ColumnName("coefficient", "Coefficient (µm)", "coefficient coef coeff", result=True),
     )
+    shared_columns = Reader.shared_columns - {"protocol", "device", "uid"}
+    stacking = _STACKING
     options = (
         Option(
             "measured_pupil",
@@ -69,11 +86,17 @@ class WavefrontReader(Reader):
 
     def column_for(self, heading: str, index: int) -> Column | None:
         is_mode = _ZERNIKE.fullmatch(fold(heading))
-        return Column(f"zernike {index}", index, heading, 0) if is_mode else None
+        return (
+            Column(f"zernike {index}", index, heading, 0, label="Zernike modes", result=True)
+            if is_mode
+            else None
+        )
 
     def claim(self, table: Table) -> Claim:
         needed = 1 if "pupil" in table.columns else _FEWEST_MODES
-        return Claim.COMPLETE if len(_mode_columns(table)) >= needed else Claim.NONE
+        names = table.columns.keys()
+        has_rows = "coefficient" in names and any(names >= {*key} for key in _STACKING.keys)
+        return Claim.COMPLETE if has_rows or len(_mode_columns(table)) >= needed else Claim.NONE
 
     def read_table(self, rows: RowReader) -> Reading:
         return read_wavefronts(rows)
@@ -81,7 +104,10 @@ class WavefrontReader(Reader):
 
 def read_wavefronts(reader: RowReader) -> Reading:
     reader.require("patient", "eye")
-    columns = _mode_columns(reader.table)
+    if reader.table.rows[0].parts:
+        reader.table = _with_mode_columns(reader.table)
+    if not (columns := _mode_columns(reader.table)):
+        raise SightcastError(f"A wavefront needs at least {_FEWEST_MODES} Zernike modes.")
     modes = dict(zip(_modes(reader, columns), columns, strict=True))
     if len(modes) < len(columns) or max(modes) >= MODES:
         raise SightcastError("Each Zernike mode needs one column, and none may be above order 10.")
@@ -113,6 +139,27 @@ def read_wavefronts(reader: RowReader) -> Reading:
         return test
 
     return reader.each_test(WavefrontTest.kind, read)
+
+
+def _with_mode_columns(table: Table) -> Table:
+    """Gives each mode that has rows of its own the column that it would otherwise have."""
+    unit = table.columns["coefficient"].unit
+    columns, rows = dict(table.columns), []
+    for row in table.rows:
+        checkpoint()
+        own = dict(row.cells)
+        for part in row.parts:
+            mode = part["mode"] if part["mode"][:1].isalpha() else f"Z{part['mode']}"
+            if "angular_order" in table.filled:
+                mode = f"Z({part['radial_order']},{part['angular_order']})"
+            if not _ZERNIKE.fullmatch(fold(mode)):
+                shown = cells.shortened(mode)
+                raise SightcastError(f"Line {part.line}: “{shown}” is not a Zernike mode.")
+            name, heading = f"zernike {mode}", f"{mode} ({unit})" if unit else mode
+            columns.setdefault(name, Column(name, 0, heading, 0))
+            own[name] = part["coefficient"]
+        rows.append(replace(row, cells=own))
+    return replace(table, columns=columns, rows=rows)
 
 
 def _mode_columns(table: Table) -> list[Column]:
@@ -169,16 +216,20 @@ def _is_noll(reader: RowReader, indices: list[int]) -> bool:
     if "fringe" in words:
         raise SightcastError("Fringe coefficients are not read. Export them in OSA order.")
     declared = {"osa" if word == "ansi" else word for word in words & {"noll", "osa", "ansi"}}
-    answer = reader.answers["zernike_order"]
+    answer = reader.answers.unasked("zernike_order")
     if answer and declared and answer not in declared:
         raise SightcastError(f"The table says that it is in {min(declared)} order, not {answer}.")
     if answer or len(declared) == 1:
         return (answer or min(declared)) == "noll"
     if max(indices) > 30 and all(j > 9 and j % 10 in range(j // 10, -1, -2) for j in indices):
+        if reader.answers["zernike_order"] == "osa":
+            return False
         text = f"Z{max(indices)} may be a double index. If so, write it with its sign, as Z(3,-1)."
         raise AmbiguousError(Question(text, "zernike_order", {"osa": "they are single indices"}))
     unbroken = max(indices) - min(indices) + 1 == len(indices)
     if declared or (unbroken and min(indices) and max(indices) in _NOLL_ENDS):
+        if shared := reader.answers["zernike_order"]:
+            return shared == "noll"
         text = f"Z{min(indices)} to Z{max(indices)} may be in Noll's order rather than OSA's."
         choices = {"osa": "Z12 is spherical aberration", "noll": "Z11 is spherical aberration"}
         raise AmbiguousError(Question(text, "zernike_order", choices))

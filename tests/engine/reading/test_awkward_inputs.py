@@ -153,7 +153,7 @@ def test_dicom_in_implicit_vr_or_with_no_extension(clinic, write):
     write(b"II*\0 a picture", "in/printout.tif")
     store(clinic, write(saved(data), "explicit.dcm"))
     reports = run(Batch(clinic).take_paths([bare.parent], Answers()))
-    assert [report.status for report in reports] == [Status.PRESENT] * 2
+    assert [report.status for report in reports] == [*[Status.PRESENT] * 2, Status.PASSED_OVER]
 
 
 def test_patterns_sizes_makers_and_computed_values_never_share_a_trend(clinic, write):

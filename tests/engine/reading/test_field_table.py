@@ -12,6 +12,7 @@ from engine.errors import AmbiguousError, SightcastError
 from engine.kinds.fields.measurement import FieldTest
 from engine.measurements import Eye, When
 from engine.reading import table
+from engine.reading.cells import is_no_id
 from tests.support import read
 
 CLEAN = (
@@ -81,7 +82,7 @@ def workbook(*sheets):
     return saved.getvalue()
 
 
-def test_a_workbook_reads_like_the_text_and_two_tables_are_refused():
+def test_a_workbook_reads_like_the_text_and_a_copied_sheet_adds_nothing():
     rows = [
         ["Export"],
         CLEAN.splitlines()[0].split(","),
@@ -89,8 +90,7 @@ def test_a_workbook_reads_like_the_text_and_two_tables_are_refused():
         ["007", "Zoë Müller", "OS", dt.datetime(2021, 4, 3), -12.25],
     ]
     assert content_of(read(workbook(rows))) == content_of(read(CLEAN))
-    with pytest.raises(SightcastError, match="Several sheets"):
-        read(workbook(rows, rows))
+    assert content_of(read(workbook(rows, rows))) == content_of(read(CLEAN))
 
 
 def test_ids_stay_as_typed():
@@ -103,8 +103,7 @@ def test_ids_stay_as_typed():
     ("row", "reason"),
     [
         ("1,OD,2021-05-20,99", "md “99” is outside -40 to 20 dB"),
-        ("1,OD,2021-05-20,nan", "is not a number"),
-        ("1,OD,2021-05-20,", "md is empty"),
+        ("1,OD,2021-05-20,-1.2.3", "is not a number"),
         ("1,OD,2021-05-20,-1,1950-01-20,5", "more values than headings"),
         ("1,OD,2999-05-20,-1", "is in the future"),
         ("1,OD,2021-02-30,-1", "is not a date"),
@@ -223,16 +222,15 @@ def test_two_tests_on_one_day_are_both_kept():
     st.sampled_from(",;\t"),
     st.text(
         st.characters(categories=["Lu", "Nd", "Po"], max_codepoint=255), min_size=1, max_size=9
-    ),
+    ).filter(lambda text: not is_no_id(text)),
 )
 def test_whatever_a_csv_writer_wrote_is_read_back(visits, delimiter, patient):
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter)
     writer.writerows([["patient", "eye", "date", "md"], *([patient, "OS", *v] for v in visits)])
-    found = {
-        (f.patient_id, f.test.when.date, f.test.md)
-        for f in read(text.getvalue(), md_loss="negative").tests
-    }
+    kept = dict.fromkeys(["far_date", "many_tests", "swapped_dates"], "keep")
+    reading = read(text.getvalue(), md_loss="negative", columns={"md": "md"}, **kept)
+    found = {(f.patient_id, f.test.when.date, f.test.md) for f in reading.tests}
     assert found == {(patient, *visit) for visit in visits}
 
 
@@ -263,5 +261,4 @@ def test_a_workbooks_percent_cells_and_long_ids_are_not_misread():
         ["patient", "eye", "test", "frequency", "Contrast (%)", "correct"],
         ["1", "OD", 1, 3, 0.25, 1],
     ]
-    with pytest.raises(AmbiguousError, match="--contrast-unit fraction"):
-        read(workbook(trials))
+    assert read(workbook(trials)).tests[0].test.trials[0].contrast == 0.0025

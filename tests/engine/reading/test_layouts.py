@@ -114,11 +114,12 @@ def test_rows_without_an_id_are_never_taken_for_one_person():
         read(text, by_line={"patient_id": {3: "A"}})
 
 
-def test_one_far_cell_does_not_make_a_workbook_huge():
+def test_cells_along_a_diagonal_do_not_make_a_workbook_huge():
     book, file = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["XFD900000"] = "x"
+    for place in range(1, 2000):
+        book.active.cell(place, place, "x")
     book.save(file)
-    with pytest.raises(SightcastError, match="50,000,000 cells"):
+    with pytest.raises(SightcastError, match="too scattered"):
         read(file.getvalue())
 
 
@@ -146,8 +147,10 @@ def test_the_pattern_is_found_under_other_headings(heading, cell, protocol):
 
 
 def test_one_eyes_column_is_not_stored_as_the_other_eye():
+    text, columns = "patient,years,MD (OD),MD (OS)\n1,0,-12,-1\n", {"md": "MD (OD)"}
+    assert [found.test.md for found in read(text, columns=columns, eye="OD").tests] == [-12]
     with pytest.raises(AmbiguousError, match="not a column for OS"):
-        read("patient,years,MD (OD),MD (OS)\n1,0,-12,-1\n", columns={"md": "MD (OD)"}, eye="OS")
+        read(text, columns=columns, eye="OS")
 
 
 def test_two_joined_exports_lose_no_rows():

@@ -22,14 +22,18 @@ class ContrastReader(Reader):
             "Frequency (cpd)",
             "frequency spatialfrequency spatialfreq sf sfcpd frequencycpd freq cpd",
         ),
-        ColumnName("contrast", "Contrast", "contrast logcontrast log10contrast contrastlog"),
-        ColumnName("correct", "Correct", "correct iscorrect responsecorrect"),
+        ColumnName(
+            "contrast", "Contrast", "contrast logcontrast log10contrast contrastlog", result=True
+        ),
+        ColumnName("correct", "Correct", "correct iscorrect responsecorrect", result=True),
         ColumnName("alternatives", "Alternatives", "alternatives nalternatives choices"),
         ColumnName("condition", "Condition", "condition"),
-        ColumnName("log_cs", "log CS", "logcs log10cs logcontrastsensitivity logsensitivity"),
+        ColumnName(
+            "log_cs", "log CS", "logcs log10cs logcontrastsensitivity logsensitivity", result=True
+        ),
         ColumnName("sd", "SD", "sd logcssd"),
-        ColumnName("score", "Score", "score csv1000score"),
-        ColumnName("csv1000_row", "", "row chartrow"),
+        ColumnName("score", "Score", "score csv1000score", result=True),
+        ColumnName("csv1000_row", "Chart row", "row chartrow"),
         ARM,
     )
     options = (
@@ -45,7 +49,10 @@ class ContrastReader(Reader):
             parse=number_of_choices,
             placeholder="N",
         ),
+        Option("repeated_trials", "For trials that seem to be pasted twice.", ("once", "keep")),
     )
+    row_noun = "response"
+    row_is_test = False
 
     def column_for(self, heading: str, index: int) -> Column | None:
         return psychopy.column_for(heading, index, self.columns)

@@ -3,7 +3,6 @@
 import datetime as dt
 import itertools
 from collections import Counter, defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,6 +14,7 @@ from engine.kinds.contrast.measurement import (
     Trial,
     Value,
 )
+from engine.kinds.contrast.readers.pasted import without_pasted
 from engine.kinds.contrast.readers.values import (
     ALTERNATIVES,
     CONTRAST,
@@ -28,6 +28,7 @@ from engine.reading.identity import check_comparable
 from engine.reading.reading import Imported, Reading, refuse
 from engine.reading.rows import RowReader, check_born
 from engine.reading.table import Row
+from engine.tasks import checkpoint
 
 _LETTER_NAMES = {"letter", "letters", "letter test", "qcsf", "quick csf"}
 _FEWEST_TRIALS_IN_A_TEST = 10
@@ -70,6 +71,7 @@ def assemble(reader: RowReader, responses: list[Response]) -> Reading:
     """Gathers responses into tests."""
     groups: dict[tuple[str, ContrastTest], list[Response]] = defaultdict(list)
     for response in responses:
+        checkpoint()
         groups[response.patient_id, response.outline].append(response)
     tests = []
     first_of_series: dict[tuple[str, SeriesKey], ContrastTest] = {}
@@ -77,6 +79,9 @@ def assemble(reader: RowReader, responses: list[Response]) -> Reading:
         with reader.checking(own[0].row):
             first = first_of_series.setdefault((patient, SeriesKey.of(outline)), outline)
             check_comparable(outline, first)
+        if isinstance(own[0].content, Trial):
+            kept = without_pasted(reader, [response.row for response in own])
+            own = [own[index] for index in kept]
         for sitting in [own] if outline.label else _sittings(own):
             source = reader.table.source_of(response.row for response in sitting)
             tests.append(Imported(patient, _test(reader, sitting), sitting[0].row.line, source))
@@ -103,7 +108,7 @@ def outline_of(
         trials=(),
         protocol=protocol,
         alternatives=alternatives,
-        condition=reader.optional(row, "condition", cells.text) or "",
+        condition=reader.spelled_once(row, "condition") or "",
         label=(read_label(row, "test", cells.text) or "").removesuffix(".0"),
     )
     return patient, outline, when
@@ -127,7 +132,7 @@ def _test(reader: RowReader, sitting: list[Response]) -> ContrastTest:
         when=replace(outline.when, time=min(times, default=None), age=min(ages, default=None)),
         trials=tuple(sorted(r.content for r in sitting if isinstance(r.content, Trial))),
         values=tuple(sorted(values.values())),
-        arm=reader.optional(sitting[0].row, "arm", cells.text),
+        arm=reader.spelled_once(sitting[0].row, "arm"),
     )
 
 
@@ -154,38 +159,27 @@ def _sittings(responses: list[Response]) -> list[list[Response]]:
 def _contrast_unit(reader: RowReader) -> str:
     """The unit of cells that do not state their own."""
     column = reader.table.columns["contrast"]
-    if column.in_percent and reader.table.from_workbook and _none_above_one(reader):
-        if unit := reader.answers["contrast_unit"]:
-            return unit
-        text = f"No cell under “{column.heading}” is above 1, as when cells are formatted as %."
-        choices = {"fraction": "the cells show a % sign", "percent": "all are 1% or less"}
-        raise AmbiguousError(Question(text, "contrast_unit", choices))
     if column.in_percent or column.in_log:
         return "percent" if column.in_percent else "log"
-    if unit := reader.answers["contrast_unit"]:
-        return unit
+    answer = reader.answers["contrast_unit"]
+    if answer and (column.unfamiliar or reader.answers.unasked("contrast_unit")):
+        return answer
     if column.unfamiliar:
         units = {"fraction": "from 0 to 1", "percent": "per cent", "log": "log10 of a fraction"}
         text = f"The column “{column.heading}” does not state its unit."
         raise AmbiguousError(Question(text, "contrast_unit", units))
     for row in reader.table.rows:
-        with suppress(BadValueError):
-            if not 0 <= cells.number(row["contrast"]) <= 1:
-                raise AmbiguousError(
-                    Question(
-                        f"Line {row.line} has a contrast of {row['contrast']}, outside 0 to 1, "
-                        "and the file does not state a unit.",
-                        "contrast_unit",
-                        {"percent": "all are percentages", "log": "all are log10 of a fraction"},
-                    )
-                )
+        checkpoint()
+        if not 0 <= (cells.parsed(cells.number, row["contrast"]) or 0) <= 1:
+            if answer:
+                return answer
+            text = (
+                f"Line {row.line} has a contrast of {cells.shortened(row['contrast'])}, outside "
+                "0 to 1, and the file does not state a unit."
+            )
+            units = {"percent": "all are percentages", "log": "all are log10 of a fraction"}
+            raise AmbiguousError(Question(text, "contrast_unit", units))
     return "fraction"
-
-
-def _none_above_one(reader: RowReader) -> bool:
-    with suppress(BadValueError):
-        return all(cells.number(row["contrast"]) <= 1 for row in reader.table.rows)
-    return False
 
 
 def _contrast(cell: str, unit: str) -> float:

@@ -16,9 +16,9 @@ from engine.measurements import Everyone, series_of_type
 from engine.reading.answers import Answers
 from engine.reading.columns import Vocabulary
 from engine.reading.files import naming
-from engine.reading.reader import Readers
+from engine.reading.readers import Readers
 from engine.reading.reading import series_of
-from engine.reading.table import parse_table, read_bytes
+from engine.reading.table import parse_table, plain_tables, read_bytes
 
 
 def file_histograms(
@@ -27,9 +27,9 @@ def file_histograms(
     """Reads a table of histograms, or of field tests whose slopes make one."""
     with naming(path):
         content = read_bytes(path)
-        table = parse_table(content, Vocabulary([*histograms.COLUMNS, *COLUMNS]))
-        if histograms.is_histogram(table):
-            return histograms.read_histograms(table, path.stem)
+        vocabulary = Vocabulary([*histograms.COLUMNS, *COLUMNS])
+        if any(map(histograms.is_histogram, plain_tables(content, vocabulary, answers))):
+            return histograms.read_histograms(parse_table(content, vocabulary, answers), path.stem)
         reading = readers.read(content, answers)
         if reading.kind != FieldTest.kind:
             raise SightcastError("This analysis is for visual fields.")

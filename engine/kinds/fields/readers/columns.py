@@ -1,9 +1,33 @@
 """The columns of a table of visual fields."""
 
+from collections.abc import Sequence
+
+from engine.kinds.fields.readers.protocols import GRID
+from engine.kinds.fields.readers.values import decibels
+from engine.reading import cells
 from engine.reading.columns import ColumnName, Vocabulary
 
+_FEWEST_FLAGS = 4
+
+
+def _are_decibels(values: Sequence[str]) -> bool:
+    """Under "MD" there may instead be a flag of 0 or 1, or a doctor's name."""
+    numbers = {cells.parsed(decibels, value) for value in values}
+    return len(values) < _FEWEST_FLAGS or not numbers <= {0, 1, None}
+
+
+def _are_sizes(values: Sequence[str]) -> bool:
+    return not any(map(GRID.search, values))
+
+
 COLUMNS = (
-    ColumnName("md", "MD (dB)", "md meandeviation mddb | mtd meantotaldeviation"),
+    ColumnName(
+        "md",
+        "MD (dB)",
+        "md meandeviation mddb | mtd meantotaldeviation vfmd hvfmd",
+        result=True,
+        fits=_are_decibels,
+    ),
     ColumnName("psd", "PSD (dB)", "psd patternstandarddeviation psddb"),
     ColumnName("vfi", "VFI (%)", "vfi visualfieldindex"),
     ColumnName("iop", "IOP (mmHg)", "iop intraocularpressure iopmmhg"),
@@ -25,7 +49,19 @@ COLUMNS = (
         "Pattern",
         "pattern testpattern grid testgrid | program programme || testtype testname",
     ),
-    ColumnName("size", "Stimulus size", "stimulussize | size || stimulus"),
+    ColumnName("size", "Stimulus size", "stimulussize | size || stimulus", fits=_are_sizes),
     ColumnName("strategy", "Strategy", "strategy teststrategy"),
+    # These are for a table with a row for each point.
+    ColumnName("point", "Point number", "point pointnumber pointid locid | location loc position"),
+    ColumnName("x", "Point x (°)", "x xdeg xcoordinate xcoord"),
+    ColumnName("y", "Point y (°)", "y ydeg ycoordinate ycoord"),
+    ColumnName(
+        "sensitivity",
+        "Point sensitivity (dB)",
+        "sensitivity sensitivitydb sens | threshold thresholddb || db",
+        result=True,
+    ),
+    ColumnName("total", "Point total deviation (dB)", "totaldeviation td | deviation", result=True),
+    ColumnName("pattern_deviation", "Point pattern deviation (dB)", "patterndeviation | pd"),
 )
 LABELS = Vocabulary(COLUMNS).labels

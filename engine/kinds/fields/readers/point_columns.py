@@ -17,7 +17,7 @@ from engine.reading.table import Row
 _LAYOUTS = {len(grid): (name, grid) for name, grid in GRIDS.items()}
 _LAYOUTS[52] = ("24-2", tuple(place for place in GRIDS["24-2"] if place not in BLIND_SPOT))
 _FEWEST_COLUMNS = 10
-_MOST_MISSING = 6
+MOST_MISSING = 6
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class PointColumns:
         places = self.places
         if self.pattern not in protocol.split():
             places = next((GRIDS[word] for word in protocol.split() if word in GRIDS), ())
-        if not filled[-1] <= len(places) <= len(filled) + _MOST_MISSING:
+        if not filled[-1] <= len(places) <= len(filled) + MOST_MISSING:
             raise BadValueError(f"{len(filled)} points do not make a {protocol} field")
-        db = {n: reader.required(row, f"db {n}", _sensitivity) for n in filled}
+        db = {n: reader.required(row, f"db {n}", sensitivity) for n in filled}
         if min(db.values()) < -3 and len({value for value in db.values() if value < 0}) > 2:
             raise BadValueError("the points look like deviations, and sensitivities are needed")
         return [
@@ -59,10 +59,15 @@ def point_columns(reader: RowReader) -> PointColumns | None:
     if min(numbers) != 1 or max(filled) not in _LAYOUTS:
         raise SightcastError(
             f"The table has points {min(numbers)} to {max(filled)}. Counting from 1, a 24-2 field "
-            "has 54 (or 52 without the blind spot), a 10-2 has 68 and a 30-2 has 76."
+            "has 54 (or 52 without the blind spot), a 24-2C 64, a 10-2 68 and a 30-2 76."
         )
     return PointColumns(*_LAYOUTS[max(filled)])
 
 
-def _sensitivity(cell: str) -> float:
+def layout_of(points: int) -> tuple[str, tuple[Place, ...]] | None:
+    """The pattern that has this many points, with their places in a right eye."""
+    return _LAYOUTS.get(points)
+
+
+def sensitivity(cell: str) -> float:
     return NOT_SEEN if cell.replace(" ", "") == "<0" else SENSITIVITY(cell)

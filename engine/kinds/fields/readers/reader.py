@@ -1,26 +1,35 @@
 """Chooses how to read a file of visual fields."""
 
 import re
+from collections.abc import Sequence
 
 from engine.errors import SightcastError
+from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.readers import protocols, unused
 from engine.kinds.fields.readers.columns import COLUMNS
 from engine.kinds.fields.readers.dicom import read_dicom
 from engine.kinds.fields.readers.eyesuite import is_eyesuite, read_eyesuite
 from engine.kinds.fields.readers.hfa_export import read_hfa_export
 from engine.kinds.fields.readers.humphrey_xml import EMR_TEST, read_emr_export
+from engine.kinds.fields.readers.point_rows import STACKING
 from engine.kinds.fields.readers.printouts.reader import read_printouts
 from engine.kinds.fields.readers.table import read_fields
+from engine.measurements import Measurement
 from engine.reading.answers import Answers, Memory, Option
 from engine.reading.columns import Column, bare_heading
 from engine.reading.documents.dicom import dumped_data_set, is_dicom, read_data_set
 from engine.reading.documents.pdf import is_pdf
 from engine.reading.documents.xml import is_xml, parse_xml
+from engine.reading.doubts.survey import Spare
 from engine.reading.reader import Claim, Reader, Recall
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
-from engine.reading.table import Table
+from engine.reading.table import Row, Table
+from engine.summary import signed
 
 _NUMBERED = re.compile(r"(l|loc|vf|s|sens|sensitivity|td|pd)(\d{1,3})")
+_LAYERS = {"db": "Sensitivities", "td": "Total deviations", "pd": "Pattern deviations"}
+_DIGIT = re.compile(r"\d")
 
 
 class FieldReader(Reader):
@@ -33,6 +42,12 @@ class FieldReader(Reader):
             memory=Memory.WITH_COLUMNS,
         ),
         Option(
+            "left_eyes",
+            "Which way round a left eye's x coordinates are.",
+            ("as-seen", "mirrored"),
+            memory=Memory.ALWAYS,
+        ),
+        Option(
             "printout",
             "Whether the values read from a PDF with a new layout are those on its page.",
             ("matches", "differs"),
@@ -40,17 +55,43 @@ class FieldReader(Reader):
         ),
     )
     device_suffixes = (".xml", ".dcm", ".dicom", ".pdf")
+    row_noun = "MD or points"
+    has_timed_rows = True
+    stacking = STACKING
+    meanings = unused.MEANINGS
 
     def column_for(self, heading: str, index: int) -> Column | None:
         if not (numbered := _NUMBERED.fullmatch(bare_heading(heading))):
             return None
         layer = numbered[1] if numbered[1] in ("td", "pd") else "db"
-        return Column(f"{layer} {int(numbered[2])}", index, heading, 0)
+        name = f"{layer} {int(numbered[2])}"
+        return Column(name, index, heading, 0, label=_LAYERS[layer], result=layer == "db")
 
     def claim(self, table: Table) -> Claim:
         if "md" in table.columns:
             return Claim.COMPLETE
-        return Claim.PARTIAL if "db 10" in table.columns else Claim.NONE
+        names = table.columns.keys()
+        has_point_rows = names & STACKING.values and any(names >= {*key} for key in STACKING.keys)
+        return Claim.PARTIAL if "db 10" in names or has_point_rows else Claim.NONE
+
+    def is_result(self, name: str, cell: str) -> bool:
+        """Words such as "not done" are no result. A number that we cannot read is a fault."""
+        return bool(_DIGIT.search(cell))
+
+    def read_label(self, label: str) -> dict[str, str] | None:
+        said = {"pattern": grid[0]} if (grid := protocols.GRID.search(label)) else {}
+        return said | ({"device": label} if protocols.is_listed(label) else {}) or None
+
+    def suspicion(self, spare: Spare) -> str | None:
+        return unused.suspicion(spare)
+
+    def part_suspicion(self, spare: Spare, rows: Sequence[Row]) -> str | None:
+        return unused.part_suspicion(spare, rows)
+
+    def describe(self, tests: Sequence[Measurement]) -> str:
+        mds = [test.md for test in tests if isinstance(test, FieldTest) and test.md is not None]
+        ends = dict.fromkeys(signed(end(mds), 2) for end in (min, max) if mds)
+        return f"MD {' to '.join(ends)} dB" if mds else ""
 
     def read_table(self, rows: RowReader) -> Reading:
         return read_fields(rows)

@@ -1,90 +1,83 @@
 """Visual fields, with one row for each test."""
 
-import re
-import statistics
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 
-from engine.errors import AmbiguousError, Question, SightcastError
+from engine.errors import NoTestError
 from engine.kinds.fields.grids import Point, in_order, side_suggested
-from engine.kinds.fields.measurement import (
-    HIGHEST_PLAUSIBLE_MD,
-    MD,
-    RELIABILITY,
-    STANDARD_PATTERN,
-    FieldTest,
-)
+from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, MD, RELIABILITY, FieldTest
+from engine.kinds.fields.readers.loss_sign import are_defects, loss_is_positive
 from engine.kinds.fields.readers.point_columns import point_columns
-from engine.kinds.fields.readers.values import IOP, PSD, rate_of
+from engine.kinds.fields.readers.point_rows import PointRows
+from engine.kinds.fields.readers.protocols import GRID, SCREENING, STRATEGY, protocol_of
+from engine.kinds.fields.readers.values import IOP, decibels, psd_of, rate_of
 from engine.measurements import Eye, fold
 from engine.reading import cells
 from engine.reading.cells import BadValueError
+from engine.reading.columns import TIME_COLUMNS
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
 from engine.reading.table import Row
+from engine.summary import count
+from engine.tasks import checkpoint
 
-_TIMES = ("date", "years", "age")
-_SIZES = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
-_GRID = re.compile(r"(?<![\d-])(10|24|30|60)\s*[-–−_.]\s*([124]c?)(?![\d-])")
-_MAKERS = {
-    **dict.fromkeys(["octopus", "eyesuite", "haag"], "Octopus"),
-    **{
-        name: name.capitalize()
-        for name in ("matrix", "medmont", "compass", "henson", "kowa", "oculus")
-    },
-}
-_VARIANTS = {
-    "swap": "SWAP",
-    "blue": "SWAP",
-    "fdt": "FDT",
-    "red": "red",
-    "nonstandard": "non-standard",
-}
-_STRATEGY = re.compile(r"sita[- ]?[a-z]*|full threshold|fastpac")
-_USUAL_MEDIAN_MD = 2.0  # no clinic's fields are typically better than this
-_OCTOPUS_PATTERN = re.compile(r"g[12p]?|32|m[12]?|lvc")
+_SETUP = ("pattern", "protocol", "size", "device", "strategy", "test")
 
 
 def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None = None) -> Reading:
-    """A device's `points` come by line. A table's are in its numbered columns."""
+    """A device's `points` come by line. A table's are in its numbered columns, or each in a row."""
+    _leave_out_screening(reader)
     numbered = point_columns(reader)
+    stacked = PointRows(reader) if reader.table.rows[0].parts else None
     reader.space_visits()
-    reader.require("patient", "eye", *([] if numbered or points else ["md"]), _TIMES)
-    in_percent = {name: _in_percent(reader, name, bool(numbered)) for name in RELIABILITY}
+    has_points = bool(numbered or stacked or points)
+    reader.require("patient", "eye", *([] if has_points else ["md"]), TIME_COLUMNS)
+    rates = {
+        name: partial(rate_of, in_percent=_in_percent(reader, name, bool(numbered)))
+        for name in RELIABILITY
+    }
+    vfi_scale = 1 if _in_percent(reader, "vfi", has_points=False) else 100
+    all_defects = reader.has("md") and are_defects(reader, _is_octopus)
 
-    all_defects = reader.has("md") and _are_defects(reader)
+    def vfi_of(cell: str) -> float:
+        return cells.PERCENT.check(
+            round(cells.PERCENT(cell) * (1 if "%" in cell else vfi_scale), 6)
+        )
 
     def read(row: Row) -> FieldTest:
-        def rate(name: str) -> float | None:
-            return reader.optional(row, name, partial(rate_of, in_percent=in_percent[name]))
-
-        protocol, strategy = _setup(row, numbered.pattern if numbered else "")
-        eye = reader.eye(row)
-        own = (
-            numbered.read(reader, row, eye, protocol) if numbered else (points or {}).get(row.line)
-        )
+        eye, own = reader.eye(row), points.get(row.line) if points else None
+        pattern = numbered.pattern if numbered else ""
+        if stacked:
+            pattern, own = stacked.read(row, eye)
+        protocol, strategy = _setup(*map(row.__getitem__, _SETUP), pattern)
+        if numbered:
+            own = numbered.read(reader, row, eye, protocol)
         has_md = not own or not cells.is_missing(row["md"])
         test = FieldTest(
             eye=eye,
             when=reader.when(row),
             md=_md(reader, row, protocol, all_defects) if has_md else 0.0,
             protocol=protocol,
-            psd=reader.optional(row, "psd", PSD),
+            psd=reader.optional(row, "psd", psd_of),
             iop=reader.optional(row, "iop", IOP),
-            false_positives=rate("false_positives"),
-            false_negatives=rate("false_negatives"),
-            fixation_losses=rate("fixation_losses"),
+            false_positives=reader.optional(row, "false_positives", rates["false_positives"]),
+            false_negatives=reader.optional(row, "false_negatives", rates["false_negatives"]),
+            fixation_losses=reader.optional(row, "fixation_losses", rates["fixation_losses"]),
             strategy=reader.optional(row, "strategy", cells.text) or strategy,
-            vfi=reader.optional(row, "vfi", cells.PERCENT),
-            points=in_order(own or ()),
+            vfi=reader.optional(row, "vfi", vfi_of),
+            points=in_order(own) if own else (),
             uid=reader.optional(row, "uid", cells.text),
         )
         if not has_md:
             test = test.with_computed_md(reader.people[reader.patient(row)])
+        if stacked and not stacked.has_sensitivities:
+            test = replace(test, points=())
         if test.md is not None and test.md > HIGHEST_PLAUSIBLE_MD:
             reader.notes.append(f"Line {row.line}: an MD of {test.md:+.1f} dB is implausibly high.")
-        if eye is not Eye.OU and (side := side_suggested(test.points)) and side is not eye:
+        side = side_suggested(test.points) if test.points and eye is not Eye.OU else None
+        if side and side is not eye:
             reader.notes.append(
                 f"Line {row.line}: marked {eye}, but the field looks like {side}. Check the eye."
             )
@@ -93,86 +86,72 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
     return reader.each_test(FieldTest.kind, read)
 
 
-def _setup(row: Row, layout_pattern: str) -> tuple[str, str | None]:
+def _leave_out_screening(reader: RowReader) -> None:
+    """A screening test's points are only seen or not seen, so no MD can be made of them."""
+    names = [name for name in ("strategy", "pattern", "protocol", "test") if reader.has(name)]
+    if not (names and reader.table.from_sheet):
+        return
+    kept, lines = [], []
+    for row in reader.table.rows:
+        checkpoint()
+        if any(_is_screening(row[name]) for name in names if name != "test" or not row["md"]):
+            lines.append(row.line)
+        else:
+            kept.append(row)
+    if not kept:
+        subject = f"Line {lines[0]}" if len(lines) == 1 else "Every row"
+        raise NoTestError(f"{subject} is a screening test, which has no thresholds.", "screening")
+    if lines:
+        reader.table = replace(reader.table, rows=kept)
+        left = count(len(lines), "screening test")
+        reader.notes.append(f"Left out {left} with no thresholds, the first on line {lines[0]}.")
+
+
+@lru_cache(maxsize=256)
+def _is_screening(cell: str) -> bool:
+    return bool(SCREENING.search(fold(cell)))
+
+
+@lru_cache(maxsize=1024)
+def _setup(
+    pattern: str, protocol: str, size: str, device: str, strategy: str, test: str, layout: str = ""
+) -> tuple[str, str | None]:
     """The protocol, and a strategy that stands where the pattern was expected."""
-    named = row["pattern"] or row["protocol"]
-    strategy = named if _STRATEGY.fullmatch(fold(named)) else None
-    if strategy or not named:
-        grids = (grid[0] for name in ("test", "strategy") if (grid := _GRID.search(row[name])))
-        named = row["test"] if _GRID.search(row["test"]) else next(grids, layout_pattern)
-    return protocol_of(named, row["size"], row["device"], f"{row['strategy']} {strategy}"), strategy
+    named = pattern or protocol
+    misplaced = named if STRATEGY.fullmatch(fold(named)) else None
+    if misplaced or not named:
+        grid = GRID.search(strategy)
+        named = test if GRID.search(test) else grid[0] if grid else layout
+    return protocol_of(named, size, device, f"{strategy} {misplaced}"), misplaced
 
 
-def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = "") -> str:
-    """Names a series. Tests share a trend only where pattern, stimulus and maker agree."""
-    name = "" if cells.is_missing(pattern) else cells.text(pattern)
-    words = re.findall(r"[a-z]+", fold(f"{name} {size} {device} {strategy}"))
-    maker = next((_MAKERS[word] for word in words if word in _MAKERS), "")
-    variant = next((_VARIANTS[word] for word in words if word in _VARIANTS), "")
-    if stated := re.search(r"\bsize\s*(\w+)|\b(i{1,3}|iv|v)\b", fold(name)):
-        size, name = stated[1] or stated[2], name[: stated.start()] + name[stated.end() :]
-    if grid := _GRID.search(fold(name)):
-        name = f"{grid[1]}-{grid[2].upper()}"
-    elif re.fullmatch(r"\d+[-/ .]\w+([-/ .]\d+)?.*|[a-z]{3}-\d+", fold(name)):
-        raise BadValueError(f"the pattern “{name}” looks like 24-2 or 10-2 turned into a date")
-    else:
-        name = " ".join(w for w in name.split() if fold(w) not in _MAKERS | _VARIANTS)
-        if _OCTOPUS_PATTERN.fullmatch(fold(name)):
-            name, maker = name.upper(), "Octopus"
-    sizes = [_SIZES.get(w, w) for w in re.findall(r"\b(?:I{1,3}|IV|V|[1-5])\b", size.upper())]
-    size = f"size {sizes[0]}" if sizes and sizes[0] != "III" else ""
-    return " ".join(filter(None, [maker, name or STANDARD_PATTERN, variant, size]))
+def _is_octopus(row: Row) -> bool:
+    try:
+        return _setup(*map(row.__getitem__, _SETUP))[0].startswith("Octopus")
+    except BadValueError:
+        return False
 
 
 def _md(reader: RowReader, row: Row, protocol: str, all_defects: bool) -> float:
-    is_defect = all_defects or (protocol.startswith("Octopus") and _loss_is_positive(reader))
+    is_defect = all_defects or (protocol.startswith("Octopus") and loss_is_positive(reader))
     sign = -1 if is_defect else 1
-    return reader.required(row, "md", lambda c: MD.check(sign * cells.number(c, "dB"))) + 0.0
-
-
-def _are_defects(reader: RowReader) -> bool:
-    """Whether the whole MD column has loss positive. Rows that name an Octopus go one by one."""
-    column, rows = reader.table.columns["md"], reader.table.rows
-    if "defect" in fold(column.heading) or column.unfamiliar:
-        return _loss_is_positive(reader)
-    values = []
-    for row in rows:
-        with suppress(BadValueError):
-            if _setup(row, "")[0].startswith("Octopus"):
-                return False
-            values.append(cells.number(row["md"], "dB"))
-    typical = statistics.median(values or [0])
-    if reader.answers["md_loss"] == "positive" and -typical > _USUAL_MEDIAN_MD:
-        raise SightcastError("Loss was said to be positive, but this table's MDs are negative.")
-    in_doubt = len(values) > 2 and _USUAL_MEDIAN_MD < typical <= -MD.low
-    return _loss_is_positive(reader) if in_doubt else reader.answers["md_loss"] == "positive"
-
-
-def _loss_is_positive(reader: RowReader) -> bool:
-    if not reader.answers["md_loss"]:
-        text = (
-            f"“{reader.table.columns['md'].heading}” may be a mean defect, as an Octopus prints "
-            "it. That has loss positive, the opposite of Humphrey's MD."
-        )
-        choices = {"positive": "loss is positive here", "negative": "loss is negative here"}
-        raise AmbiguousError(Question(text, "md_loss", choices))
-    return reader.answers["md_loss"] == "positive"
+    return reader.required(row, "md", lambda cell: MD.check(sign * decibels(cell))) + 0.0
 
 
 def _in_percent(reader: RowReader, name: str, has_points: bool) -> bool:
     """Bare numbers are fractions when none is above 1, and some are not whole or the layout is
-    that of visualFields."""
-    if not reader.has(name) or (
-        reader.table.columns[name].in_percent and not reader.table.from_workbook
-    ):
+    that of visualFields. Perimeters give whole per cents, so that holds under any heading."""
+    if not reader.has(name) or not (reader.table.from_sheet or name in RELIABILITY):
         return True
-    values = []
-    for row in reader.table.rows:
-        with suppress(BadValueError):
-            values.append(cells.number(row[name]))
-    values = [value for value in values if 0 <= value <= 100]
-    if has_points and max(values, default=0) <= 1:
+    is_stated = reader.table.columns[name].in_percent
+    if is_stated and not reader.table.from_sheet:
+        return True
+    written = Counter(row[name] for row in reader.table.rows)
+    numbers = ((cells.parsed(cells.number, cell), times) for cell, times in written.items())
+    values = [(value, times) for value, times in numbers if value is not None and 0 <= value <= 100]
+    highest = max((value for value, _ in values), default=0)
+    if has_points and highest <= 1 and not is_stated:
         return False
-    whole = [value for value in values if value.is_integer() and value > 0]
-    fractional = [value for value in values if 0 < value < 1]
-    return not fractional or (max(values) > 1 and len(whole) >= len(fractional))
+    whole = sum(times for value, times in values if value.is_integer() and value > 0)
+    fractional = sum(times for value, times in values if 0 < value < 1)
+    return not fractional or (highest > 1 and (is_stated or whole >= fractional))

@@ -7,6 +7,7 @@ from engine.kinds.fields.measurement import RELIABILITY, FieldTest
 from engine.kinds.fields.readers import histograms
 from engine.kinds.fields.readers.columns import LABELS
 from engine.kinds.fields.readers.histograms import Histogram
+from engine.kinds.fields.readers.protocols import maker_before
 from engine.kinds.fields.readers.table import read_fields
 from engine.measurements import Measurement
 from engine.reading.answers import Answers
@@ -17,6 +18,7 @@ from engine.reading.typed import Form, one_test, texts_of, time_column
 
 def typed_field_test(form: Form) -> Measurement:
     needed = ["eye", time_column(form), "md"]
+    form = {"device": maker_before(form.get("pattern", "")), **form}
     return one_test(read_fields, [form], needed, LABELS, Answers(md_loss="negative"))
 
 

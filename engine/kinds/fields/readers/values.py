@@ -1,6 +1,7 @@
 """The values in a field test's cells, and their limits."""
 
 import re
+import unicodedata
 
 from engine.reading.cells import PERCENT, BadValueError, Quantity, number
 
@@ -9,12 +10,44 @@ IOP = Quantity(1, 90, "mmHg")
 SENSITIVITY = Quantity(-50, 60, "dB")
 DEVIATION = Quantity(-60, 50, "dB")
 
+_CATCH_TRIALS = re.compile(r"(\d{1,3})\s*/\s*(\d{1,3})")
+# An index as a printout gives it, such as "MD: -2.71 dB, P < 5%".
+_PRINTED = re.compile(
+    r"(?:(?:md|psd)(?:\s?\d\d-2c?)?\s?[:=]?\s?)?(?P<value>[^\w\s(\[]?\s?\d*[.,]?\d+)\s?(?:db|\(db\))?"
+    r"[\s,;]*[(\[]?\s?(?:(?:p\s?)?[<>=≤≥]{1,2}\s?\d*[.,]?\d+\s?%?|n\.?s\.?)?\s?[)\]]?\s?[*†‡!]*"
+)
+
+
+def decibels(cell: str) -> float:
+    """A number of decibels, without the probability level that a printout puts after it."""
+    try:
+        return number(cell, "dB")
+    except BadValueError:
+        tidy = " ".join(unicodedata.normalize("NFKC", cell[:60]).casefold().split())
+        if printed := _PRINTED.fullmatch(tidy):
+            return number(printed["value"])
+        raise
+
+
+def psd_of(cell: str) -> float:
+    return PSD.check(decibels(cell))
+
+
+def catch_trials(cell: str) -> tuple[int, int] | None:
+    """The trials failed and shown, from a cell such as 3/20."""
+    found = _CATCH_TRIALS.fullmatch(cell)
+    return (int(found[1]), int(found[2])) if found else None
+
 
 def rate_of(cell: str, in_percent: bool) -> float:
-    """A reliability index as a fraction, from 15%, 3/20, or a bare number in the column's unit."""
-    cell = re.sub(r"(?i)\s*(xx|\*+)$", "", cell)  # a perimeter's mark of low reliability
-    if catches := re.fullmatch(r"(\d{1,3})\s*/\s*(\d{1,3})", cell):
-        failed, shown = int(catches[1]), int(catches[2])
+    """A reliability index as a fraction, from 15%, 3/20, or a bare number in the column's unit.
+
+    One that is only said to be above a limit, such as >33%, counts as that limit.
+    """
+    # A perimeter marks low reliability with XX, and some give the count beside the per cent.
+    cell = re.sub(r"(?i)\s?(xx|\*+)$|\s?\([\d\s/%.]+\)|^(>=?|≥|＞)\s?", "", cell[:60]).strip()
+    if catches := catch_trials(cell):
+        failed, shown = catches
         if not shown:
             raise BadValueError("has no catch trials")
         percent = 100 * failed / shown

@@ -7,24 +7,39 @@ from engine.kinds.fields.measurement import FieldTest
 from engine.measurements import Eye, Series, When
 from engine.reading.answers import Answers
 from engine.reading.cells import BadValueError
-from engine.reading.columns import Vocabulary
-from engine.reading.reading import refuse
+from engine.reading.columns import TIME_COLUMNS
+from engine.reading.reader import Claim, Reader
+from engine.reading.readers import Readers
+from engine.reading.reading import Reading, refuse
 from engine.reading.rows import RowReader
-from engine.reading.table import parse_table, read_bytes
+from engine.reading.table import Table, read_bytes
 from engine.summary import moment
 
 
+class _VisitReader(Reader):
+    """Reads no tests. It only gives a table of visits the shapes and checks of any other."""
+
+    row_is_test = False
+
+    def claim(self, table: Table) -> Claim:
+        return Claim.NONE
+
+    def read_table(self, rows: RowReader) -> Reading:
+        raise NotImplementedError
+
+
 def read_visits(path: Path, answers: Answers) -> dict[tuple[str, Eye], When]:
-    """The next visit of each eye."""
-    reader = RowReader(parse_table(read_bytes(path), Vocabulary()), answers)
-    reader.require("patient", "eye", ("date", "years", "age"))
+    """The next visit of each eye. The answers about lines are for the table of tests."""
     visits: dict[tuple[str, Eye], When] = {}
-    for row in reader.table.rows:
-        with reader.checking(row):
-            when = reader.when(row, future=True)
-            if visits.setdefault((reader.patient(row), reader.eye(row)), when) != when:
-                raise BadValueError("this eye already has another next visit")
-    refuse(reader.problems)
+    own = answers.among_several().but(by_line={})
+    for reader in Readers([_VisitReader()]).tables(read_bytes(path), own):
+        reader.require("patient", "eye", TIME_COLUMNS)
+        for row in reader.table.rows:
+            with reader.checking(row):
+                when = reader.when(row, future=True)
+                if visits.setdefault((reader.patient(row), reader.eye(row)), when) != when:
+                    raise BadValueError("this eye already has another next visit")
+        refuse(reader.problems)
     return visits
 
 

@@ -11,7 +11,7 @@ from engine.kinds.fields import normals
 from engine.kinds.fields.grids import Point
 from engine.kinds.fields.readers.columns import LABELS
 from engine.kinds.fields.readers.printouts.page import UnreadablePageError
-from engine.kinds.fields.readers.table import protocol_of
+from engine.kinds.fields.readers.protocols import protocol_of
 from engine.kinds.fields.readers.values import rate_of
 from engine.measurements import Eye, When, fold
 from engine.measurements.series import age_at

@@ -189,7 +189,8 @@ def _dates(values: dict[str, str], page_number: int, answers: Answers) -> dict[s
     found = {}
     for name, meaning in names.items():
         try:
-            found[name] = dates.date(values[name], order).isoformat()
+            parse = dates.birth_date if name == "birth_date" else dates.date
+            found[name] = parse(values[name], order).isoformat()
         except BadValueError:
             raise UnreadablePageError(f"The page has no readable {meaning}.") from None
     return found

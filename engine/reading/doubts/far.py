@@ -1,0 +1,95 @@
+"""A test that lies years away from all the others, as one with a mistyped year does."""
+
+import datetime as dt
+import itertools
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from engine.errors import AmbiguousError, Blank, Question
+from engine.reading.answers import Answers
+from engine.reading.reading import Imported, Reading
+from engine.summary import duration, moment
+from engine.tasks import checkpoint
+
+_FAR_YEARS = 4.0
+_FAR_INTERVALS = 6  # and also this many of the usual intervals between an eye's tests
+_MOST_STRAYS = 2
+_FEWEST_OTHERS = 3
+
+
+def settle_far_dates(reading: Reading, answers: Answers) -> Reading:
+    far = {id(found): gap for basis in ("date", "years") for found, gap in _far(reading, basis)}
+    if not far:
+        return reading
+    tests = []
+    for found in reading.tests:
+        checkpoint()
+        if (gap := far.get(id(found))) is None:
+            tests.append(found)
+        elif found.test.when.date and (date := answers.on("test_date", found.line)):
+            when = replace(found.test.when, date=dt.date.fromisoformat(date))
+            test = replace(found.test, when=when).for_person(reading.people[found.patient_id])
+            tests.append(replace(found, test=test))
+        elif (answer := answers.on("far_date", found.line)) == "keep":
+            tests.append(found)
+        elif answer == "skip":
+            reading.notes.append(f"Line {found.line}: skipped, as asked.")
+        else:
+            raise _ask(found, gap)
+    return replace(reading, tests=tests)
+
+
+def _ask(found: Imported, gap: float) -> AmbiguousError:
+    when = found.test.when
+    text = (
+        f"Line {found.line} has the {'date' if when.date else 'time'} {moment(when)}, which is "
+        f"{duration(gap)} from the nearest other test. A mistyped year would change the rate."
+    )
+    choices = {"keep": "it is right", "skip": "leave this test out"}
+    blank = Blank("test_date", "DATE", "the right date is") if when.date else None
+    return AmbiguousError(Question(text, "far_date", choices, blank, found.line))
+
+
+def _far(reading: Reading, basis: str) -> Iterator[tuple[Imported, float]]:
+    """Gives each far test with its distance in years."""
+    eyes: dict[tuple[str, str], dict[float, list[Imported]]] = defaultdict(dict)
+    for found in reading.tests:
+        checkpoint()
+        if (when := found.test.when).basis == basis:
+            eyes[found.patient_id, found.test.eye].setdefault(when.position, []).append(found)
+    gaps = [b - a for own in eyes.values() for a, b in itertools.pairwise(sorted(own))]
+    limit = max(_FAR_YEARS, _FAR_INTERVALS * statistics.median_low(gaps or [0]))
+    strays = _strays(sorted({time for own in eyes.values() for time in own}), limit)
+    if basis == "years":  # a baseline is where it is by definition
+        strays = {time: gap for time, gap in strays.items() if time > 2 * limit}
+    is_in_order = basis == "date" and _is_in_order([[*own] for own in eyes.values()])
+    for own in eyes.values():
+        checkpoint()
+        far = {**(_misplaced([*own], limit) if is_in_order else {}), **strays}
+        yield from ((found, gap) for time, gap in far.items() for found in own.get(time, ()))
+
+
+def _strays(times: Sequence[float], limit: float) -> dict[float, float]:
+    """One or two times at either end of the whole file, beyond a long gap."""
+    found: dict[float, float] = {}
+    for ordered in (times, times[::-1]):
+        for size in range(1, min(_MOST_STRAYS, len(times) - _FEWEST_OTHERS) + 1):
+            if abs(ordered[size] - ordered[size - 1]) > limit:
+                found |= {time: abs(ordered[size] - time) for time in ordered[:size]}
+    return found
+
+
+def _is_in_order(eyes: Sequence[Sequence[float]]) -> bool:
+    forward = [a < b for own in eyes for a, b in itertools.pairwise(own)]
+    return min(sum(forward), len(forward) - sum(forward)) <= max(1, len(forward) // 20)
+
+
+def _misplaced(times: Sequence[float], limit: float) -> dict[float, float]:
+    """In a long file, a mistyped year may be like other patients' dates. It still stands out
+    from its own eye's, and from the rows on each side of it."""
+    if len(times) <= _FEWEST_OTHERS:
+        return {}
+    inner = times[1:-1]
+    return {time: gap for time, gap in _strays(sorted(times), limit).items() if time in inner}

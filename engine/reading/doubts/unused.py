@@ -1,0 +1,118 @@
+"""Asks once about the unused columns that could change a result, and never about the others."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from engine.errors import AmbiguousError, Question
+from engine.reading import cells
+from engine.reading.columns import TIME_COLUMNS, time_unit_in
+from engine.reading.doubts.survey import Spare, Survey, most
+from engine.reading.table import NAMING_COLUMNS
+
+_MEANINGS = {
+    "patient": "the patient's ID",
+    "eye": "the eye",
+    "date": "the date of each test",
+    "years": "the time from baseline",
+    "test": "the number of each visit",
+}
+
+
+@dataclass(frozen=True)
+class Suspect:
+    spare: Spare
+    name: str  # our name for what it may hold
+    references: Sequence[str]  # how an answer refers to it, and to its twins for other visits
+
+
+def shared_suspicion(spare: Spare, *, is_timed: bool, stated_eye: str | None) -> str | None:
+    """What the column may hold, of the things that every kind of table has.
+
+    With `is_timed`, each row is a test that needs a time of its own.
+    """
+    survey = spare.survey
+    eye_of = partial(cells.parsed, cells.eye)
+    holds_eyes = not survey.has("eye") and spare.mostly(eye_of)
+    if holds_eyes and {*map(eye_of, spare.distinct)} - {stated_eye, None}:
+        return "eye"
+    if not survey.has("patient") and "patient" in spare.hints:
+        return "patient"
+    return _time_suspicion(spare, survey, is_timed)
+
+
+def _time_suspicion(spare: Spare, survey: Survey, is_timed: bool) -> str | None:
+    """Another measure of time matters only where the table's own cannot order an eye's tests."""
+    basis = survey.table.basis if is_timed or survey.table.basis != "age" else None
+    is_lacking = basis is None or (is_timed and survey.tied(basis))
+    is_coarse = basis == "age" and all(row["age"].isdecimal() for row in survey.table.rows[:100])
+    if not (is_lacking or is_coarse) or "birth_date" in spare.hints:
+        return None
+    is_needed = is_timed and basis is None and not survey.has("test")
+    if not (spare.varies or is_needed):
+        return None
+    if spare.holds_dates:
+        return "date"
+    if spare.mostly(lambda cell: cells.parsed(cells.duration, cell) is not None):
+        return "years"
+    if min(spare.numbers(), default=-1) < 0:
+        return None
+    eyes = [*spare.by_eye()]
+    if time_unit_in(spare.heading) or spare.hints & {"time", *TIME_COLUMNS}:
+        return "years"
+    if not (is_timed and most([len({*own}) == len(own) for own in eyes])):
+        return None
+    if most([min(own) == 0 for own in eyes]) and not most([_counts(own) for own in eyes]):
+        return "years"
+    if not is_lacking or (basis is None and survey.has("test")):
+        return None
+    if most([_counts(own) for own in eyes]):
+        return "test" if basis in (None, "age") and not survey.has("test") else None
+    return "years" if most([own == sorted(own) for own in eyes if len(own) > 2]) else None
+
+
+def _counts(values: Sequence[float]) -> bool:
+    return all(later - earlier == 1 for earlier, later in itertools.pairwise(sorted(values)))
+
+
+def best_guesses(suspects: Sequence[Suspect]) -> dict[str, str]:
+    """For each name, the likeliest column: one whose heading hints at it, or else the first."""
+    ranked = sorted(suspects, key=lambda one: one.name not in one.spare.hints)
+    best: dict[str, str] = {}
+    for one in ranked:
+        best.setdefault(one.name, one.references[0])
+    return best
+
+
+def ask_about_unused(
+    suspects: Sequence[Suspect],
+    meanings: Mapping[str, str],
+    lacking: set[str],
+    remarks: Sequence[str],
+) -> AmbiguousError:
+    """A column that the table cannot do without is not offered as one to leave out."""
+    by_name = defaultdict(list)
+    for one in suspects[:20]:
+        by_name[one.name].append(one.spare)
+    sentences = []
+    for name, spares in by_name.items():
+        named = " or ".join(
+            f"“{cells.shortened(spare.heading) or f'#{spare.index + 1}'}” ({_examples(spare)})"
+            for spare in spares[:3]
+        )
+        sentences.append(f"The column {named} may hold {({**_MEANINGS, **meanings})[name]}.")
+    optional = [one for one in suspects if one.name not in lacking]
+    if optional:
+        them = "it" if len(suspects) == 1 else "them"
+        sentences.append(f"Leaving {them} out could change the result.")
+    opening = ["Some of the table's headings are unfamiliar."] if lacking and not remarks else []
+    text = " ".join([*opening, *remarks, *sentences])
+    doubted = tuple(reference for one in optional for reference in one.references)
+    question = Question(text, blank=NAMING_COLUMNS, columns=best_guesses(suspects), doubted=doubted)
+    return AmbiguousError(question)
+
+
+def _examples(spare: Spare) -> str:
+    return ", ".join(cells.shortened(cell, 20) for cell in spare.distinct[:3])
