@@ -71,6 +71,14 @@ class UnreachableError(SightcastError):
     """A server, folder or disk cannot be reached or written. The same request may work later."""
 
 
+class BusyError(UnreachableError):
+    """Another writer, such as a long import, has the clinic for now."""
+
+
+class LostRecordsError(SightcastError):
+    """A clinic's database is missing, empty or unreadable, so it needs to be restored."""
+
+
 class SignInError(SightcastError):
     """A shared clinic's server wants another user or password."""
 

@@ -13,7 +13,7 @@ import psycopg
 from filelock import FileLock
 
 from engine.clinic.clinic import Clinic
-from engine.clinic.storage import backups
+from engine.clinic.storage import sharing
 from engine.records.postgres import STAFF_ROLE, Login
 from engine.tasks import run
 from installer import toolchain
@@ -72,7 +72,7 @@ class Server:
 
     def share(self, folder, shared=None):
         Clinic(folder, create=True).close()
-        shutil.rmtree(run(backups.share(folder, self.new_database(), shared, OWNER)))
+        shutil.rmtree(run(sharing.share(folder, self.new_database(), shared, OWNER)))
 
     def _run(self, program, *arguments):
         command = [self.programs / program, *arguments, "-D", "data"]

@@ -1,80 +1,95 @@
-"""Commands for whoever looks after a clinic: backups, the server, the audit trail and checks."""
+"""Commands for whoever looks after a clinic: the server, its staff, the audit trail and checks."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from engine.cli.common import Target, open_clinic, print_csv, say, signed_in, with_progress
+from engine.cli.backups import EMPTY_DATABASE
+from engine.cli.common import (
+    Target,
+    open_clinic,
+    print_csv,
+    say,
+    signed_in,
+    stopping_cleanly,
+    with_progress,
+)
 from engine.errors import SightcastError
-
-_ADDRESS = "Such as postgresql://user@host/database. The database must be empty."
-
-
-def backup(context: typer.Context, file: Path) -> None:
-    """Write the whole clinic to one file, and check it."""
-    from engine.clinic.backup_file import is_backup
-    from engine.clinic.storage.backups import back_up
-
-    if not file.parent.is_dir() or (file.exists() and not is_backup(file)):
-        raise SightcastError(f"Cannot write {file}: give a new file name in a folder that exists.")
-    with_progress(back_up(open_clinic(context), file))
-    say(f"Wrote {file}, and read it back whole.")
-
-
-def restore(
-    context: typer.Context,
-    file: Path,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Put aside the clinic that is in the folder.")
-    ] = False,
-    server: Annotated[str | None, typer.Option(metavar="ADDRESS", help=_ADDRESS)] = None,
-) -> None:
-    """Make the clinic's folder from a backup."""
-    from engine.clinic.storage import backups
-    from engine.records.postgres import parse_address
-
-    target: Target = context.obj
-    address, user = parse_address(server) if server else (None, None)
-    aside = signed_in(
-        user or target.user,
-        lambda login: with_progress(
-            backups.restore(file, target.folder, replace=replace, server=address, login=login)
-        ),
-    )
-    say(f"Restored {target.folder}." + (f" What it held is in {aside}." if aside else ""))
 
 
 def share(
     context: typer.Context,
-    address: Annotated[str, typer.Argument(help=_ADDRESS)],
+    address: Annotated[str, typer.Argument(help=EMPTY_DATABASE)],
     folder: Annotated[
         Path | None, typer.Option(help="A shared folder for the files, if the clinic's is not one.")
     ] = None,
 ) -> None:
     """Move the clinic from SQLite to a PostgreSQL server, for several workstations."""
-    from engine.clinic.storage import backups
-    from engine.records.postgres import parse_address
+    from engine.clinic.storage import sharing
+    from engine.records.postgres import Login, parse_address
 
     target: Target = context.obj
     server, user = parse_address(address)
-    aside = signed_in(
-        user or target.user,
-        lambda login: with_progress(backups.share(target.folder, server, folder, login)),
-    )
+
+    def share_as(login: Login) -> Path | None:
+        with stopping_cleanly("Stopped. The clinic has not moved."):
+            return with_progress(sharing.share(target.folder, server, folder, login))
+
+    aside, shared = signed_in(user or target.user, share_as), folder or target.folder
     say(
-        f"Moved. On each other workstation, run: sightcast join {folder or target.folder}\n"
-        f"The SQLite file is in {aside}. Delete it once all is well."
+        f"Moved. On each other workstation, run: sightcast join {shared}\n"
+        f"The SQLite file is in {aside}. Delete it once all is well.\n"
+        "Give people their roles with `sightcast staff`, and choose the folder for daily backups "
+        "with `sightcast backup --folder`."
     )
+    if sharing.is_closed_to_colleagues(shared.expanduser()):
+        say(
+            f"Only you may write in {shared}. To let colleagues in, give it their group and the "
+            "mode 2770, and then open the clinic once."
+        )
 
 
 def join(folder: Annotated[Path, typer.Argument(help="The shared clinic's folder.")]) -> None:
     """Make a shared clinic the one that this workstation opens."""
-    from engine.clinic.storage import backups
+    from engine.clinic.storage import sharing
 
-    backups.join(folder)
+    sharing.join(folder)
     say("Sightcast now opens the shared clinic here.")
+
+
+def staff(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="An account on the server.")] = None,
+    role: Annotated[
+        Literal["technician", "clinician", "administrator", "unattended", "none"] | None,
+        typer.Argument(case_sensitive=False, help="The role to give them."),
+    ] = None,
+    lock_after: Annotated[
+        int | None,
+        typer.Option(metavar="MINUTES", help="Lock idle windows after this long; 0 is never."),
+    ] = None,
+) -> None:
+    """List the roles of a shared clinic's staff or, as its owner, change one."""
+    from engine.clinic.outbound.exporting import as_csv
+    from engine.clinic.storage import access
+    from engine.records.roles import Role
+    from engine.summary import count
+
+    if name and not role:
+        raise SightcastError(f"Give a role too: {', '.join(Role)} or none.")
+    clinic = open_clinic(context)
+    if name and role:
+        access.set_roles(clinic, {name: None if role == "none" else Role(role)})
+    if lock_after is not None:
+        access.set_idle_minutes(clinic, lock_after)
+    members = [one for one in access.staff_of(clinic) if one.role]
+    rows = [{"user": one.name, "role": "owner" if one.is_owner else one.role} for one in members]
+    print_csv(as_csv(("user", "role"), rows))
+    minutes = access.idle_minutes(clinic)
+    lock = f"locks after {count(minutes, 'minute')}" if minutes else "never locks"
+    say(f"An idle window {lock}. {access.READERS_CAN_COPY}")
 
 
 def audit(
@@ -123,6 +138,9 @@ def doctor_command(check_qt: Callable[[], str]) -> Callable[..., None]:
         if target.given or target.folder.exists():
             add("Clinic", lambda: with_progress(examine_clinic(open_clinic(context))))
         print("\n".join(map(str, found)))
+        for finding in found:
+            if finding.in_private:
+                say(finding.in_private)
         if problems := sum(not finding.sound for finding in found):
             raise SightcastError(f"{problems} of {len(found)} checks found a problem.")
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from engine.cli import admin, estimate, importing, network, population, priors, records
+from engine.cli import admin, backups, estimate, importing, network, population, priors, records
 from engine.cli.common import new_app
 from engine.cli.options import add
 from engine.kinds.registry import KINDS
@@ -24,7 +24,8 @@ def command_groups() -> dict[str, typer.Typer]:
         *(network.receive, network.archive, network.send),
         *(records.analyse, records.export, records.research_export, records.worklist),
         *(records.duplicates, records.merge, records.erase, records.discard_damaged),
-        *(admin.backup, admin.restore, admin.share, admin.join, admin.audit, admin.compact),
+        *(backups.backup, backups.recovery_key, backups.restore),
+        *(admin.share, admin.join, admin.staff, admin.audit, admin.compact),
         estimate.estimate,
     ):
         add(app, command)

@@ -4,16 +4,19 @@ Commands import the engine inside their bodies, so that `--help` starts quickly.
 """
 
 import os
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
 from engine.errors import SightcastError, SignInError
-from engine.tasks import Progress, Task, run
+from engine.tasks import Cancelled, Progress, Task, checkpoint, run, stopped_by
 
 if TYPE_CHECKING:
     from engine.clinic.clinic import Clinic
@@ -61,6 +64,7 @@ def open_clinic(context: typer.Context, *, create: bool = False) -> "Clinic":
 
     target: Target = context.obj
     clinic = signed_in(target.user, lambda login: Clinic(target.folder, create=create, login=login))
+    clinic.db.wait_without_limit(lambda: say("Waiting for a long change elsewhere to finish…"))
     return context.with_resource(clinic)
 
 
@@ -73,9 +77,48 @@ def signed_in(user: str | None, work: Callable[["Login"], T]) -> T:
     try:
         return work(Login(user))
     except SignInError as error:
-        if "PGPASSWORD" in os.environ or not sys.stdin.isatty():
-            raise SightcastError(f"{error} Give --user, and the password in PGPASSWORD.") from None
+        if "PGPASSWORD" in os.environ or not has_terminal():
+            raise SightcastError(
+                f"{error} Give --user, and the password in PostgreSQL's password file or in "
+                "PGPASSWORD."
+            ) from None
     return work(Login(user or typer.prompt("User", err=True), getpass()))
+
+
+def has_terminal() -> bool:
+    """Whether someone can type an answer. Windows also calls the null device a terminal."""
+    if sys.platform == "win32" and sys.stdin and sys.stdin.isatty():
+        import ctypes
+        import msvcrt
+
+        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno())), ctypes.c_ulong()
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)))
+    return bool(sys.stdin) and sys.stdin.isatty()
+
+
+@contextmanager
+def stopping_cleanly(message: str) -> Iterator[None]:
+    """Has Ctrl+C stop the work only where it can be undone, so that the message is true.
+
+    Work that is past its last such place finishes. A second Ctrl+C stops it wherever it is.
+    """
+    stop = Event()
+
+    def interrupt(_number: int, _frame: object) -> None:
+        if stop.is_set():
+            say("Stopped at once. `sightcast doctor` shows how the clinic stands.")
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with stopped_by(stop):
+            yield
+    except Cancelled:
+        say(message)
+        raise typer.Exit(128 + signal.SIGINT) from None
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def with_progress(task: Task[T]) -> T:
@@ -86,6 +129,7 @@ def with_progress(task: Task[T]) -> T:
     with tqdm(total=1.0, bar_format=layout, leave=False, disable=None, miniters=0) as bar:
 
         def show(progress: Progress) -> None:
+            checkpoint()
             bar.set_description_str(progress.label, refresh=False)
             bar.update(progress.fraction - bar.n)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engine.cli.backups import back_up_if_due
 from engine.cli.common import new_app, open_clinic, print_csv, say, with_progress
 from engine.cli.options import add
 from engine.errors import AmbiguousError, SightcastError, UnreachableError
@@ -42,6 +43,8 @@ def import_files(
         ) from None
     if dry_run:
         say("Nothing is stored. An import would give:")
+    else:
+        back_up_if_due(clinic)
     _tell(reports, batch.import_key)
 
 
@@ -131,6 +134,7 @@ def watch(context: typer.Context, folder: Path) -> None:
         except UnreachableError as error:
             if trouble != (trouble := str(error)):
                 say(f"{trouble} Trying again.")
+        back_up_if_due(clinic)
         time.sleep(2)
 
 

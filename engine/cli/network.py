@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engine.cli.backups import back_up_if_due
 from engine.cli.common import open_clinic, say, with_progress
 from engine.clinic.dicom_network import EVERY_NETWORK, OWN_TITLE, USUAL_PORT
 from engine.errors import SightcastError, UnreachableError
@@ -61,6 +62,7 @@ def receive(
             except UnreachableError as error:
                 if trouble != (trouble := str(error)):
                     say(f"{trouble} Trying again.")
+            back_up_if_due(clinic)
 
 
 def archive(

@@ -1,14 +1,17 @@
 """Commands on a clinic's records: analyse, export, list, merge and erase."""
 
 from pathlib import Path
+from threading import Event
 from typing import Annotated
 
 import typer
 
-from engine.cli.common import open_clinic, print_csv, say, with_progress
+from engine.cli.backups import back_up_if_due
+from engine.cli.common import open_clinic, print_csv, say, stopping_cleanly, with_progress
 from engine.errors import SightcastError
 from engine.kinds.registry import KINDS
 from engine.summary import UPDATING, count, display_name, in_words
+from engine.tasks import checkpoint, stopped_by
 
 _TABLES = f"One of: {', '.join(name for kind in KINDS for name in kind.tables)}."
 
@@ -23,7 +26,9 @@ def analyse(context: typer.Context) -> None:
     retry_failed(clinic)
     with_progress(withdraw_damaged(clinic))
     stale = stale_charts(clinic)
-    if failures := with_progress(analyse_charts(clinic, stale)):
+    failures = with_progress(analyse_charts(clinic, stale))
+    back_up_if_due(clinic)
+    if failures:
         lines = [f"{failures:,} of {count(len(stale), 'result')} failed. The export marks which."]
         if damage := all_damage(clinic):
             lines += [*damage, "`sightcast discard-damaged ID` discards what is damaged."]
@@ -146,10 +151,13 @@ def erase(
     from engine.clinic.patients import erasing
     from engine.clinic.results.views import find_patient
 
-    clinic = open_clinic(context)
-    found = find_patient(clinic, patient)
-    if not yes:
-        warning = erasing.consequences(clinic, found)
-        raise SightcastError(f"To erase {display_name(found.person)}, add --yes. {warning}")
-    to_decide = erasing.erase_patient(clinic, found)
-    say(f"{erasing.finish_in_words(clinic)} {to_decide}".strip())
+    with stopping_cleanly("Stopped. Nobody was erased."):
+        clinic = open_clinic(context)
+        found = find_patient(clinic, patient)
+        if not yes:
+            warning = erasing.consequences(clinic, found)
+            raise SightcastError(f"To erase {display_name(found.person)}, add --yes. {warning}")
+        checkpoint()
+        to_decide = erasing.erase_patient(clinic, found)
+        with stopped_by(Event()):  # It is too late to stop, so the work is finished.
+            say(f"{erasing.finish_in_words(clinic)} {to_decide}".strip())

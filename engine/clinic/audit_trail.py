@@ -4,15 +4,14 @@ from engine.clinic.clinic import Clinic
 from engine.records import audit
 from engine.records.acts import Act, Action, Detail
 from engine.records.audit import Line
-from engine.records.door import changing
+from engine.records.door import catch_up, disclosing
 
 COLUMNS = ("number", "time_utc", "user", "action", "patient", "detail")
 
 
 def record(clinic: Clinic, act: Act, patient_key: int | None = None, **details: Detail) -> None:
     """Audits an act that changes nothing, such as looking at a record or exporting a table."""
-    with changing(clinic.db, act) as change:
-        change.record(act, patient_key, **details)
+    disclosing(clinic.db, act, patient_key, **details)
 
 
 def lines(
@@ -22,6 +21,7 @@ def lines(
     patient_key: int | None = None,
     action: Action | None = None,
 ) -> list[Line]:
+    catch_up(clinic.db)
     with clinic.db.reading() as db:
         return audit.page(db, limit, before, patient_key, action)
 

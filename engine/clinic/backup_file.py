@@ -1,4 +1,7 @@
-"""The backup file: a ZIP of the records as SQLite, the HDF5 files, and a checksum for each."""
+"""The backup file: a ZIP of the records as SQLite, the HDF5 files, and a checksum for each.
+
+Once the clinic has a recovery key, the ZIP is encrypted to it with age.
+"""
 
 import datetime as dt
 import hashlib
@@ -6,6 +9,8 @@ import json
 import os
 import re
 import shutil
+import time
+import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,49 +19,73 @@ from pathlib import Path
 from typing import IO
 
 from engine import __version__
-from engine.clinic.locations import DATABASE
+from engine.clinic import recovery_key
+from engine.clinic.locations import DATABASE, FOLDERS
+from engine.clinic.recovery_key import RecoveryKey
 from engine.errors import SightcastError, UnreachableError
-from engine.files import scratch_folder, sync_folder
-from engine.records import charts
+from engine.files import match_folder, rename, scratch_folder, sync_folder
+from engine.records import charts, settings
 from engine.records.acts import Act
 from engine.records.copying import copy_records
-from engine.records.database import NEWER, Database
+from engine.records.database import NEWER, Connection, Database, revision_in
 from engine.records.door import changing
 from engine.records.sqlite import SqliteDatabase
 from engine.tasks import Progress, Task, part
 
-FOLDERS = ("priors", "results", "studies")
 FORMAT_VERSION = 1
+PUBLIC_KEY = "recovery key"  # the setting that holds its public half
 _MANIFEST = "sightcast-backup.json"
 _MEMBER = re.compile(r"records\.sqlite|(priors|studies|results/\d+)/[0-9a-f]+\.h5")
 _CHUNK = 2**22
+_ABANDONED_SECONDS = 3600  # since an unfinished file was last written to
 
 
-def write(db: Database, folder: Path, scratch: Path, target: Path) -> Task[None]:
-    """The file appears only once it has been read back and found whole."""
-    unfinished = target.with_name(f".{target.name}.partial")
-    try:
-        with scratch_folder(scratch) as work:
-            with (
-                closing(SqliteDatabase(work / DATABASE, work)) as copy,
-                db.reading() as source,
-            ):
-                with changing(copy, Act.COPY_RECORDS) as copied:
-                    yield from part(copy_records(source, copied.db, "Backing up"), 0, 3)
-                names = [f"results/{c.patient_key}/{f}" for c, f in charts.files(source).items()]
-                require_sound(copy)
-            names += [f"{own}/{f.name}" for own in FOLDERS for f in (folder / own).glob("*.h5")]
-            members = {DATABASE: work / DATABASE} | {name: folder / name for name in names}
-            unfinished.touch(mode=0o600)
-            yield from part(_pack(members, unfinished), 1, 3)
-        yield from part(unpack(unfinished, None), 2, 3)
-        unfinished.replace(target)
-        sync_folder(target.parent)
-    except OSError as error:
-        raise UnreachableError(f"The backup could not be written: {error.strerror}.") from error
-    finally:
-        with suppress(OSError):
-            unfinished.unlink()
+def public_key(db: Connection) -> str:
+    """Returns what backups are encrypted to, or nothing if the clinic has no recovery key."""
+    return "" if revision_in(db) == "0001" else settings.get(db, PUBLIC_KEY).decode()
+
+
+def suffix(key: str) -> str:
+    return "zip.age" if key else "zip"
+
+
+def write(db: Database, folder: Path, scratch: Path, target: Path, key: str) -> Task[None]:
+    """Writes a backup, which gets its name only once it has been read back and found whole."""
+    steps = 4 if key else 3
+    with _unfinished(target) as unfinished, scratch_folder(scratch) as work:
+        with closing(SqliteDatabase(work / DATABASE, work)) as copy, db.reading() as source:
+            with changing(copy, Act.COPY_RECORDS) as copied:
+                yield from part(copy_records(source, copied.db, "Backing up"), 0, steps)
+            names = [f"results/{c.patient_key}/{f}" for c, f in charts.files(source).items()]
+            require_sound(copy)
+        names += [f"{own}/{f.name}" for own in FOLDERS for f in (folder / own).glob("*.h5")]
+        members = {DATABASE: work / DATABASE} | {name: folder / name for name in names}
+        plain = work / "backup.zip" if key else unfinished
+        yield from part(_pack(members, plain), 1, steps)
+        yield from part(unpack(plain, None), 2, steps)
+        if key:
+            yield from part(recovery_key.encrypt(plain, unfinished, key), 3, steps)
+            match_folder(unfinished)
+
+
+def encrypt_copy(plain: Path, target: Path, key: str) -> Task[None]:
+    with _unfinished(target) as unfinished:
+        yield from recovery_key.encrypt(plain, unfinished, key)
+        match_folder(unfinished)
+
+
+def extract(file: Path, into: Path, key: RecoveryKey | None) -> Task[None]:
+    """Unpacks a backup of either kind. An encrypted one is decrypted inside `into`."""
+    if not recovery_key.is_encrypted(file):
+        yield from unpack(file, into)
+        return
+    if key is None:
+        raise SightcastError(f"{file.name} is encrypted. Give its recovery key with --key-file.")
+    plain = into / "decrypted" / file.name
+    plain.parent.mkdir()
+    yield from part(recovery_key.decrypt(file, plain, key), 0, 2)
+    yield from part(unpack(plain, into), 1, 2)
+    shutil.rmtree(plain.parent)
 
 
 def unpack(file: Path, into: Path | None) -> Task[None]:
@@ -86,12 +115,35 @@ def unpack(file: Path, into: Path | None) -> Task[None]:
 def is_backup(file: Path) -> bool:
     with suppress(SightcastError), _opened(file) as backup:
         return _MANIFEST in backup.namelist()
-    return False
+    return recovery_key.is_encrypted(file)
 
 
 def require_sound(db: Database) -> None:
     if faults := db.faults():
         raise SightcastError(f"The records are not sound: {', '.join(faults)}.")
+
+
+@contextmanager
+def _unfinished(target: Path) -> Iterator[Path]:
+    """Gives a private file beside the target, which takes its place if all goes well.
+
+    Each has a name of its own, so that two backups to one target do not spoil each other.
+    """
+    file = target.with_name(f".sightcast-{uuid.uuid4().hex}.partial")
+    try:
+        for other in target.parent.glob(".sightcast-*.partial"):
+            with suppress(OSError):
+                if time.time() - other.stat().st_mtime > _ABANDONED_SECONDS:
+                    other.unlink()
+        file.touch(mode=0o600)
+        yield file
+        rename(file, target)
+        sync_folder(target.parent)
+    except OSError as error:
+        raise UnreachableError(f"The backup could not be written: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            file.unlink()
 
 
 def _pack(members: dict[str, Path], file: Path) -> Task[None]:
@@ -100,8 +152,9 @@ def _pack(members: dict[str, Path], file: Path) -> Task[None]:
         with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup:
             for index, (name, path) in enumerate(members.items()):
                 # A result replaced since the records were copied is computed again.
+                harmless = () if name == DATABASE else (FileNotFoundError,)
                 with (
-                    suppress(*[FileNotFoundError] * (name != DATABASE)),
+                    suppress(*harmless),
                     path.open("rb") as source,
                     backup.open(name, "w", force_zip64=True) as member,
                 ):

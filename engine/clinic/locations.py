@@ -10,6 +10,7 @@ from engine.files import private_folder, sync_folder, write_atomically
 DATABASE = "records.sqlite"
 SERVER = "server.txt"  # a shared clinic's address, with no user or password
 BACKUPS = "backups"
+FOLDERS = ("priors", "results", "studies")  # of HDF5 files
 _POINTER = "moved-to.txt"
 
 
@@ -22,17 +23,17 @@ def scratch_without_clinic() -> Path:
 
 
 def make_private(folder: Path) -> None:
-    """Unless it already holds something, which others may need to reach."""
+    """Makes a folder private, unless it already holds something that others may need to reach."""
     if not any(private_folder(folder).iterdir()):
         folder.chmod(0o700)
 
 
 def follow(folder: Path) -> Path:
-    """The folder itself, or the shared one that it stands for."""
+    """Returns the folder itself, or the shared one that it stands for."""
     folder = folder.expanduser().resolve()
     if not (folder / _POINTER).is_file():
         return folder
-    shared = Path(_line(folder / _POINTER))
+    shared = Path(read_line(folder / _POINTER))
     if not (shared / SERVER).is_file():
         raise out_of_reach(shared)
     return shared
@@ -45,7 +46,7 @@ def point(folder: Path, shared: Path) -> None:
 def server_of(folder: Path) -> str | None:
     """A share that is not mounted looks like an empty folder, and must not become a new clinic."""
     if (folder / SERVER).is_file():
-        return _line(folder / SERVER)
+        return read_line(folder / SERVER)
     if str(folder) in _known_shared() and not (folder / DATABASE).is_file():
         raise out_of_reach(folder)
     return None
@@ -62,11 +63,11 @@ def out_of_reach(folder: Path) -> UnreachableError:
 
 
 def write_line(file: Path, text: str) -> None:
-    write_atomically(file, f"{text}\n".encode())
+    write_atomically(file, f"{text}\n".encode(), for_colleagues=True)
     sync_folder(file.parent)
 
 
-def _line(file: Path) -> str:
+def read_line(file: Path) -> str:
     return file.read_text("utf-8-sig").strip()
 
 
@@ -75,4 +76,4 @@ def _shared_list() -> Path:
 
 
 def _known_shared() -> list[str]:
-    return _line(_shared_list()).splitlines() if _shared_list().is_file() else []
+    return read_line(_shared_list()).splitlines() if _shared_list().is_file() else []

@@ -56,7 +56,7 @@ def save(path: Path, role: str, content: object) -> None:
         file["document"] = np.bytes_(document)
         for name, array in arrays.items():
             file[name] = array
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path, buffer.getvalue(), for_colleagues=True)
 
 
 def load(path: Path, role: str, content_type: type[T]) -> Stored[T]:

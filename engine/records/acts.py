@@ -113,13 +113,17 @@ class Act(Enum):
     REMOVE_STUDY = Rules(Action.DELETED, "study {study}")
 
     BACK_UP = Rules(Action.EXPORTED, "a backup")
+    BACK_UP_DAILY = Rules(Action.EXPORTED, "the daily backup")
+    CHOOSE_BACKUP_FOLDER = Rules(Action.CHANGED, "the folder for daily backups")
+    SET_RECOVERY_KEY = Rules(Action.CHANGED, "the recovery key")
+    SET_IDLE_LOCK = Rules(Action.CHANGED, "the idle lock, to {minutes:minute}")
+    SET_ROLE = Rules(Action.CHANGED, "the role of {user}, to {role}")
     RESTORE = Rules(Action.MAINTAINED, "restored from a backup")
     MOVE_TO_SERVER = Rules(Action.MAINTAINED, "moved to this server")
 
     FILL_DEMO = Rules()
     UPDATE_RESULTS = Rules()
     NOTE_WATCHED_FILE = Rules()
-    NOTE_BACKUP = Rules()
     FINISH_ERASURES = Rules()
     COPY_RECORDS = Rules()
 

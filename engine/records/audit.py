@@ -4,6 +4,7 @@ import datetime as dt
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -29,12 +30,22 @@ def append(db: Connection, rows: Sequence[tuple[Act, int | None, Mapping[str, De
     """Only the door calls this. Each row is an act, its patient's key and its details."""
     # A server fills in the role itself, and lets staff write no other.
     actor = {"actor": actor_of(db)} if db.dialect.name == "sqlite" else {}
-    values = [
-        {"action": act.value.action, "patient_key": key, **actor}
-        | {"detail": json.dumps({"act": act.name, **details})}
-        for act, key, details in rows
-    ]
-    if values:
+    if rows:
+        db.execute(audit.insert(), [values_of(*row) | actor for row in rows])
+
+
+def values_of(act: Act, patient_key: int | None, details: Mapping[str, Detail]) -> dict[str, Any]:
+    detail = json.dumps({"act": act.name, **details})
+    return {"action": act.value.action, "patient_key": patient_key, "detail": detail}
+
+
+def last_key(db: Connection) -> int:
+    return db.scalar(sa.select(sa.func.max(audit.c.key))) or 0
+
+
+def append_once(db: Connection, values: Mapping[str, Any], after_key: int) -> None:
+    """Adds a row that carries its own user and time, unless it is among those after that key."""
+    if not db.execute(audit.select().filter_by(**values).where(audit.c.key > after_key)).first():
         db.execute(audit.insert(), values)
 
 

@@ -1,18 +1,19 @@
 """The one door for writes.
 
-It takes the writers' turn, checks what the author saw, writes the audit row and raises the
-counter, all in one transaction. No other code does any of these, so none can be forgotten.
+It checks the user's role, takes the writers' turn, checks what the author saw, writes the audit row
+and raises the counter. No other code does any of these, so none can be forgotten.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
-from engine.errors import SightcastError
-from engine.records import audit, counters, schema
+from engine.errors import BusyError, SightcastError
+from engine.files import discard
+from engine.records import audit, counters, schema, waiting_audit
 from engine.records.acts import Act, Action, Detail
 from engine.records.database import Connection, Database
 
@@ -47,13 +48,18 @@ def changing(
     patient_key: int | None = None,
     *,
     seen: Seen | None = None,
+    wait: bool = True,
     **details: Detail,
 ) -> Iterator[Change]:
-    """Opens the door for one act. An exception inside undoes all of it."""
+    """Opens the door for one act. An exception inside undoes all of it.
+
+    Without `wait`, it raises `BusyError` if another writer has the turn.
+    """
     rules = act.value
     if bool(rules.outdated) != bool(seen):
         raise TypeError(f"{act.name} needs both `seen` and a refusal in its rules, or neither.")
-    with database.writing() as db:
+    database.require(act)
+    with database.writing(wait=wait) as db:
         if seen and not seen(db):
             raise SightcastError(rules.outdated)
         written = _tables_written_by(db)
@@ -65,6 +71,30 @@ def changing(
         if happened and rules.action and all(row[0] is not act for row in change.rows):
             change.record(act, change.patient_key, **change.details)
         audit.append(db, change.rows)
+
+
+def disclosing(
+    database: Database, act: Act, patient_key: int | None = None, **details: Detail
+) -> None:
+    """Audits an act that changes nothing. It never waits for a writer, and never loses the row."""
+    database.require(act)
+    catch_up(database)
+    try:
+        with database.appending() as db:
+            audit.append(db, [(act, patient_key, details)])
+    except BusyError:
+        waiting_audit.keep(database, audit.values_of(act, patient_key, details))
+
+
+def catch_up(database: Database) -> None:
+    """Moves audit rows that had to wait into the trail, unless a writer is still in the way."""
+    if files := waiting_audit.files_of(database):
+        with suppress(BusyError):
+            with database.appending() as db:
+                for file in files:
+                    waiting_audit.enter(db, file)
+            for file in files:
+                discard(file)
 
 
 def _tables_written_by(db: Connection) -> set[str]:

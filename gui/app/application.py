@@ -5,14 +5,17 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QEvent, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
+from engine.clinic import locations
 from engine.clinic.clinic import Clinic
-from engine.errors import SightcastError, SignInError
+from engine.errors import LostRecordsError, SightcastError, SignInError
 from engine.records.postgres import Login
 from gui.app.clinic_forms import SignInForm
+from gui.app.restore_form import restore_alone
 from gui.app.window import MainWindow
 from gui.widgets.empty_state import app_icon
 from gui.widgets.messages import Message
@@ -41,7 +44,8 @@ def share_the_interpreter() -> QTimer:
     return timer
 
 
-def run_window(open_as: Callable[[Login], Clinic], user: str | None = None) -> None:
+def run_window(open_as: Callable[[Login], Clinic], user: str | None, folder: Path | None) -> None:
+    """Shows one window after another: a restore, or another person, gets a fresh one."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setApplicationName("Sightcast")
@@ -49,9 +53,29 @@ def run_window(open_as: Callable[[Login], Clinic], user: str | None = None) -> N
     application.setWindowIcon(app_icon())
     settings = QSettings("sightcast", "sightcast")
     theme = Theme(application, settings.value("appearance", "system"))  # type: ignore[arg-type]
-    if clinic := sign_in(open_as, user, settings):
-        with clinic:
-            _run(application, clinic, theme, settings)
+    collector = share_the_interpreter()
+    try:
+        clinic = open_or_restore(open_as, user, folder, settings)
+        while clinic:
+            with clinic:
+                successor = _run(application, clinic, theme, settings)
+            clinic = open_as(login) if (login := successor()) else None
+    finally:
+        collector.stop()
+
+
+def open_or_restore(
+    open_as: Callable[[Login], Clinic], user: str | None, folder: Path | None, settings: QSettings
+) -> Clinic | None:
+    """Offers to restore the clinic in `folder` if it has lost its records."""
+    try:
+        return sign_in(open_as, user, settings)
+    except LostRecordsError:
+        if not folder:
+            raise
+    reason = "The clinic's records are missing or damaged, so it cannot be opened."
+    restored = restore_alone(folder, locations.server_of(locations.follow(folder)), reason)
+    return open_as(restored.login or Login(user)) if restored else None
 
 
 def sign_in(
@@ -74,8 +98,9 @@ def show_refusal(error: SightcastError) -> None:
     Message(None, "Sightcast cannot open the clinic", str(error)).exec()
 
 
-def _run(application: QApplication, clinic: Clinic, theme: Theme, settings: QSettings) -> None:
-    collector = share_the_interpreter()
+def _run(
+    application: QApplication, clinic: Clinic, theme: Theme, settings: QSettings
+) -> Callable[[], Login | None]:
     window = MainWindow(clinic, theme, settings)
     # An exception in a slot reaches only this hook.
     sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
@@ -86,5 +111,8 @@ def _run(application: QApplication, clinic: Clinic, theme: Theme, settings: QSet
         application.exec()
     finally:
         window.shut_down()
-        collector.stop()
         sys.excepthook = sys.__excepthook__
+    successor = window.successor
+    window.deleteLater()
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return successor

@@ -1,21 +1,11 @@
-"""Saving a whole clinic's records: a backup, its results, and a research set."""
+"""Saving a whole clinic's results, or its tests as a research set."""
 
 from pathlib import Path
 
 from engine.clinic.outbound import exporting, research
-from engine.clinic.storage import backups
 from engine.files import write_atomically
 from engine.tasks import Task
 from gui.work.workspace import Workspace
-
-
-def back_up(workspace: Workspace) -> None:
-    def start(path: Path) -> None:
-        done = f"Saved {path.name}, and read it back whole"
-        task = backups.back_up(workspace.clinic, path)
-        workspace.run("Backing up", task, lambda _: workspace.say(done))
-
-    workspace.files.ask_where("Back up the clinic", "backup", "zip", start)
 
 
 def export_for_research(workspace: Workspace) -> None:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QLabel, QLineEdit
+from PySide6.QtWidgets import QLabel
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.intake.watching import Watcher
 from engine.clinic.outbound import reporting
 from engine.clinic.outbound.reporting import Letterhead
 from engine.errors import SightcastError
+from engine.records.acts import Act
 from engine.records.postgres import Login
 from gui.app.background_jobs import BackgroundJobs
 from gui.report.logo import read_logo
@@ -30,10 +31,7 @@ class SignInForm(FormDialog):
         self._engine, self._open_as = engine, open_as
         self.clinic: Clinic | None = None
         self.add_text("user", user, title="User")
-        self.add_text("password", title="Password")
-        password = self.inputs["password"]
-        assert isinstance(password, QLineEdit)
-        password.setEchoMode(QLineEdit.EchoMode.Password)
+        password = self.add_password()
         if user:
             password.setFocus()
 
@@ -79,6 +77,8 @@ class SettingsForm(FormDialog):
             "folder or arrives there, and leaves the files as they are."
         )
         self.add_below(label(advice, 12, role="muted", wrap=True))
+        for place in (0, 1):  # the name and the logo
+            self.form.setRowVisible(place, self._clinic.may(Act.SET_LETTERHEAD))
         self.set_logo(self._before.logo)
         self.set_folder(self._folder)
 

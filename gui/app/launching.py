@@ -24,17 +24,23 @@ def open_own_clinic(folder: Path | None, user: str | None, *, from_menu: bool) -
     from engine.clinic.locations import default_folder
 
     chosen = folder or default_folder()
-    open_window(lambda login: Clinic(chosen, create=True, login=login), user, from_menu=from_menu)
+    open_window(
+        lambda login: Clinic(chosen, create=True, login=login), user, chosen, from_menu=from_menu
+    )
 
 
 def open_window(
-    open_as: Callable[["Login"], "Clinic"], user: str | None, *, from_menu: bool
+    open_as: Callable[["Login"], "Clinic"],
+    user: str | None,
+    folder: Path | None = None,
+    *,
+    from_menu: bool,
 ) -> None:
     desktop.start_qt(windows=True)
     from gui.app.application import run_window, show_refusal
 
     try:
-        run_window(open_as, user)
+        run_window(open_as, user, folder)
     except SightcastError as error:
         if from_menu:
             show_refusal(error)

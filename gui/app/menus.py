@@ -10,14 +10,18 @@ from PySide6.QtWidgets import QMenu
 
 from engine.clinic.intake.inbox import forget_layouts
 from engine.clinic.outbound.reporting import letterhead_of
-from engine.clinic.storage import backups
+from engine.clinic.storage import access, sharing
 from engine.kinds.registry import KINDS
+from engine.records.acts import Act
+from engine.records.postgres import Login
 from engine.summary import count
 from engine.tasks import at_once
 from gui.app import clinic_exports
 from gui.app.audit_viewer import AuditViewer
 from gui.app.clinic_forms import SettingsForm
 from gui.app.help import HelpDialog
+from gui.app.restore_form import RestoreForm, restore_alone
+from gui.app.staff_form import StaffForm
 from gui.kinds.registry import KIND_UIS
 from gui.paper.sizes import usual_paper
 from gui.widgets.messages import Message, show_about
@@ -29,7 +33,7 @@ if TYPE_CHECKING:
 def build_menus(window: "MainWindow") -> list[QAction]:
     """Returns the actions that need an open patient."""
     section, workspace, bar = window.patients, window.workspace, window.menuBar()
-    editor = section.editor
+    editor, hide_unless = section.editor, workspace.hide_unless
 
     file = bar.addMenu("&File")
     _action(file, "&Import tests…", section.intake.choose_files, "Ctrl+I")
@@ -44,7 +48,10 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         for table in kind.tables:
             title = kind.label if table == kind.name else f"{kind.label}: {table}"
             _action(export, f"{title}…", partial(clinic_exports.export_results, workspace, table))
-    _action(file, "Export for re&search…", partial(clinic_exports.export_for_research, workspace))
+    research = partial(clinic_exports.export_for_research, workspace)
+    hide_unless(Act.EXPORT_FOR_RESEARCH, _action(file, "Export for re&search…", research))
+    hide_unless(Act.EXPORT_RESULTS, export.menuAction())
+    hide_unless(Act.ISSUE_REPORT, *reports)
     paper = str(workspace.settings.value("paper", usual_paper()))
     papers = {"a4": "A4", "letter": "US Letter"}
     _choice(
@@ -60,7 +67,9 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     _action(patient, "&Previous", partial(section.step, -1), "Ctrl+Up")
     patient.addSeparator()
     reviews = [
-        _action(patient, "C&omment", lambda: section.page.review.comment.setFocus(), "Ctrl+K"),
+        comment := _action(
+            patient, "C&omment", lambda: section.page.review.comment.setFocus(), "Ctrl+K"
+        ),
         mark := _action(patient, "Mark &reviewed", lambda: section.page.review.mark()),
         _action(
             patient, "Cop&y summary", lambda: section.page.review.copy_summary(), "Ctrl+Shift+C"
@@ -72,12 +81,18 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     _action(patient, "&New patient…", editor.new_patient, "Ctrl+N")
     edits = [
         _action(patient, "&Edit patient…", editor.edit_patient, "Ctrl+E"),
-        _action(patient, "&Merge a duplicate…", editor.merge),
+        merge := _action(patient, "&Merge a duplicate…", editor.merge),
         unmerge := _action(patient, "&Undo a merge…", editor.unmerge),
-        _action(patient, "Erase patient…", editor.erase_patient),
+        erase := _action(patient, "Erase patient…", editor.erase_patient),
     ]
     patient.addSeparator()
-    patient.aboutToShow.connect(lambda: unmerge.setVisible(bool(section.page.review_state.merged)))
+    hide_unless(Act.REVIEW, comment, mark)
+    hide_unless(Act.MERGE, merge, unmerge)
+    hide_unless(Act.ERASE, erase)
+    if unmerge.isVisible():
+        patient.aboutToShow.connect(
+            lambda: unmerge.setVisible(bool(section.page.review_state.merged))
+        )
     additions = [
         *(
             _action(patient, form.menu_text, partial(editor.add_test, ui.kind, form), form.shortcut)
@@ -131,7 +146,7 @@ def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
 
     def join(folder: Path) -> None:
         advice = "Start Sightcast again to open the shared clinic."
-        task = at_once(partial(backups.join, folder))
+        task = at_once(partial(sharing.join, folder))
         workspace.run("Joining", task, lambda _: Message(window, "Joined", advice).open())
 
     def forget() -> None:
@@ -141,9 +156,33 @@ def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
             lambda number: workspace.say(f"Forgot {count(number, 'layout')}"),
         )
 
+    def open_staff() -> None:
+        engine.read(
+            menu,
+            lambda: (access.staff_of(clinic), access.idle_minutes(clinic)),
+            lambda found: StaffForm(workspace, *found).open(),
+        )
+
+    def restore_and_reopen(typed: dict[str, str]) -> Login:
+        restored = restore_alone(clinic.folder, clinic.server, typed=typed)
+        return restored.login if restored and restored.login else clinic.login
+
+    def restore(typed: dict[str, str]) -> None:
+        window.hand_over(partial(restore_and_reopen, typed))
+
     _action(menu, "&Settings…", open_settings)
+    if window.idle_lock:
+        workspace.hide_unless(Act.SET_IDLE_LOCK, _action(menu, "S&taff…", open_staff))
+        _action(menu, "&Lock", window.idle_lock.lock, "Ctrl+L")
     _action(menu, "&Audit trail…", lambda: AuditViewer(workspace, window.patients.patient).open())
-    _action(menu, "&Back up…", partial(clinic_exports.back_up, workspace))
+    menu.addSeparator()
+    workspace.hide_unless(
+        Act.RESTORE,
+        _action(menu, "&Backups…", window.backup_notice.open_form),
+        _action(
+            menu, "&Restore a backup…", lambda: RestoreForm(window, clinic.server, restore).open()
+        ),
+    )
     menu.addSeparator()
     _action(menu, "&Forget remembered columns", forget)
     choose = partial(workspace.files.ask_for_existing_folder, "The shared clinic's folder", join)

@@ -1,16 +1,20 @@
 """The main window: its sections, and what they share."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar
 
 from engine.clinic.clinic import Clinic
 from engine.inference.priors import Prior
+from engine.records.postgres import Login
 from gui.app.background_jobs import BackgroundJobs
+from gui.app.backup_forms import BackupNotice
+from gui.app.idle_lock import IdleLock
 from gui.app.menus import build_menus
 from gui.app.status_bar import StatusBar
 from gui.kinds.registry import KIND_UIS
@@ -35,6 +39,10 @@ class MainWindow(QMainWindow):
         self.background_jobs = BackgroundJobs(workspace)
         self.patients = PatientsSection(workspace)
         self.status = StatusBar(workspace.analyser)
+        self.role = clinic.db.role  # the one that the window's controls are chosen for
+        self.backup_notice = BackupNotice(workspace)
+        self.idle_lock = IdleLock(self) if clinic.server else None
+        self.successor: Callable[[], Login | None] = lambda: None
         self._makers = {title: make for ui in KIND_UIS for title, make in ui.sections().items()}
         self._made: dict[str, Section] = {}
         self._lay_out()
@@ -95,6 +103,12 @@ class MainWindow(QMainWindow):
         else:
             self._stop()
 
+    def hand_over(self, successor: Callable[[], Login | None]) -> None:
+        """Closes this window and its clinic. If `successor` then gives a login, a new one opens."""
+        self.successor = successor
+        self._stop()
+        QApplication.exit()
+
     def shut_down(self) -> None:
         """Takes the window off the screen, and returns once all its work has ended."""
         self._stop()
@@ -106,6 +120,8 @@ class MainWindow(QMainWindow):
         self.workspace.settings.setValue("geometry", self.saveGeometry())
         self._later.stop()
         self.background_jobs.stop()
+        if self.idle_lock:
+            self.idle_lock.stop()
         self.workspace.analyser.stop()
         self.workspace.engine.stop()
 
@@ -135,7 +151,7 @@ class MainWindow(QMainWindow):
         sidebar = frame("sidebar", side)
         sidebar.setFixedWidth(272)
         beside = row(sidebar, self._pages, spacing=0)
-        self.setCentralWidget(holder(column(self.trouble, beside, spacing=0)))
+        self.setCentralWidget(holder(column(self.trouble, self.backup_notice, beside, spacing=0)))
         self.setMinimumWidth(1100)
         title_bar = QSize(0, 36)
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize() - title_bar))

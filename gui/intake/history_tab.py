@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from engine.clinic.intake.inbox import past_imports
+from engine.records.acts import Act
 from engine.records.imports import Past
 from engine.summary import count, stamp
 from gui.intake.intake import Intake
@@ -21,6 +22,7 @@ class HistoryTab(QWidget):
         self.table.setAccessibleName("Past imports")
         self.undo = button("Undo…", self._undo, "small")
         self.undo.setEnabled(False)
+        workspace.hide_unless(Act.UNDO_IMPORT, self.undo)
         bar = row(label("The newest first.", role="muted"), STRETCH, self.undo)
         self.setLayout(column(bar, self.table, margins=(14, 10, 14, 14)))
         self.table.itemSelectionChanged.connect(

@@ -13,6 +13,7 @@ from engine.clinic.results.views import ChartView
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS
 from engine.kinds.view import Viewpoint
+from engine.records.acts import Act
 from engine.summary import Concern, display_name, identifiers
 from gui.kinds.registry import KIND_UIS
 from gui.kinds.shared.results_tab import ResultsTab
@@ -47,6 +48,7 @@ class PatientPage(QWidget):
         self.add_menu = QMenu(add)
         add.setMenu(self.add_menu)
         self._report = button("Report…", self.report_requested.emit)
+        workspace.hide_unless(Act.ISSUE_REPORT, self._report)
         who = column(
             row(self.name, self._simulated, STRETCH, spacing=10),
             row(self.identity, self._diagnosis, STRETCH, spacing=14),
@@ -72,6 +74,8 @@ class PatientPage(QWidget):
             tab.viewpoint_changed.connect(partial(self._look_again, tab))
             tab.drawn.connect(self._once_settled.start)
         self.record = RecordTab(editor, theme)
+        workspace.hide_unless(Act.EXCLUDE_TEST, self.record.toggle)
+        workspace.hide_unless(Act.REMOVE_EVENT, self.record.remove)
         self.tabs.addTab(self.record, "Record")
         self.review = ReviewBar(workspace, self._show_unseen_finding)
         self.tabs.setCornerWidget(self.review)
@@ -207,5 +211,7 @@ class PatientPage(QWidget):
             ("Correct…", Editor.correct_test),
             ("History", Editor.show_history),
         ):
-            self._edits.addAction(text, partial(edit, self._editor, entry))
+            action = self._edits.addAction(text, partial(edit, self._editor, entry))
+            if edit is Editor.toggle_test:
+                self._workspace.hide_unless(Act.EXCLUDE_TEST, action)
         self._edits.popup(position)

@@ -44,6 +44,7 @@ class ReviewBar(QWidget):
         self.copy_button.setToolTip("A sentence for the notes (Ctrl+Shift+C)")
         self.mark_button = button("", self._mark_or_undo, "small")
         self.mark_button.setFixedWidth(124)
+        workspace.hide_unless(Act.REVIEW, self.comment, self.mark_button)
         self.setLayout(row(self.comment, self.copy_button, self.mark_button, margins=(0, 3, 14, 2)))
 
     def fit_into(self, width: int) -> None:

@@ -16,6 +16,7 @@ from engine.inference.priors import Prior, load_prior, save_prior
 from engine.kinds.interface import Kind
 from engine.kinds.population import Backtest, Eyes, Inquiry, PriorRequest
 from engine.kinds.registry import kind_named
+from engine.records.acts import Act
 from engine.tasks import Task, at_once, then
 from engine.writeups import Writeup
 from gui.population.analyses import Analyses
@@ -41,7 +42,7 @@ class PopulationPage(QWidget):
         self.fitting = JobStrip(workspace.engine)
         self.fit_button = button("Fit new…", self._ask_to_fit)
         load = partial(workspace.files.ask_which, "Import a prior", "Priors (*.h5)", self._import)
-        actions = row(button("Import…", load), self.fit_button)
+        actions = row(load_button := button("Import…", load), self.fit_button)
         heading = label("Library of priors", 12, role="muted")
         self.sidebar = holder(column(heading, self.library, self.fitting, actions))
         self._name, self._about = OneLine(20, bold=True), OneLine(role="muted")
@@ -49,11 +50,16 @@ class PopulationPage(QWidget):
         more = button("More", role="menu")
         more.setMenu(menu := QMenu(more))
         self._report = menu.addAction("Save population report…", self._save_report)
-        menu.addAction("Save this tab as PDF…", self._save_tab)
-        menu.addAction("Export this tab's table…", self._export_table)
+        tab_pdf = menu.addAction("Save this tab as PDF…", self._save_tab)
+        table = menu.addAction("Export this tab's table…", self._export_table)
         menu.addSeparator()
         menu.addAction("Export this prior…", self._export)
         self._remove = menu.addAction("Remove this prior…", self._ask_to_remove)
+        workspace.hide_unless(Act.KEEP_PRIOR, load_button, self.fit_button)
+        workspace.hide_unless(Act.CHOOSE_PRIOR, self.use_button)
+        workspace.hide_unless(Act.REMOVE_PRIOR, self._remove)
+        workspace.hide_unless(Act.EXPORT_WRITEUP, self._report, tab_pdf)
+        workspace.hide_unless(Act.EXPORT_TABLES, table)
         banner = row(column(self._name, self._about, spacing=1), more, self.use_button)
         banner.setContentsMargins(16, 8, 14, 9)
         banner.setStretch(0, 1)

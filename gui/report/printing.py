@@ -38,13 +38,13 @@ def print_report(
     reporting.require_current(clinic, views)
     # Qt cannot withdraw a job that it has begun, so from here on Cancel is ignored.
     with stopped_by(Event()):
-        with scratch_folder(clinic.scratch) as folder, _spooling_in(folder):
+        with scratch_folder(clinic.scratch) as folder, spooling_in(folder):
             on_window_thread(draw_on(printer, document))
         reporting.keep_printed(clinic, views[0].patient.key, pdf)
 
 
 @contextmanager
-def _spooling_in(folder: Path) -> Iterator[None]:
+def spooling_in(folder: Path) -> Iterator[None]:
     """CUPS would otherwise hold the job in the system's temporary folder."""
     before = os.environ.get("TMPDIR")
     os.environ["TMPDIR"] = str(folder)

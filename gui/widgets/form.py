@@ -61,6 +61,11 @@ class FormDialog(Dialog):
     def add_text(self, name: str, value: str = "", hint: str = "", title: str = "") -> None:
         self._add(name, QLineEdit(value, placeholderText=hint), title)
 
+    def add_password(self) -> QLineEdit:
+        box = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self._add("password", box, "Password")
+        return box
+
     def add_choice(
         self,
         name: str,

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from engine.clinic.clinic import Clinic
+from engine.records.acts import Act
 from engine.tasks import Task, at_once
 from gui.paper.sizes import Paper
 from gui.widgets.messages import ConfirmForm, ProgressDialog
@@ -34,6 +36,13 @@ class Workspace(QObject):
     @property
     def paper(self) -> Paper | None:
         return self.settings.value("paper")
+
+    def hide_unless(self, act: Act, *controls: QWidget | QAction) -> None:
+        """Hides the controls for an act that the user's role does not allow."""
+        if not self.clinic.may(act):
+            for control in controls:
+                control.setVisible(False)
+                control.setEnabled(False)
 
     def say(self, text: str) -> None:
         """Shows a line in the status bar for a few seconds."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.clinic import audit_trail
 from engine.clinic.clinic import Clinic
 from engine.clinic.results.analysis import analyse_charts, stale_charts
-from engine.clinic.results.views import all_charts, current_view
+from engine.clinic.results.views import all_charts, view_to_export
 from engine.errors import DamagedRecordError
 from engine.files import private_folder, write_atomically
 from engine.kinds.registry import kind_with_table
@@ -20,15 +20,16 @@ from engine.writeups import Table
 
 def export_results(clinic: Clinic, table: str) -> Task[str]:
     """One table of every patient's results, which are brought up to date first."""
+    clinic.db.require(Act.EXPORT_RESULTS)
     kind = kind_with_table(table)
-    yield from analyse_charts(
-        clinic, [one for one in stale_charts(clinic) if one.kind == kind.name]
-    )
+    stale = [one for one in stale_charts(clinic) if one.kind == kind.name]
+    if stale and not clinic.db.is_busy():
+        yield from analyse_charts(clinic, stale)
     keys, rows = all_charts(clinic, kind), list[dict[str, object]]()
     for index, chart in enumerate(keys):
         yield Progress("Exporting", index / len(keys))
         try:
-            view = yield from part(current_view(clinic, chart), index, len(keys), "Exporting")
+            view = yield from part(view_to_export(clinic, chart), index, len(keys), "Exporting")
         except DamagedRecordError as error:
             rows.append({"patient": error.patient_id, "verdict": SharedVerdict.DAMAGED})
             continue

@@ -10,7 +10,7 @@ from engine.reading import cells
 from engine.records import patients, reviews, settings
 from engine.records.acts import Act
 from engine.records.database import Connection
-from engine.records.door import changing
+from engine.records.door import changing, disclosing
 
 
 @dataclass(frozen=True)
@@ -73,5 +73,7 @@ def keep_printed(clinic: Clinic, patient_key: int, pdf: bytes) -> None:
 
 
 def issued_copy(clinic: Clinic, patient_key: int, number: int) -> bytes:
-    with changing(clinic.db, Act.COPY_REPORT, patient_key, report=number) as change:
-        return reviews.issued_pdf(change.db, patient_key, number)
+    with clinic.db.reading() as db:
+        pdf = reviews.issued_pdf(db, patient_key, number)
+    disclosing(clinic.db, Act.COPY_REPORT, patient_key, report=number)
+    return pdf

@@ -37,6 +37,7 @@ class _Codes:
 
 def export_for_research(clinic: Clinic, folder: Path) -> Task[int]:
     """Writes one CSV for each table into a new folder. Returns the number of patients."""
+    clinic.db.require(Act.EXPORT_FOR_RESEARCH)
     new_folder(folder)
     with clinic.db.reading() as db:
         keys = list(patients.keys(db))

@@ -10,7 +10,7 @@ from engine.clinic.clinic import Clinic
 from engine.errors import UnreachableError
 from engine.files import sync_folder
 from engine.records.acts import Act, Detail
-from engine.records.door import changing
+from engine.records.door import disclosing
 
 
 def save_audited(
@@ -21,9 +21,10 @@ def save_audited(
     patient_key: int | None = None,
     **details: Detail,
 ) -> None:
-    with pending_file(path.parent, content) as put_at, changing(clinic.db, act) as change:
-        change.record(act, patient_key, **details)
+    clinic.db.require(act)
+    with pending_file(path.parent, content) as put_at:
         put_at(path)
+        disclosing(clinic.db, act, patient_key, **details)
 
 
 @contextmanager

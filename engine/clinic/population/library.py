@@ -84,6 +84,7 @@ def require_usable(prior: Prior) -> None:
 
 
 def keep(clinic: Clinic, prior: Prior, *, saw_clinic: bool = False) -> None:
+    clinic.db.require(Act.KEEP_PRIOR)
     save_prior(clinic.priors_folder / f"{prior.id}.h5", prior)
     with changing(clinic.db, Act.KEEP_PRIOR, prior=prior.id) as change:
         priors.keep(change.db, prior.id, saw_clinic)
@@ -102,6 +103,7 @@ def activate(clinic: Clinic, prior: Prior) -> None:
 
     Even a shipped prior is copied in, so that the clinic's choice outlives later releases.
     """
+    clinic.db.require(Act.CHOOSE_PRIOR)
     require_usable(prior)
     is_default = _is_default(prior)
     if not is_default:

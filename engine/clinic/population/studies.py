@@ -49,6 +49,7 @@ def load_fit(clinic: Clinic, saved: Saved[D], fit_type: type[F]) -> F:
 
 
 def remove(clinic: Clinic, saved: Saved[D]) -> None:
+    clinic.db.require(Act.REMOVE_STUDY)
     delete(clinic.studies_folder / saved.file)
     with changing(clinic.db, Act.REMOVE_STUDY, study=saved.key) as change:
         studies.remove(change.db, saved.key)

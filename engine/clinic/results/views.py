@@ -8,9 +8,9 @@ from functools import cached_property
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.results.analysis import analyse_charts, stale_charts
-from engine.clinic.results.priors_in_use import ActivePriors
+from engine.clinic.results.priors_in_use import ActivePriors, active_priors
 from engine.clinic.results.stored import headlines_in, input_hash, read_result, read_series
-from engine.errors import DamagedFileError, DamagedRecordError, SightcastError
+from engine.errors import BusyError, DamagedFileError, DamagedRecordError, SightcastError
 from engine.inference.priors import Prior
 from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS, kind_named, linked
@@ -129,8 +129,11 @@ def events_of(clinic: Clinic, patient_key: int) -> list[Event]:
         return events.of_patient(db, patient_key)
 
 
-def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
-    """None if there are no such tests. A result that is lost or damaged is marked for redoing."""
+def view_chart(clinic: Clinic, chart: ChartKey, *, wait: bool = False) -> ChartView | None:
+    """None if there are no such tests. A result that is lost or damaged is marked for redoing.
+
+    Unless it may `wait`, it leaves the marking to a later reader while another writer is busy.
+    """
     kind = kind_named(chart.kind)
     try:
         with clinic.db.reading() as db:
@@ -143,7 +146,7 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             series = read_series(db, patient, kind)
     except DamagedRecordError:
         if state and state.current and state.file:
-            _withdraw(clinic, chart, state.file)
+            _withdraw(clinic, chart, state.file, wait=wait)
         raise
     eyes = [kind.view_type(one) for one in series]
     analysed_at = None
@@ -158,13 +161,13 @@ def view_chart(clinic: Clinic, chart: ChartKey) -> ChartView | None:
             ]
             analysed_at = stored.created if state.current else None
         except DamagedFileError:
-            _withdraw(clinic, chart, state.file)
+            _withdraw(clinic, chart, state.file, wait=wait)
     return ChartView(patient, kind, tuple(eyes), analysed_at)
 
 
-def _withdraw(clinic: Clinic, chart: ChartKey, file: str) -> None:
+def _withdraw(clinic: Clinic, chart: ChartKey, file: str, *, wait: bool) -> None:
     clinic.require_folder()
-    with changing(clinic.db, Act.UPDATE_RESULTS) as change:
+    with suppress(BusyError), changing(clinic.db, Act.UPDATE_RESULTS, wait=wait) as change:
         charts.withdraw(change.db, chart, file)
 
 
@@ -195,11 +198,27 @@ def _id_of(prior: Prior | None) -> str | None:
 def current_view(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:
     """The chart, analysed first if need be."""
     for _ in range(5):
-        view = view_chart(clinic, chart)
+        view = view_chart(clinic, chart, wait=True)
         if view is None or not view.stale:
             return view
         yield from analyse_charts(clinic, [chart])
     raise SightcastError("A patient's tests keep changing. Try again in a moment.")
+
+
+def view_to_export(clinic: Clinic, chart: ChartKey) -> Task[ChartView | None]:
+    """As `current_view`, but beside a long import it computes a stale result and stores none."""
+    view = view_chart(clinic, chart)
+    if view is None or not view.stale:
+        return view
+    if not clinic.db.is_busy():
+        return (yield from current_view(clinic, chart))
+    priors, eyes = active_priors(clinic), []
+    for eye in view.eyes:
+        fresh = view.kind.view_type(eye.series, priors.for_series(view.kind, eye.series))
+        fresh = yield from fresh.analysed(clinic.scratch)
+        refinement = fresh.refined()
+        eyes.append((yield from refinement) if refinement else fresh)
+    return replace(view, eyes=tuple(eyes))
 
 
 def withdraw_damaged(clinic: Clinic) -> Task[None]:
@@ -209,7 +228,7 @@ def withdraw_damaged(clinic: Clinic) -> Task[None]:
     for index, chart in enumerate(keys):
         yield Progress("Checking results", index / len(keys))
         with suppress(DamagedRecordError):
-            view_chart(clinic, chart)
+            view_chart(clinic, chart, wait=True)
 
 
 def report_views(

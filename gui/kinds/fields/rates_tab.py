@@ -19,6 +19,7 @@ from engine.kinds.fields.readers.histograms import Histogram
 from engine.kinds.population import Eyes
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
+from engine.records.acts import Act
 from engine.summary import count
 from engine.tasks import Task, at_once
 from engine.writeups import Writeup
@@ -52,6 +53,7 @@ class RatesTab(PopulationTab):
         self._clear = button("", self._forget, "link")
         self._clear.hide()
         self.save = button("Save as a prior", role="small menu")
+        workspace.hide_unless(Act.KEEP_PRIOR, self.save)
         self.save.setMenu(menu := QMenu(self.save))
         for family, title in TITLES.items():
             menu.addAction(title, partial(self._keep, family))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListView, QStackedWidget, QTab
 from engine.clinic.patients.reviewing import WorkItem, waiting_counts, work_items
 from engine.clinic.results.views import count_patients
 from engine.kinds.registry import KINDS
+from engine.records.acts import Act
 from engine.records.worklist import Filter
 from engine.summary import Concern, display_name
 from gui.intake.history_tab import HistoryTab
@@ -73,6 +74,7 @@ class WorklistPage(QWidget):
         self.view.activated.connect(lambda index: self._open(index.row()))
         self.view.selectionModel().selectionChanged.connect(self._offer_export)
         self.export_button = button("", self._export_reports, "small")
+        workspace.hide_unless(Act.ISSUE_REPORT, self.export_button)
         self._list = QStackedWidget()
         self._list.addWidget(
             frame(

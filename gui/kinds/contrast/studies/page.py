@@ -18,6 +18,7 @@ from engine.kinds.contrast.study import work
 from engine.kinds.contrast.study.design import Plan
 from engine.kinds.contrast.study.fitting import Study
 from engine.measurements import Everyone, series_of_type
+from engine.records.acts import Act
 from engine.summary import count
 from engine.tasks import Task
 from engine.writeups import Writeup
@@ -52,7 +53,9 @@ class StudyPage(Section):
         self._name, self._about = OneLine(20, bold=True), OneLine(role="muted")
         more = button("More", role="menu")
         more.setMenu(menu := QMenu(more))
-        menu.addAction("Export tables…", self._export_tables)
+        workspace.hide_unless(
+            Act.EXPORT_TABLES, menu.addAction("Export tables…", self._export_tables)
+        )
         menu.addAction("Save as a prior", self._keep_prior)
         menu.addSeparator()
         menu.addAction("Remove this study…", self._ask_to_remove)
@@ -64,9 +67,9 @@ class StudyPage(Section):
         advice = (
             "Fit many subjects' contrast tests together, to compare conditions, visits and arms."
         )
-        self.addWidget(
-            empty_state("No studies yet", advice, button("New study…", self._new, "primary"))
-        )
+        first = button("New study…", self._new, "primary")
+        workspace.hide_unless(Act.SAVE_STUDY, first, self.new_button, more, self.refit, self.report)
+        self.addWidget(empty_state("No studies yet", advice, first))
         self.addWidget(holder(column(frame("banner", banner), self.reader, spacing=0)))
         self.list.currentRowChanged.connect(self._open)
 

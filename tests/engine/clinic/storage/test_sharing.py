@@ -7,7 +7,7 @@ from engine.clinic.patients import editing
 from engine.clinic.patients.erasing import erase_patient, erasure_unfinished, finish_erasures
 from engine.clinic.results.analysis import analyse_chart, stale_charts
 from engine.clinic.results.views import change_stamp, count_patients
-from engine.clinic.storage import backups
+from engine.clinic.storage import sharing
 from engine.errors import SightcastError, SignInError, UnreachableError
 from engine.measurements import Person
 from engine.records.postgres import Login, parse_address
@@ -15,22 +15,24 @@ from engine.tasks import run
 from tests.server import COLLEAGUE, OUTSIDER, OWNER, STAFF
 from tests.support import FIELD_TABLE, analyse, chart_of, dump, letter_table, store
 
+BOOKKEEPING = ("audit", "counters")
+
 
 def test_one_step_moves_a_clinic_whole_and_stores_no_password(
     server, local_clinic, write, tmp_path
 ):
     store(local_clinic, write(FIELD_TABLE))
     analyse(local_clinic)
-    before, result = dump(local_clinic, "audit"), chart_of(local_clinic).eyes[0].result
+    before, result = dump(local_clinic, *BOOKKEEPING), chart_of(local_clinic).eyes[0].result
     address, share = server.new_database(), tmp_path / "share"
     with pytest.raises(SightcastError, match="open elsewhere"):
-        run(backups.share(local_clinic.folder, address, share, OWNER))
+        run(sharing.share(local_clinic.folder, address, share, OWNER))
     local_clinic.close()
-    run(backups.share(local_clinic.folder, address, share, OWNER))
-    backups.join(share)
+    run(sharing.share(local_clinic.folder, address, share, OWNER))
+    sharing.join(share)
     for folder in (local_clinic.folder, share, default_folder()):
         with Clinic(folder, login=STAFF) as moved:
-            assert (dump(moved, "audit"), chart_of(moved).eyes[0].result) == (before, result)
+            assert (dump(moved, *BOOKKEEPING), chart_of(moved).eyes[0].result) == (before, result)
     files = [file for file in tmp_path.rglob("*") if file.is_file()]
     assert not any(b"secret of" in file.read_bytes() for file in files)
     with pytest.raises(SightcastError, match="Leave the password out"):
@@ -40,7 +42,7 @@ def test_one_step_moves_a_clinic_whole_and_stores_no_password(
 def test_a_database_in_use_is_not_moved_into(shared_clinic, tmp_path):
     Clinic(tmp_path / "other", create=True).close()
     with pytest.raises(SightcastError, match="not empty"):
-        run(backups.share(tmp_path / "other", shared_clinic.server, None, OWNER))
+        run(sharing.share(tmp_path / "other", shared_clinic.server, None, OWNER))
     with Clinic(tmp_path / "other") as other:
         assert other.server is None
 
@@ -48,7 +50,7 @@ def test_a_database_in_use_is_not_moved_into(shared_clinic, tmp_path):
 def test_people_act_under_their_own_roles(shared_clinic):
     with pytest.raises(SignInError):
         Clinic(shared_clinic.folder, login=Login(STAFF.user, "wrong"))
-    with pytest.raises(SightcastError, match="need the role sightcast_staff"):
+    with pytest.raises(SightcastError, match="has no role in this clinic"):
         Clinic(shared_clinic.folder, login=OUTSIDER)
     stamp = change_stamp(shared_clinic)
     with Clinic(shared_clinic.folder, login=STAFF) as staff:

@@ -1,0 +1,109 @@
+"""Moving a clinic to a server, and opening it from other workstations."""
+
+import os
+import shutil
+import stat
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+from engine.clinic import locations, replacing
+from engine.clinic.clinic import Clinic, open_to_colleagues
+from engine.errors import SightcastError
+from engine.files import subfolder
+from engine.records import audit, inbox, patients
+from engine.records.acts import Act, Action
+from engine.records.copying import copy_records
+from engine.records.database import Database
+from engine.records.door import changing
+from engine.records.postgres import Login, PostgresDatabase
+from engine.records.sqlite import CLAIMS, SqliteDatabase, require_unused
+from engine.tasks import Progress, Task
+
+
+def share(folder: Path, server: str, shared: Path | None, login: Login) -> Task[Path | None]:
+    """Moves a clinic to a server's empty database, and its files to `shared` if that is given.
+
+    Returns where the SQLite file was put.
+    """
+    with Clinic(folder, login=login) as clinic:
+        if clinic.server:
+            raise SightcastError("This clinic is on a server already.")
+    folder, shared = clinic.folder, (shared or clinic.folder).expanduser().resolve()
+    if shared != folder and any(
+        (shared / name).exists() for name in (locations.SERVER, locations.DATABASE)
+    ):
+        raise SightcastError(f"{shared} already holds a clinic.")
+    require_unused(folder / locations.DATABASE)
+    with Clinic(folder) as clinic:
+        yield from copy_to_server(clinic, server, login, shared)
+    moved = list(replacing.DATABASE_PARTS)
+    if shared != folder:
+        locations.point(folder, shared)
+        moved += locations.FOLDERS
+    for name in (CLAIMS, clinic.scratch.name):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    aside = replacing.put_aside(folder, "before-sharing", moved)
+    if shared == folder:
+        open_to_colleagues(shared)
+    return aside
+
+
+def join(shared: Path) -> None:
+    """Makes a shared clinic the one that this workstation opens by default."""
+    shared, usual = shared.expanduser().resolve(), locations.default_folder()
+    if not os.access(shared, os.R_OK | os.W_OK | os.X_OK) and shared.exists():
+        raise SightcastError(f"You may not write in {shared}. Ask to be added to its group.")
+    if not (shared / locations.SERVER).is_file():
+        raise SightcastError(f"{shared} is not a shared clinic's folder.")
+    if holds_records(usual):
+        raise SightcastError(f"This workstation has a clinic of its own in {usual}. Move it first.")
+    open_to_colleagues(shared)
+    locations.point(usual, shared)
+
+
+def is_closed_to_colleagues(shared: Path) -> bool:
+    """Whether only its owner may write in the folder. On Windows its mode does not tell."""
+    return sys.platform != "win32" and not shared.stat().st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+def copy_to_server(clinic: Clinic, server: str, login: Login, shared: Path) -> Task[None]:
+    """The folder names the server only once everything is there. Meanwhile nobody can write."""
+    with closing(PostgresDatabase(server, login)) as target:
+        target.require_unicode()
+        with (
+            changing(target, Act.MOVE_TO_SERVER) as copy,
+            changing(clinic.db, Act.COPY_RECORDS) as source,
+        ):
+            yield from copy_records(source.db, copy.db, "Copying the records")
+            if shared != clinic.folder:
+                yield from _copy_files(clinic.folder, subfolder(shared))
+        target.admit_staff()
+    locations.write_line(shared / locations.SERVER, server)
+    open_to_colleagues(shared)
+
+
+def holds_records(folder: Path) -> bool:
+    """Whether the folder has a SQLite clinic that may hold something, even if it is unreadable."""
+    file = folder / locations.DATABASE
+    if not (file.is_file() and file.stat().st_size):
+        return False
+    with suppress(SightcastError), closing(SqliteDatabase(file, folder)) as database:
+        return database.revision() is not None and not is_blank(database)
+    return True
+
+
+def is_blank(database: Database) -> bool:
+    """Whether a clinic is as the window leaves one that nobody has used."""
+    with database.reading() as db:
+        used = any(line.action != Action.EXPORTED for line in audit.page(db, 100))
+        return not (used or patients.count(db) or inbox.count(db))
+
+
+def _copy_files(folder: Path, shared: Path) -> Task[None]:
+    for name in locations.FOLDERS:
+        subfolder(shared / name)
+        for file in (folder / name).rglob("*.h5"):
+            yield Progress("Copying the files", 1.0)
+            copy = shared / file.relative_to(folder)
+            shutil.copyfile(file, subfolder(copy.parent) / copy.name)
