@@ -17,7 +17,7 @@ from engine.cli.common import (
     with_progress,
 )
 from engine.errors import SightcastError
-from engine.tasks import run
+from engine.tasks import checkpoint, run
 
 if TYPE_CHECKING:
     from engine.clinic.clinic import Clinic
@@ -138,10 +138,13 @@ def restore(
     ] = None,
 ) -> None:
     """Make the clinic's folder from a backup."""
-    from engine.clinic.recovery_key import RecoveryKey, is_encrypted
-    from engine.clinic.storage import backups
-    from engine.records.postgres import Login, parse_address
+    stopped = "Stopped. Nothing was restored, and nothing was replaced."
+    with stopping_cleanly(stopped):
+        from engine.clinic.recovery_key import RecoveryKey, is_encrypted
+        from engine.clinic.storage import backups
+        from engine.records.postgres import Login, parse_address
 
+        checkpoint()
     target: Target = context.obj
     address, user = parse_address(server) if server else (None, None)
     key = None
@@ -149,7 +152,7 @@ def restore(
         key = RecoveryKey.in_file(key_file) if key_file else _ask_for_key()
 
     def restore_as(login: Login) -> None:
-        with stopping_cleanly("Stopped. Nothing was restored, and nothing was replaced."):
+        with stopping_cleanly(stopped):
             aside = with_progress(
                 backups.restore(
                     file, target.folder, replace=replace, server=address, login=login, key=key

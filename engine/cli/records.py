@@ -148,10 +148,10 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Confirm; it cannot be undone.")] = False,
 ) -> None:
     """Remove a patient from the database, results, originals and issued reports."""
-    from engine.clinic.patients import erasing
-    from engine.clinic.results.views import find_patient
-
     with stopping_cleanly("Stopped. Nobody was erased."):
+        from engine.clinic.patients import erasing
+        from engine.clinic.results.views import find_patient
+
         clinic = open_clinic(context)
         found = find_patient(clinic, patient)
         if not yes:

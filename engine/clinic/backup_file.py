@@ -14,7 +14,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -29,7 +29,7 @@ from engine.records.acts import Act
 from engine.records.copying import copy_records
 from engine.records.database import NEWER, Connection, Database, revision_in
 from engine.records.door import changing
-from engine.records.sqlite import SqliteDatabase
+from engine.records.sqlite import SqliteDatabase, salvaging
 from engine.tasks import Progress, Task, part
 
 FORMAT_VERSION = 1
@@ -49,12 +49,15 @@ def suffix(key: str) -> str:
     return "zip.age" if key else "zip"
 
 
-def write(db: Database, folder: Path, scratch: Path, target: Path, key: str) -> Task[None]:
+def write(
+    db: Database, folder: Path, scratch: Path, target: Path, key: str, *, salvage: bool = False
+) -> Task[None]:
     """Writes a backup, which gets its name only once it has been read back and found whole."""
     steps = 4 if key else 3
     with _unfinished(target) as unfinished, scratch_folder(scratch) as work:
         with closing(SqliteDatabase(work / DATABASE, work)) as copy, db.reading() as source:
-            with changing(copy, Act.COPY_RECORDS) as copied:
+            leniency = salvaging(source) if salvage else nullcontext()
+            with leniency, changing(copy, Act.COPY_RECORDS) as copied:
                 yield from part(copy_records(source, copied.db, "Backing up"), 0, steps)
             names = [f"results/{c.patient_key}/{f}" for c, f in charts.files(source).items()]
             require_sound(copy)

@@ -148,9 +148,8 @@ def has_wal_reset_fault(version: tuple[int, int, int]) -> bool:
     return version < (3, 53, 0) if fixed_from is None else version[2] < fixed_from
 
 
-def _driver(db: Connection) -> sqlite3.Connection:
-    driver: Any = db.connection.driver_connection
-    return driver
+def _driver(db: Connection) -> Any:
+    return db.connection.driver_connection
 
 
 def _begin_writing(driver: sqlite3.Connection) -> bool:
@@ -171,11 +170,26 @@ def _primary_code(error: BaseException | None) -> int:
 
 
 def _in_words(error: BaseException | None) -> SightcastError:
+    if not _primary_code(error):  # Python's driver raised it, in words that may quote a record.
+        return SightcastError("The clinic's database holds a damaged value. Restore a backup.")
     text = f"The clinic's database could not be used ({error}). Nothing was changed."
     if _primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         return LostRecordsError(f"{text} {RESTORE_ADVICE}")
     passing = isinstance(error, sqlite3.OperationalError)  # locked, full, or out of reach
     return UnreachableError(text) if passing else SightcastError(text)
+
+
+@contextmanager
+def salvaging(db: Connection) -> Iterator[None]:
+    """Reads even text whose bytes are damaged, so that the rest can still be copied."""
+    if not isinstance(driver := _driver(db), sqlite3.Connection):
+        yield
+        return
+    driver.text_factory = lambda raw: raw.decode(errors="replace")
+    try:
+        yield
+    finally:
+        driver.text_factory = str
 
 
 def require_unused(file: Path) -> None:

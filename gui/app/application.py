@@ -4,7 +4,7 @@ import gc
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSettings, QTimer
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.clinic import locations
 from engine.clinic.clinic import Clinic
+from engine.clinic.storage.access import require_person
 from engine.errors import LostRecordsError, SightcastError, SignInError
 from engine.records.postgres import Login
 from gui.app.clinic_forms import SignInForm
@@ -82,10 +83,18 @@ def sign_in(
     open_as: Callable[[Login], Clinic], user: str | None, settings: QSettings
 ) -> Clinic | None:
     """Asks only if a server does. The user's name is remembered, and never the password."""
+
+    def open_for_person(login: Login) -> Clinic:
+        with ExitStack() as closing_if_refused:
+            clinic = closing_if_refused.enter_context(open_as(login))
+            require_person(clinic.db)
+            closing_if_refused.pop_all()
+        return clinic
+
     with suppress(SignInError):  # There is no window yet that this could hold up.
-        return open_as(Login(user))
+        return open_for_person(Login(user))
     engine = Engine()
-    form = SignInForm(engine, user or str(settings.value("user", "")), open_as)
+    form = SignInForm(engine, user or str(settings.value("user", "")), open_for_person)
     form.exec()
     engine.close()
     if form.clinic:

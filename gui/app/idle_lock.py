@@ -122,8 +122,8 @@ class UnlockForm(FormDialog):
         self._window, self._clinic, self._unlock = window, window.workspace.clinic, unlock
         user = self._clinic.db.actor
         advice = (
-            f"{user} can carry on where they were. Anyone else gets a fresh window, and whatever "
-            f"{user} had not saved is dropped."
+            f"Sign in as {user} to carry on. Anyone else gets a fresh window, and whatever was "
+            "not saved is dropped."
         )
         super().__init__(window, "Sightcast is locked", advice, action="Sign in")
         self.setWindowFlag(Qt.WindowType.WindowCloseButtonHint, False)

@@ -39,7 +39,7 @@ class RecoveryKeyForm(FormDialog):
         self, workspace: Workspace, parent: QWidget, then: Callable[[], object], *, replacing: bool
     ) -> None:
         self._advice = _PRINT + _REPLACING if replacing else _PRINT
-        super().__init__(parent, "Print the recovery key", self._advice, "Use this key", 640)
+        super().__init__(parent, "Print the recovery key", self._advice, "Use this key", 740)
         self._workspace, self._then = workspace, then
         self.key = RecoveryKey.generate()
         shown = label("\n".join(self.key.lines))

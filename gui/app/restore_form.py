@@ -41,7 +41,7 @@ class RestoreForm(FormDialog):
     def __init__(
         self, parent: QWidget | None, server: str | None, go: Callable[[dict[str, str]], object]
     ) -> None:
-        super().__init__(parent, "Restore a backup", _SHARED if server else _OWN, "Restore", 720)
+        super().__init__(parent, "Restore a backup", _SHARED if server else _OWN, "Restore", 760)
         self._go = go
         file = self.inputs["file"] = QLineEdit()
         file.setAccessibleName("Backup")
@@ -52,7 +52,9 @@ class RestoreForm(FormDialog):
         self.add_text("key", hint="From the printed sheet", title="Recovery key")
         self.inputs["key"].setFont(key_font(12))
         if server:
-            self.add_text("server", server, title="Empty database")
+            # From a window, the clinic's own database is in use and so is not empty.
+            example = f"{server.partition('?')[0]}_restored"
+            self.add_text("server", "" if parent else server, example, "Empty database")
             self.add_text("user", title="Owner")
             self.add_password()
 
@@ -62,6 +64,8 @@ class RestoreForm(FormDialog):
             raise SightcastError("Choose the backup to restore.")
         if typed["key"].strip():
             RecoveryKey.typed(typed["key"])
+        if "server" in typed:
+            parse_address(typed["server"])
         self._go(typed)
 
 

@@ -1,15 +1,17 @@
 """The roles of a shared clinic's staff, and how soon an idle window locks."""
 
-from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QSpinBox
+from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea
 
 from engine.clinic.storage import access
 from engine.records.grants import NO_ROLE, Account
 from engine.records.roles import Role
+from engine.summary import count
 from gui.widgets.basics import STRETCH, combo, holder, label, row
 from gui.widgets.form import FormDialog
 from gui.work.workspace import Workspace
 
 _PEOPLE_FIRST = (Role.TECHNICIAN, Role.CLINICIAN, Role.ADMINISTRATOR, Role.UNATTENDED)
+_USUAL_MINUTES = (1, 2, 5, 10, 15, 30, 60)
 _TALLEST_LIST = 220
 
 
@@ -42,14 +44,19 @@ class StaffForm(FormDialog):
             else "Only the database's owner can change a role."
         )
         self.add_below(label("\n".join(notes), 12, role="muted", wrap=True))
-        self.minutes = QSpinBox(maximum=access.LONGEST_IDLE_MINUTES, suffix=" min")
-        self.minutes.setSpecialValueText("Never")
-        self.minutes.setAccessibleName("Idle time")
-        self.minutes.setValue(idle_minutes)
+        self.minutes = combo("Idle time")
+        for minutes in sorted({*_USUAL_MINUTES, idle_minutes} - {0}):
+            self.minutes.addItem(count(minutes, "minute"), minutes)
+        self.minutes.addItem("Never", 0)
+        self.minutes.setCurrentIndex(self.minutes.findData(idle_minutes))
         self.add_below(row(label("Lock an idle window after"), STRETCH, self.minutes))
 
     def save(self) -> None:
-        clinic, minutes, before = self._workspace.clinic, self.minutes.value(), self._minutes_before
+        clinic, minutes, before = (
+            self._workspace.clinic,
+            self.minutes.currentData(),
+            self._minutes_before,
+        )
         roles = {
             name: None if role == NO_ROLE else Role(role)
             for name, role in self.values().items()

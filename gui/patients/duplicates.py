@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 from engine.clinic.patients import merging
 from engine.clinic.patients.duplicates import LikelyPair, likely_duplicates, mark_distinct
 from engine.errors import SightcastError
+from engine.records.acts import Act
 from engine.records.patients import Patient
 from engine.summary import display_name, id_and_birth, in_words
 from gui.patients.merge_forms import PERSON_HEADINGS, person_cells
@@ -60,6 +61,7 @@ class DuplicatesTab(QStackedWidget):
         self.table = ListTable(["Patient", "Likely duplicate", "Why"])
         self.table.setAccessibleName("Likely duplicates")
         self.compare = button("Compare…", self._compare, "small")
+        workspace.hide_unless(Act.MERGE, self.compare)
         advice = label(
             "A patient with two records has only part of their trend in each.", role="muted"
         )

@@ -11,6 +11,7 @@ from engine.clinic.patients.damage import discard_damaged
 from engine.clinic.patients.duplicates import LikelyPair, likely_duplicates
 from engine.clinic.timelines import untimed_events
 from engine.measurements import Event
+from engine.records.acts import Act
 from engine.records.patients import Patient
 from engine.summary import display_name, raised
 from gui.patients.duplicates import PairForm
@@ -39,13 +40,15 @@ class NoticeBar(Slot):
         self.hide()
 
     def show_notices(self, patient: Patient, notices: Notices) -> None:
-        lines = []
+        lines, may = [], self._workspace.clinic.may
         if notices.damage:
-            lines.append(_line(notices.damage, "Discard…", partial(self._discard, patient)))
+            discard = partial(self._discard, patient) if may(Act.DISCARD_DAMAGED) else None
+            lines.append(_line(notices.damage, "Discard…", discard))
         if pair := notices.duplicate:
             other = pair.other_than(patient.key).person
             text = f"ID {other.patient_id} may be the same patient. {pair.reason}."
-            lines.append(_line(text, "Compare…", partial(self._compare, pair)))
+            compare = partial(self._compare, pair) if may(Act.MERGE) else None
+            lines.append(_line(text, "Compare…", compare))
         if notices.untimed:
             lines.append(_line(notices.untimed))
         self.put(column(*lines, spacing=0))

@@ -26,11 +26,11 @@ def clinic(shared_clinic, write, request):
 def test_the_owner_sets_roles_and_the_idle_time_in_one_form(user, clinic):
     user.menu("Staff")
     assert "anyone who may read can copy" in user.text_of(user.dialog())
-    user.dialog().minutes.setValue(3)
+    user.dialog().minutes.setCurrentText("5 minutes")
     user.fill(**{STAFF.user: "clinician", COLLEAGUE.user: "none"})
     roles = {one.name: one.role for one in access.staff_of(clinic)}
     assert (roles[STAFF.user], roles[COLLEAGUE.user]) == (Role.CLINICIAN, None)
-    user.wait(lambda: user.window.idle_lock.minutes == 3)
+    user.wait(lambda: user.window.idle_lock.minutes == 5)
 
 
 @as_technician

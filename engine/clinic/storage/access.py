@@ -6,6 +6,7 @@ from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError, SignInError
 from engine.records import grants, settings
 from engine.records.acts import Act
+from engine.records.database import Database
 from engine.records.door import changing
 from engine.records.grants import NO_ROLE, Account
 from engine.records.postgres import Login, PostgresDatabase
@@ -64,7 +65,14 @@ def role_on_signing_in(clinic: Clinic, login: Login) -> Role:
     with closing(PostgresDatabase(clinic.server, login)) as database:
         database.revision()  # which refuses anyone who has no role
         database.read_role()
+        require_person(database)
         return database.role
+
+
+def require_person(database: Database) -> None:
+    """Keeps the saved password of an unattended account from opening a window for anyone."""
+    if database.role is Role.UNATTENDED:
+        raise SignInError(f"“{database.actor}” is for unattended work. Sign in as yourself.")
 
 
 def _require_shared(clinic: Clinic) -> None:

@@ -60,7 +60,9 @@ def back_up(clinic: Clinic, target: Path, act: Act = Act.BACK_UP) -> Task[None]:
     with suppress(UnreachableError):  # a full disk must not prevent a backup to another
         audit_trail.record(clinic, act)
     key = public_key(clinic)
-    yield from backup_file.write(clinic.db, clinic.folder, clinic.scratch, target, key)
+    yield from backup_file.write(
+        clinic.db, clinic.folder, clinic.scratch, target, key, salvage=bool(damage)
+    )
     if damage:
         raise DamagedBackupError(damage, target, with_ids=act is Act.BACK_UP)
     with suppress(UnreachableError):

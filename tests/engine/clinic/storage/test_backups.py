@@ -134,11 +134,17 @@ def test_a_new_and_empty_clinic_does_not_replace_a_backup(good, tmp_path):
         run(backups.back_up(new, good))
 
 
-def test_a_damaged_test_is_named_and_its_backup_is_kept_apart(folder, good, write, command):
+@pytest.mark.parametrize("altered", ["'2.1'", "CAST(x'ff' AS TEXT)"], ids=["digit", "byte"])
+def test_a_damaged_test_is_named_and_its_backup_is_kept_apart(
+    folder, good, write, command, altered
+):
     before = good.read_bytes()
     with Clinic(folder) as clinic:
         store(clinic, write(FIELD_TABLE.replace("A1", "B2")))
-    sql(folder, "UPDATE test_versions SET content = replace(content, '2.7', '2.1') WHERE key = 1")
+    sql(
+        folder,
+        f"UPDATE test_versions SET content = replace(content, '2.7', {altered}) WHERE key = 1",
+    )
     status, _, messages = command("--clinic", folder, "backup", good)
     assert (status, good.read_bytes()) == (1, before)
     assert "test 1 (visual fields) of patient A1." in messages

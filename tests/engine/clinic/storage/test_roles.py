@@ -244,3 +244,5 @@ def test_unattended_work_signs_in_through_the_password_file(
     assert audit_trail.lines(shared_clinic, 1)[0].actor == "Robot 100%"
     with pytest.raises(SightcastError, match="Type your"):  # A saved password opens no lock.
         access.role_on_signing_in(shared_clinic, Login("Robot 100%"))
+    with pytest.raises(SightcastError, match="Sign in as yourself"):
+        access.role_on_signing_in(shared_clinic, Login("Robot 100%", "in the file"))
