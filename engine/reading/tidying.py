@@ -176,6 +176,8 @@ class Tidying:
                     f"Columns {_described(slots[first.index])} and "
                     f"{_described(slots[column.index])} both hold {column.name.replace('_', ' ')}."
                 )
+                if column.result and column.name in self._vocabulary.labels:
+                    text += " If they are different visits, name the column with each one's time."
                 if column.name in self._vocabulary.labels:
                     raise ask_for_columns(text)
                 raise SightcastError(f"{text} Rename or remove one.")
@@ -235,13 +237,24 @@ class Tidying:
             if name and self.answers.columns.get(name) != "":
                 sources = self._shaped.slots[spare.index].sources
                 references = [reference_to(self.sheet.headings, index) for index in sources]
-                suspects.append(Suspect(spare, name, references))
+                suspects.append(Suspect(spare, name, references, self._beside(spare, name)))
         if crowd:
             raise stacks.ask_about_crowd(table, crowd, reader.stacking, best_guesses(suspects))
         misfits, lacking = dict(self._misfits(table)), self._lacking(table)
         if suspects or misfits.keys() & lacking:
             raise ask_about_unused(suspects, reader.meanings, lacking, [*misfits.values()])
         self.notes += misfits.values()
+
+    def _beside(self, spare: Spare, name: str) -> list[str]:
+        """The columns that hold a result already, where this one would add tests to theirs."""
+        survey = spare.survey
+        if not (column := survey.table.columns.get(name)) or not column.result:
+            return []
+        is_code = all(row[name].isdecimal() for row in survey.table.rows[:_OPENING_ROWS])
+        if spare.sample and (is_code or survey.tied(name)):
+            return []
+        sources = self._shaped.slots[column.index].sources
+        return [reference_to(self.sheet.headings, index) for index in sources]
 
     def _lacking(self, table: Table) -> set[str]:
         """The names without which the table cannot be read at all."""

@@ -26,6 +26,7 @@ class Suspect:
     spare: Spare
     name: str  # our name for what it may hold
     references: Sequence[str]  # how an answer refers to it, and to its twins for other visits
+    beside: Sequence[str] = ()  # the columns that hold the same thing, and would go on doing so
 
 
 def shared_suspicion(spare: Spare, *, is_timed: bool, stated_eye: str | None) -> str | None:
@@ -78,12 +79,19 @@ def _counts(values: Sequence[float]) -> bool:
 
 
 def best_guesses(suspects: Sequence[Suspect]) -> dict[str, str]:
-    """For each name, the likeliest column: one whose heading hints at it, or else the first."""
-    ranked = sorted(suspects, key=lambda one: one.name not in one.spare.hints)
-    best: dict[str, str] = {}
-    for one in ranked:
-        best.setdefault(one.name, one.references[0])
-    return best
+    """For each name, the likeliest column: one whose heading hints at it, or else the first. As
+    many dates as columns of one other thing are visits side by side, so all of them are taken."""
+    by_name = defaultdict(list)
+    for one in sorted(suspects, key=lambda one: one.name not in one.spare.hints):
+        by_name[one.name].append(one)
+    sizes = [len(own) for own in by_name.values()]
+    visits = len(by_name.get("date", ()))
+    is_wide = visits > 1 and sizes.count(visits) > 1 and not suspects[0].spare.survey.eyes
+    guesses = {}
+    for name, own in by_name.items():
+        taken = own if is_wide and len(own) == visits else own[:1]
+        guesses[name] = "\n".join([*own[0].beside, *(one.references[0] for one in taken)])
+    return guesses
 
 
 def ask_about_unused(

@@ -15,6 +15,7 @@ from engine.tasks import checkpoint
 VALUES = "Values"
 
 _MOST_WORDS = 8
+_JOINED_SIDES = ("od", "os", "re", "le", "right", "left")  # as in "MDOD"
 _UNIT = re.compile(r"\s*[(\[][^\d()\[\]]{1,6}[)\]]")
 _EDGES = " _-–.,:;/#"
 
@@ -73,6 +74,9 @@ class HeadingReader:
             if name in vocabulary.labels
             for reference in answers.headings_for(name)
         }
+        # A reference that is no column's whole heading may be the stem of several.
+        wholes = {*map(folded, texts)}
+        self._stems = {text: name for text, name in self._named.items() if text not in wholes}
         self.found: set[str] = set()  # the user's references that mean a column of this sheet
 
     def read(self) -> list[Heading]:
@@ -84,7 +88,7 @@ class HeadingReader:
         return self._with_choices(headings)
 
     def _column(self, stem: str, index: int) -> Column | None:
-        if name := self._named.get(folded(stem)):
+        if name := self._stems.get(folded(stem)):
             self.found.add(folded(stem))
             return self._chosen_column(name, stem, index)
         return self._vocabulary.column_of(stem, index) if stem else None
@@ -128,28 +132,30 @@ class HeadingReader:
             elif re.search(r"[^\W\d_]", rest):
                 yield eye, rest
         for word in words if may_be_joined and not sides else ():
-            for side_word, eye in cells.EYES.items():
-                letters = fold(word[0])
-                for stem in (letters.removeprefix(side_word), letters.removesuffix(side_word)):
-                    if len(side_word) > 1 and stem != letters and self._vocabulary.column_of(stem):
-                        yield eye, f"{text[: word.start()]}{stem}{text[word.end() :]}"
+            letters = fold(word[0])
+            for side_word in _JOINED_SIDES:
+                for stem in {letters.removeprefix(side_word), letters.removesuffix(side_word)}:
+                    column = self._vocabulary.column_of(stem) if stem != letters else None
+                    if column and column.name != "test":  # as in "retest"
+                        rest = f"{text[: word.start()]}{stem}{text[word.end() :]}"
+                        yield cells.EYES[side_word], rest
 
     def _labelled(self, heading: Heading) -> Heading | None:
         """Finds the known stem at one end of the heading. The rest is its label."""
-        text = heading.stem
+        text, index = heading.stem, heading.index
         bare, unit = _UNIT.sub("", text), "".join(_UNIT.findall(text))
-        whole = self._column(text, heading.index)
+        whole = self._column(text, index)
         has_label_in_brackets = whole and whole.name.isidentifier() and re.search(r"[(\[]", bare)
-        if whole and (not has_label_in_brackets or folded(text) in self._named):
+        if whole and (not has_label_in_brackets or folded(text) in self._stems):
             return replace(heading, column=whole)
         ways = []
         for word in words_of(bare)[1:]:
             before, after = _trimmed(bare[: word.start()]), _trimmed(bare[word.start() :])
             for stem, label in ((before, after), (after, before)):
-                if column := self._column(stem, heading.index):
-                    stem += unit
-                    column = replace(column, heading=stem)
-                    ways.append(replace(heading, stem=stem, column=column, label=label))
+                full = stem + unit
+                if column := self._column(full if folded(full) in self._stems else stem, index):
+                    column = replace(column, heading=full)
+                    ways.append(replace(heading, stem=full, column=column, label=label))
         best = max(ways, key=_likelihood, default=None)
         return best or (replace(heading, column=whole) if whole else None)
 
@@ -184,7 +190,7 @@ class HeadingReader:
                 headings[one.index] = replace(one, column=column, chosen=True)
         headings = [
             replace(one, chosen=True)
-            if one.column and one.name not in chosen and _is_named(one, self._named)
+            if one.column and one.name not in chosen and _is_named(one, self._stems)
             else one
             for one in headings
         ]
@@ -233,6 +239,8 @@ def _number_apart(heading: Heading) -> Heading:
 
 def _skeleton(heading: Heading) -> str:
     """The heading without its eye and the numbers in its label."""
+    if heading.stem == VALUES:
+        return VALUES
     return _plain(heading.stem) + re.sub(r"\d", "", _plain(heading.label))
 
 

@@ -73,7 +73,28 @@ def reshape(
         return _spread(headings, usable, visits or _Visits(), rows, vocabulary)
     if has_eye_column and twinned:
         return _with_own_eye(headings, twinned, rows, vocabulary)
-    return Reshaped([_alone(one, vocabulary) for one in headings], rows)
+    return _with_gaps_filled([_alone(one, vocabulary) for one in headings], rows)
+
+
+def _with_gaps_filled(slots: list[Slot], rows: Lines) -> Reshaped:
+    """Joins columns that the user has chosen for one thing, if no row has more than one of them."""
+    chosen = defaultdict(list)
+    for index, slot in enumerate(slots):
+        if slot.chosen and slot.column:
+            chosen[slot.column.name].append(index)
+    for first, *others in (own for own in chosen.values() if len(own) > 1):
+        joined: Lines = []
+        for line, values in rows:
+            checkpoint()
+            filled = [values[at] for at in (first, *others) if not cells.is_missing(values[at])]
+            if len(filled) > 1:
+                break
+            joined.append((line, [*values[:first], "".join(filled), *values[first + 1 :]]))
+        else:
+            rows, slots[first] = joined, replace(slots[first], sources=(first, *others))
+            for index in others:
+                slots[index] = replace(slots[index], column=None)
+    return Reshaped(slots, rows)
 
 
 def _alone(heading: Heading, vocabulary: Vocabulary) -> Slot:

@@ -149,7 +149,7 @@ def _is_md(spare: Spare) -> bool:
     is_changing = spare.varies or not survey.eyes
     if not survey.has("md"):
         # A device's own MD is better than one that is computed from the points.
-        return is_hinted or (is_changing and not _has_points(survey.table))
+        return is_hinted or is_changing
     rows = survey.table.rows[:2000]
     own = {row["md"] for row in rows}
     if _has_points(survey.table) or all(spare.of(row) == row["md"] for row in rows):
@@ -161,7 +161,7 @@ def _is_md(spare: Spare) -> bool:
     has_one_side = len({row["eye"] for row in rows}) == 1
     has_one_visit = 2 * sum(map(len, survey.eyes)) < len(rows)
     is_numbered = bool(re.search(r"\d", spare.heading))
-    return is_hinted and (has_one_visit or (is_changing and (has_one_side or is_numbered)))
+    return has_one_visit or (is_hinted and is_changing and (has_one_side or is_numbered))
 
 
 def _could_be_mds(values: Sequence[float], is_hinted: bool) -> bool:
