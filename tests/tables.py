@@ -65,7 +65,7 @@ def as_workbook(sheets, merged=(), formats=None):
 
 
 def long_rows(visits=VISITS, **more):
-    """A row for each test. Each further column is a function of the test and its place in its eye."""
+    """A row for each test. Further columns are functions of a test and its place in its eye."""
     rows, seen = [["patient", "eye", "date", "md", *more]], {}
     for visit in visits:
         place = seen[visit[:2]] = seen.get(visit[:2], -1) + 1

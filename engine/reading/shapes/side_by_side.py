@@ -194,7 +194,8 @@ def _spread(
     vocabulary: Vocabulary,
 ) -> Reshaped:
     members = _members(usable, visits, rows)
-    tests = _tests(members)
+    if not (tests := _tests(members)):
+        return Reshaped([_alone(one, vocabulary) for one in headings], rows)
     stated = [{**({"eye": eye} if eye else {}), **visits.stated.get(key, {})} for eye, key in tests]
     added = list(dict.fromkeys(name for said in stated for name in said))
     # Times in the headings are counted from a date or an age that the row gives only once.

@@ -175,7 +175,7 @@ def check_damage(seed):
             if question.choices:
                 answers = answers.plus(question.option, rng.choice([*question.choices]))
             answers = Answers(columns=question.columns).over(answers)
-            assert len(str(error)) < 3000
+            assert len(question.text) < 2000
         except SightcastError as error:
             assert str(error).endswith(".")  # noqa: PT017
             assert len(str(error)) < 3000  # noqa: PT017
