@@ -18,6 +18,7 @@ from engine.clinic.patients.erasing import finish_erasures
 from engine.errors import SightcastError
 from engine.records.acts import Act
 from engine.tasks import Task, at_once
+from gui.app.dicom_receiver import DicomReceiver
 from gui.widgets.messages import explain
 from gui.work.workspace import Workspace
 
@@ -35,6 +36,7 @@ class BackgroundJobs(QObject):
         self._viewed: deque[int] = deque()  # patients who are not yet in the audit trail
         self._running: set[str] = set()
         self.watcher: Watcher | None = None
+        self.receiver = DicomReceiver(workspace, f"receiver/{digest[:16]}")
         self._timer = QTimer(self, interval=_EVERY_MS)
         self._timer.timeout.connect(self.do_all)
         self._timer.start()
@@ -58,12 +60,14 @@ class BackgroundJobs(QObject):
             self._start("views", at_once(self._record_views))
         if self.watcher:
             self._start("watch", self.watcher.look(), self._tell_of_files)
+        self.receiver.keep_running()
 
     def stop(self) -> None:
         self._timer.stop()
 
     def finish(self) -> None:
         """Writes what is still owed. It runs on a worker, after all other work has ended."""
+        self.receiver.close()
         with suppress(SightcastError):
             self._record_views()
             finish_erasures(self._clinic)

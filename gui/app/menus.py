@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from engine.clinic.intake.inbox import forget_layouts
+from engine.clinic.outbound.archiving import archive_of
 from engine.clinic.outbound.reporting import letterhead_of
 from engine.clinic.storage import access, sharing
 from engine.kinds.registry import KINDS
@@ -20,6 +21,7 @@ from gui.app import clinic_exports
 from gui.app.audit_viewer import AuditViewer
 from gui.app.clinic_forms import SettingsForm
 from gui.app.help import HelpDialog
+from gui.app.network_form import NetworkForm
 from gui.app.restore_form import RestoreForm, restore_alone
 from gui.app.staff_form import StaffForm
 from gui.kinds.registry import KIND_UIS
@@ -42,7 +44,9 @@ def build_menus(window: "MainWindow") -> list[QAction]:
     reports = [
         _action(file, "Preview and &print report…", section.preview_report, "Ctrl+P"),
         _action(file, "Save &report…", section.save_report, "Ctrl+R"),
+        sending := _action(file, "Send report to the &archive…", section.send_report),
     ]
+    workspace.hide_unless(Act.SEND_REPORT, sending)
     export = file.addMenu("&Export all results")
     for kind in KINDS:
         for table in kind.tables:
@@ -144,6 +148,14 @@ def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
             lambda letterhead: SettingsForm(workspace, window.background_jobs, letterhead).open(),
         )
 
+    def open_network() -> None:
+        receiver = window.background_jobs.receiver
+        engine.read(
+            menu,
+            partial(archive_of, clinic),
+            lambda archive: NetworkForm(workspace, receiver, archive).open(),
+        )
+
     def join(folder: Path) -> None:
         advice = "Start Sightcast again to open the shared clinic."
         task = at_once(partial(sharing.join, folder))
@@ -171,6 +183,7 @@ def _clinic_menu(menu: QMenu, window: "MainWindow") -> None:
         window.hand_over(partial(restore_and_reopen, typed))
 
     _action(menu, "&Settings…", open_settings)
+    _action(menu, "&DICOM network…", open_network)
     if window.idle_lock:
         workspace.hide_unless(Act.SET_IDLE_LOCK, _action(menu, "S&taff…", open_staff))
         _action(menu, "&Lock", window.idle_lock.lock, "Ctrl+L")

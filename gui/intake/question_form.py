@@ -8,9 +8,11 @@ from engine.clinic.intake.importing import account_of
 from engine.errors import Question, SightcastError
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
+from engine.reading.documents import proof
 from engine.summary import raised
 from engine.tasks import at_once
 from gui.intake.columns_form import ColumnsForm
+from gui.intake.proof_form import ProofForm, proofs_with_pages
 from gui.widgets.basics import caption, label, row
 from gui.widgets.form import FormDialog
 from gui.work.workspace import Workspace
@@ -29,7 +31,7 @@ def ask_about_file(
     dialog, or else over the window."""
     parent = over or workspace.window
 
-    def show(form: QuestionForm | ColumnsForm) -> None:
+    def show(form: QuestionForm | ColumnsForm | ProofForm) -> None:
         form.accepted.connect(lambda: answer(form.answers))
         form.open()
 
@@ -38,6 +40,12 @@ def ask_about_file(
             "Reading the file",
             at_once(lambda: account_of(workspace.clinic, read_content(), given)),
             lambda account: show(ColumnsForm(parent, name, account, question, given)),
+        )
+    elif question.option == proof.OPTION:
+        workspace.prepare(
+            "Reading the file",
+            at_once(lambda: proofs_with_pages(read_content(), given)),
+            lambda proofs: show(ProofForm(parent, name, question, given, proofs)),
         )
     else:
         show(QuestionForm(parent, name, question, given))

@@ -73,7 +73,7 @@ class PatientPage(QWidget):
             tab.baselines_chosen.connect(editor.choose_baselines)
             tab.viewpoint_changed.connect(partial(self._look_again, tab))
             tab.drawn.connect(self._once_settled.start)
-        self.record = RecordTab(editor, theme)
+        self.record = RecordTab(workspace, editor)
         workspace.hide_unless(Act.EXCLUDE_TEST, self.record.toggle)
         workspace.hide_unless(Act.REMOVE_EVENT, self.record.remove)
         self.tabs.addTab(self.record, "Record")

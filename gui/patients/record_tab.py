@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from engine.clinic.outbound.archiving import archive_of, sent_reports
 from engine.clinic.patients.describing import (
     event_in_words,
     status_of,
@@ -19,16 +20,19 @@ from engine.summary import stamp
 from gui.patients.editor import Editor
 from gui.widgets.basics import STRETCH, ListTable, button, column, grid_layout, label, row
 from gui.widgets.messages import show_text
-from gui.widgets.theme import Theme
+from gui.work.workspace import Workspace
 
 
 class RecordTab(QWidget):
     copy_requested = Signal(int)  # a report's number
+    sending_requested = Signal(int)  # a report's number
     original_requested = Signal(int)  # a test's key
 
-    def __init__(self, editor: Editor, theme: Theme) -> None:
+    def __init__(self, workspace: Workspace, editor: Editor) -> None:
         super().__init__()
-        self._editor, self._theme = editor, theme
+        self._workspace, self._editor, self._theme = workspace, editor, workspace.theme
+        self._patient_key = 0
+        self._sent: dict[int, bool] = {}  # whether the archive accepted each report
         self.entries: list[Entry[Measurement]] = []
         self.table = ListTable(["When", "Eye", "Measurement", "Result", "Details", "Status"])
         self.table.setAccessibleName("Tests")
@@ -47,6 +51,8 @@ class RecordTab(QWidget):
         self.signed.setAccessibleName("Reviews and reports")
         self.signed.horizontalHeader().hide()
         self.open = button("Save a copy…", self._open_signed, "small")
+        self.send = button("Send…", self._send_signed, "small")
+        self.send.setToolTip("Sends the report to the clinic's archive")
         self.original = button(
             "Original…", lambda: self.original_requested.emit(self._selected().key), "small"
         )
@@ -63,12 +69,15 @@ class RecordTab(QWidget):
         below = grid_layout(12, 6)
         below.addLayout(row(label("Events", 15, bold=True), STRETCH, add, self.remove), 0, 0)
         below.addWidget(label("Notes", 15, bold=True), 0, 1)
-        below.addLayout(row(label("Reviews and reports", 15, bold=True), STRETCH, self.open), 0, 2)
+        below.addLayout(
+            row(label("Reviews and reports", 15, bold=True), STRETCH, self.send, self.open), 0, 2
+        )
         for place, box in enumerate((self.events, self._notes, self.signed)):
             box.setFixedHeight(120)
             below.addWidget(box, 1, place)
             below.setColumnStretch(place, (4, 3, 5)[place])
         self.setLayout(column(tests, self.table, below, margins=(14, 8, 14, 14)))
+        self.send.hide()
         self.events.itemSelectionChanged.connect(self._offer_actions)
         self.table.itemSelectionChanged.connect(self._offer_actions)
         self.signed.itemSelectionChanged.connect(self._offer_actions)
@@ -93,7 +102,9 @@ class RecordTab(QWidget):
         self._signed = sorted(
             [*review_state.reviews, *review_state.reports], key=lambda one: one.at, reverse=True
         )
-        self.signed.set_rows([[stamp(one.at), signed_in_words(one)] for one in self._signed])
+        self._patient_key = patient.key
+        self._list_signed()
+        self.look_at_archive()
         for index, entry in enumerate(self.entries):
             for place in range(0 if entry.used else self.table.columnCount()):
                 if item := self.table.item(index, place):
@@ -102,6 +113,35 @@ class RecordTab(QWidget):
                 self.table.selectRow(index)
         self._notes.setPlainText(patient.person.notes)
         self._offer_actions()
+
+    def look_at_archive(self) -> None:
+        """Offers to send reports if the clinic has an archive, and says which have reached it."""
+        clinic, engine, key = self._workspace.clinic, self._workspace.engine, self._patient_key
+
+        def show(found: tuple[bool, dict[int, bool]]) -> None:
+            self.send.setVisible(found[0])
+            if found[1] != self._sent:
+                self._sent = found[1]
+                self._list_signed()
+
+        def read() -> tuple[bool, dict[int, bool]]:
+            return archive_of(clinic) is not None, sent_reports(clinic, key)
+
+        if any(isinstance(one, Issued) for one in self._signed):
+            engine.read(self, read, show, engine.fail_unless_unreachable)
+
+    def _list_signed(self) -> None:
+        def words(one: Review | Issued) -> str:
+            if isinstance(one, Review) or one.key not in self._sent:
+                return signed_in_words(one)
+            outcome = "In the archive" if self._sent[one.key] else "Sending failed"
+            return f"{outcome} · {signed_in_words(one)}"
+
+        self.signed.set_rows([[stamp(one.at), words(one)] for one in self._signed])
+
+    def _send_signed(self) -> None:
+        if isinstance(one := self._signed[self.signed.selected_row() or 0], Issued):
+            self.sending_requested.emit(one.key)
 
     def _selected(self) -> Entry[Measurement]:
         return self.entries[self.table.selected_row() or 0]
@@ -120,6 +160,7 @@ class RecordTab(QWidget):
         place = self.signed.selected_row()
         self.open.setEnabled(place is not None)
         is_review = place is not None and isinstance(self._signed[place], Review)
+        self.send.setEnabled(place is not None and not is_review)
         self.open.setText("Read" if is_review else "Save a copy…")
         self.remove.setEnabled(self.events.selected_row() is not None)
         chosen = self.table.selected_row() is not None

@@ -19,6 +19,7 @@ from gui.patients.patient_list import PatientList
 from gui.patients.record import PatientRecord, read_record
 from gui.patients.worklist.page import WorklistPage
 from gui.report.report_actions import ReportActions
+from gui.report.sending import ReportSender
 from gui.widgets.basics import button, column, holder, label, row
 from gui.widgets.empty_state import empty_state
 from gui.work.workspace import Workspace
@@ -51,6 +52,7 @@ class PatientsSection(QStackedWidget):
         self.editor, self.intake = Editor(workspace), Intake(workspace)
         self.reports = ReportActions(workspace)
         self.list = PatientList(workspace)
+        self.report_sender = ReportSender(workspace)
         self.worklist = WorklistPage(workspace, self.intake, self.reports.export)
         load, create = self.intake.choose_files, self.editor.new_patient
         self._home = button("Worklist", self.show_worklist, "home")
@@ -92,6 +94,8 @@ class PatientsSection(QStackedWidget):
         page.report_requested.connect(self.preview_report)
         page.review.changed.connect(self._after_edit)
         page.record.copy_requested.connect(self._save_report_copy)
+        page.record.sending_requested.connect(self._send_issued_report)
+        self.report_sender.tried.connect(page.record.look_at_archive)
         page.record.original_requested.connect(self._save_original)
         self.addWidget(page)
         return page
@@ -137,6 +141,10 @@ class PatientsSection(QStackedWidget):
     def preview_report(self) -> None:
         if self.patient:
             self.reports.preview(self.patient.key, self.page.report_viewpoints)
+
+    def send_report(self) -> None:
+        if self.patient:
+            self.report_sender.send_new(self.patient, self.page.report_viewpoints)
 
     def reload(self) -> None:
         self._chart_updated(self.open_key or 0)
@@ -190,6 +198,10 @@ class PatientsSection(QStackedWidget):
 
     def _show_home(self) -> None:
         self.setCurrentWidget(self._welcome if self._clinic_is_empty else self.worklist)
+
+    def _send_issued_report(self, number: int) -> None:
+        if self.patient:
+            self.report_sender.send_issued(self.patient, number)
 
     def _save_report_copy(self, number: int) -> None:
         if self.patient:

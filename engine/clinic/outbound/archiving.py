@@ -113,6 +113,12 @@ def unsent_reports(clinic: Clinic) -> dict[int, int]:
         return deliveries.failed(db)
 
 
+def sent_reports(clinic: Clinic, patient_key: int) -> dict[int, bool]:
+    """For each of a patient's reports that has been sent, whether the archive accepted it."""
+    with clinic.db.reading() as db:
+        return deliveries.accepted(db, patient_key)
+
+
 def _archive(db: Connection) -> Archive | None:
     stored = settings.get(db, _SETTING)
     return json.loads(stored, Archive) if stored else None

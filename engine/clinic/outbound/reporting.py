@@ -43,13 +43,14 @@ def issue(
     shown: list[ChartView],
     pdf: bytes,
     deliver: Callable[[int], object] = lambda _number: None,
+    how: str = "saved",
 ) -> int:
     """Keeps a report, unless its results have gone stale since it was drawn. Returns its number.
 
     `deliver` is given the number, and puts the file in place. If that fails, nothing is kept.
     """
     key, seen = shown[0].patient.key, as_shown(clinic, shown)
-    with changing(clinic.db, Act.ISSUE_REPORT, key, seen=seen, how="saved") as change:
+    with changing(clinic.db, Act.ISSUE_REPORT, key, seen=seen, how=how) as change:
         number = change.details["report"] = reviews.issue(change.db, key, pdf)
         deliver(number)
     return number

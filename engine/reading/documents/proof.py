@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from engine.errors import AmbiguousError, Question
 from engine.summary import in_words
 
+OPTION = "printout"
 _CELL_WIDTH = 4
 
 
@@ -29,14 +30,14 @@ class Proof:
 class UnconfirmedPageError(AmbiguousError):
     """Nobody in the clinic has yet compared a page of this layout with what is read from it."""
 
-    def __init__(self, proofs: Sequence[Proof]) -> None:
-        """There is a proof for each layout in the file that is new to the clinic."""
+    def __init__(self, document: bytes, proofs: Sequence[Proof]) -> None:
+        """There is a proof for each layout in the PDF that is new to the clinic."""
         pages = in_words([f"page {proof.page}" for proof in proofs])
         text = (
             "This printout's layout is new to the clinic. Compare the values that were read with "
             f"{pages} of the PDF. Your answer is remembered for the layout."
         )
         choices = {"matches": "every value is as printed", "differs": "some value is not"}
-        super().__init__(Question(text, "printout", choices))
+        super().__init__(Question(text, OPTION, choices))
         self.args = ("\n\n".join(map(str, [self, *proofs])),)
-        self.proofs = proofs
+        self.document, self.proofs = document, proofs

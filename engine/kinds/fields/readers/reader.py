@@ -17,6 +17,7 @@ from engine.kinds.fields.readers.table import read_fields
 from engine.measurements import Measurement
 from engine.reading.answers import Answers, Memory, Option
 from engine.reading.columns import Column, bare_heading
+from engine.reading.documents import proof
 from engine.reading.documents.dicom import dumped_data_set, is_dicom, read_data_set
 from engine.reading.documents.pdf import is_pdf
 from engine.reading.documents.xml import is_xml, parse_xml
@@ -48,7 +49,7 @@ class FieldReader(Reader):
             memory=Memory.ALWAYS,
         ),
         Option(
-            "printout",
+            proof.OPTION,
             "Whether the values read from a PDF with a new layout are those on its page.",
             ("matches", "differs"),
             memory=Memory.ALWAYS,

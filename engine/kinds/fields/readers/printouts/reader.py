@@ -70,7 +70,9 @@ def read_printouts(content: bytes, answers: Answers, recall: Recall) -> Reading:
     if len(pages) > 1:  # no patient's record may hold another's page
         exams = [replace(exam, source=str(_proof(exam))) for exam in exams]
     reading = read_exams(exams, answers.plus("md_loss", "negative"), "Page")
-    reading = _confirmed(replace(reading, notes=notes + reading.notes), printouts, answers, recall)
+    reading = _confirmed(
+        replace(reading, notes=notes + reading.notes), content, printouts, answers, recall
+    )
     if reading.answers["printout"] == "differs":
         raise SightcastError(f"{_DIFFERS} Export the test as DICOM, or type its indices in.")
     return reading
@@ -92,7 +94,7 @@ def read_enclosed_printout(content: bytes, tags: Exam, answers: Answers, recall:
     stated = {name: value for name, value in tags.values.items() if value.strip()}
     values = printed | stated | {"time": printed["time"] or tags.values["time"]}
     reading = read_exams([replace(printout.exam, values=values, line=1)], answers)
-    reading = _confirmed(reading, [printout], answers, recall)
+    reading = _confirmed(reading, content, [printout], answers, recall)
     if reading.answers["printout"] != "differs":
         return reading
     if not tags.values["md"]:
@@ -135,14 +137,14 @@ def _read_page(page: pdf.Page, answers: Answers, tags: Exam | None = None) -> _P
 
 
 def _confirmed(
-    reading: Reading, printouts: list[_Printout], answers: Answers, recall: Recall
+    reading: Reading, content: bytes, printouts: list[_Printout], answers: Answers, recall: Recall
 ) -> Reading:
     """The reading, with the answer about its layout. Asks if the clinic has not given one."""
     examples = {printout.layout: printout.exam for printout in reversed(printouts)}
     known = {layout: (recall(layout) or Answers())["printout"] for layout in reversed(examples)}
     new = [layout for layout, answer in known.items() if not answer]
     if new and not answers["printout"]:
-        raise UnconfirmedPageError([_proof(examples[layout]) for layout in new])
+        raise UnconfirmedPageError(content, [_proof(examples[layout]) for layout in new])
     answer = answers["printout"] or ("differs" if "differs" in known.values() else "matches")
     answered = Answers(printout=answer)
     return replace(reading, layout=[*new, *known][0], answers=answered, lasting=answered)
