@@ -1,21 +1,22 @@
-"""Importing 1,000 and 10,000 DICOM fields: python -m tests.benchmarks.imports"""
+"""Previewing and importing DICOM fields: python -m tests.benchmarks.imports [EARLIER] [FILES]
+
+EARLIER is a folder with the source of another release, which is timed in the same run. Both are
+run as a user runs them, from the command line.
+"""
 
 import datetime as dt
+import os
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 
-import psutil
-
-from engine.clinic.clinic import Clinic
-from engine.clinic.intake.importing import Batch, Status, preview
-from engine.reading.answers import Answers
-from engine.tasks import run
-from tests.benchmarks.measure import show
+from tests.benchmarks.measure import Cost, show
 from tests.devices import saved, static_perimetry
+from tests.support import ROOT
+
+STEPS = {"preview": ["import", "--dry-run"], "import": ["import"]}
 
 
 def write_files(folder, count):
@@ -35,57 +36,37 @@ def write_files(folder, count):
         (folder / f"{number:06}.dcm").write_bytes(content)
 
 
-def measure(folder, step):
-    """Prints the seconds, the growth in peak memory, and the longest wait for the progress bar."""
-    process, ticks, megabytes = psutil.Process(), [], []
-
-    def note(_=None):
-        ticks.append(time.perf_counter())
-        megabytes.append(process.memory_info().rss / 2**20)
-
-    with Clinic(folder.with_name(f"{folder.name}-clinic"), create=True) as clinic:
-        run(preview(clinic, [min(folder.iterdir())], Answers()))
-        note()
-        task = (
-            preview(clinic, [folder], Answers())
-            if step == "preview"
-            else Batch(clinic).take_paths([folder], Answers())
-        )
-        reports = run(task, note)
-    assert {report.status for report in reports} == {Status.NEW}
-    note()
-    print(
-        ticks[-1] - ticks[0],
-        max(megabytes),
-        max(megabytes) - megabytes[0],
-        max(b - a for a, b in pairwise(ticks)),
-    )
+def cost_of(source, clinic, arguments, count):
+    command = [sys.executable, source / "main.py", "--clinic", clinic, *arguments]
+    environment, start = os.environ | {"PYTHONPATH": str(source)}, time.perf_counter()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as child:
+        said = child.stderr.read()
+        usage = os.wait4(child.pid, 0)[2]
+    assert f"{count:,} new tests" in said, said
+    cpu = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - start, cpu, usage.ru_maxrss / 1024)
 
 
-def main(root):
-    for count in (1_000, 10_000):
-        write_files(root / str(count), count)
-    for step in ("preview", "import"):
-        small, large = (
-            [
-                *map(
-                    float,
-                    subprocess.check_output(
-                        [sys.executable, "-m", __spec__.name, root / count, step]
-                    ).split(),
-                )
-            ]
-            for count in ("1000", "10000")
-        )
-        for name, one, other in zip(
-            ("seconds", "peak MB", "growth in MB", "longest pause, s"), small, large, strict=True
-        ):
-            show(f"{step}: {name}", f"{one:.2f} and {other:.2f} ({other / (one or 1):.1f}×)")
+def both_steps(name, source, folder, count):
+    """Returns the seconds and the core-seconds of the two steps together."""
+    clinic, costs = folder.with_name(f"{folder.name} {name}"), []
+    for step, arguments in STEPS.items():
+        costs.append(cost := cost_of(source, clinic, [*arguments, folder], count))
+        figures = f"{cost.seconds:.1f} s, {cost.core_seconds:.1f} core-s, {cost.peak_mb:.0f} MB"
+        show(f"{name}: {step} of {count:,} files", figures)
+    return sum(cost.seconds for cost in costs), sum(cost.core_seconds for cost in costs)
+
+
+def main(root, earlier=None, files="10000"):
+    for count in (int(files) // 10, int(files)):
+        write_files(folder := root / str(count), count)
+        ours = both_steps("this source", ROOT, folder, count)
+    if earlier:
+        theirs = both_steps("the earlier source", Path(earlier).resolve(), folder, count)
+        for name, one, other in zip(("time", "processor time"), ours, theirs, strict=True):
+            show(f"Share of the earlier source's {name}", f"{one / other:.2f}")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        measure(Path(sys.argv[1]), sys.argv[2])
-    else:
-        with tempfile.TemporaryDirectory() as name:
-            main(Path(name))
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name), *sys.argv[1:])

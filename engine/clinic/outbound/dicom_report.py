@@ -74,7 +74,8 @@ def encapsulated_report(
         "EncapsulatedDocumentLength": len(pdf),
     }
     data = Dataset()
-    data.update(values)
+    for keyword, value in values.items():
+        setattr(data, keyword, value)
     if device_file and (issuer := device_file.text("IssuerOfPatientID")):
         data.IssuerOfPatientID = issuer
     data.file_meta = FileMetaDataset()

@@ -1,7 +1,7 @@
 """Where the Humphrey patterns test, and how the two eyes mirror each other."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.measurements.basics import Eye
 
@@ -20,6 +20,14 @@ class Point(NamedTuple):
     pattern: float | None = None
     total_p: float | None = None  # the device's probability levels, as fractions
     pattern_p: float | None = None
+
+    @classmethod
+    def from_json(cls, values: Sequence[Any]) -> "Point":
+        """Converting each value by its type took most of the time of loading a stored field."""
+        return cls(*values)
+
+    def to_json(self) -> Sequence[float | None]:
+        return self
 
 
 def _rows(step: int, half_widths: Sequence[int], nasal_step: bool = False) -> tuple[Place, ...]:
