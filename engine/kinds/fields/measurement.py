@@ -136,10 +136,10 @@ class FieldTest(Measurement):
 
     def is_timed_like(self, other: Self, apart: dt.timedelta) -> bool:
         """A printed report and the measurements behind it may carry the times of different
-        events."""
+        events. The report says less of the points, or nothing."""
         is_its_report = (
             bool(self.uid and other.uid and self.psd)
-            and bool(self.points) != bool(other.points)
+            and _richness(self.points) != _richness(other.points)
             and (self.md, self.psd) == (other.md, other.psd)
         )
         return apart < _SHORTEST_TEST or is_its_report

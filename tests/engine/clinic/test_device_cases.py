@@ -8,7 +8,7 @@ from engine.clinic.intake.importing import Status
 from engine.errors import NoTestError
 from engine.kinds.fields.grids import GRIDS, NOT_SEEN
 from engine.measurements import Eye
-from tests.devices import CASES
+from tests.devices import CASES, saved, static_perimetry
 from tests.support import chart_of, read, store
 
 TESTED = dt.date(2024, 3, 12)
@@ -117,3 +117,20 @@ def test_the_printout_alone_and_in_dicom_is_one_test_and_is_confirmed_once(clini
     assert not store(clinic, second).refusal
     (view,) = chart_of(clinic, "CASE-PDF").eyes
     assert [tally(test) for test in view.series.used] == [(54, 2, 1438)]
+
+
+def test_a_printout_and_the_measurements_behind_it_are_one_test_whatever_their_times(clinic, write):
+    printed = one("sfa.pdf", printout="matches")
+    data = static_perimetry("L", printed.md, PatientID="CASE-PDF", PatientBirthDate="19600115")
+    data.StudyDate, data.VisualFieldCatchTrialSequence, data.FixationSequence = "20240312", [], []
+    data.PatientName = "Invented^Case"
+    data.ResultsNormalsSequence[0].LocalizedDeviationFromNormal = printed.psd
+    db = {point[:2]: point.db for point in printed.points}
+    for point in data.VisualFieldTestPointSequence:
+        at = (point.VisualFieldTestPointXCoordinate, point.VisualFieldTestPointYCoordinate)
+        point.StimulusResults, point.SensitivityValue = "SEEN", db[at]
+    store(clinic, CASES / "sfa_in_dicom.dcm", printout="matches")
+    assert not store(clinic, write(saved(data), "measurements.dcm")).refusal
+    (view,) = chart_of(clinic, "CASE-PDF").eyes
+    (test,) = view.series.used
+    assert any(point.total_p for point in test.points)
