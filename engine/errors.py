@@ -15,7 +15,7 @@ class NoTestError(SightcastError):
 
     def __init__(self, message: str, sort: str) -> None:
         super().__init__(message)
-        self.sort = sort  # a code that all such files share, such as "raw-data"
+        self.sort = sort  # "raw-data", "screening" or "other"
 
 
 class Breakdown(StrEnum):

@@ -12,7 +12,7 @@ from engine.records.acts import Act, Action, Detail
 from engine.records.database import Connection, actor_of
 from engine.records.schema import audit, merges, patients
 
-__all__ = ["Action", "Line", "append", "page"]
+__all__ = ["Action", "Line", "append", "details_of", "page"]
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,7 @@ def page(
     if before:
         query = query.where(audit.c.key < before)
     if patient_key:
-        merged = db.scalars(sa.select(merges.c.patient_key).filter_by(into_key=patient_key))
-        query = query.where(audit.c.patient_key.in_([patient_key, *merged]))
+        query = query.where(_about(db, patient_key))
     if action:
         query = query.where(audit.c.action == action)
     return [
@@ -78,6 +77,22 @@ def page(
         )
         for r in db.execute(query.order_by(audit.c.key.desc()).limit(limit))
     ]
+
+
+def details_of(
+    db: Connection, acts: Sequence[Act], patient_key: int | None = None
+) -> list[dict[str, Any]]:
+    """The details of each row for these acts, with its act's name. The oldest comes first."""
+    named = (audit.c.detail.contains(f'"{act.name}"', autoescape=True) for act in acts)
+    query = sa.select(audit.c.detail).where(sa.or_(*named)).order_by(audit.c.key)
+    if patient_key:
+        query = query.where(_about(db, patient_key))
+    return [*map(json.loads, db.scalars(query))]
+
+
+def _about(db: Connection, patient_key: int) -> sa.ColumnElement[bool]:
+    merged = db.scalars(sa.select(merges.c.patient_key).filter_by(into_key=patient_key))
+    return audit.c.patient_key.in_([patient_key, *merged])
 
 
 def _in_words(detail: str) -> str:

@@ -3,6 +3,7 @@
 import datetime as dt
 import zlib
 from enum import Enum, IntEnum, StrEnum
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -39,6 +40,7 @@ def is_intact(raw: bytes, checksum: int) -> bool:
     return zlib.crc32(raw) == checksum
 
 
+@lru_cache(maxsize=64)  # an import reads a patient's tests again for each of their files
 def unsealed(raw: bytes, checksum: int, value_type: type[T]) -> T | None:
     """Returns None if the row is damaged."""
     try:

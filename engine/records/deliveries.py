@@ -1,26 +1,18 @@
 """What sending reports to the archive reads. The audit trail says which of them have arrived."""
 
-import json
 import zlib
 
 import sqlalchemy as sa
 
+from engine.records import audit
 from engine.records.acts import Act
 from engine.records.database import Connection
-from engine.records.schema import audit, merges, originals, reports, test_versions, tests
-
-_ACTS = (Act.SEND_REPORT, Act.ARCHIVE_REPORT)
+from engine.records.schema import originals, reports, test_versions, tests
 
 
 def accepted(db: Connection, patient_key: int | None = None) -> dict[int, bool]:
     """For each report that was ever sent, whether the archive accepted it on the latest try."""
-    query = sa.select(audit.c.detail).where(
-        sa.or_(*(audit.c.detail.contains(f'"{act.name}"', autoescape=True) for act in _ACTS))
-    )
-    if patient_key:
-        merged = db.scalars(sa.select(merges.c.patient_key).filter_by(into_key=patient_key))
-        query = query.where(audit.c.patient_key.in_([patient_key, *merged]))
-    rows = map(json.loads, db.scalars(query.order_by(audit.c.key)))
+    rows = audit.details_of(db, (Act.SEND_REPORT, Act.ARCHIVE_REPORT), patient_key)
     return {row["report"]: row["act"] == Act.ARCHIVE_REPORT.name for row in rows}
 
 

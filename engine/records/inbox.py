@@ -20,6 +20,11 @@ class Row(NamedTuple):
 
 
 _ROWS = sa.select(inbox.c.key, inbox.c.name, inbox.c.state, inbox.c.recorded_at).order_by("key")
+_ITEMS = (
+    sa.select(sa.func.min(inbox.c.key).label("first"), sa.func.count().label("files"))
+    .group_by(sa.func.coalesce(inbox.c.sort, inbox.c.digest))
+    .subquery()
+)
 _DIGESTS = inbox.c.digest.in_(sa.bindparam("which", expanding=True))
 _STATES = sa.select(inbox.c.state).where(_DIGESTS)
 _RELEASE = inbox.delete().where(_DIGESTS)
@@ -29,10 +34,11 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def hold(db: Connection, digest: str, name: str, content: bytes, state: str) -> int:
-    """A file waits only once under each digest."""
-    update = inbox.update().filter_by(digest=digest).values(state=state).returning(inbox.c.key)
-    row = {"digest": digest, "name": name, "state": state, "content": content}
+def hold(db: Connection, digest: str, name: str, content: bytes, state: str, sort: str = "") -> int:
+    """A file waits only once under each digest. Files of one `sort` are listed as one item."""
+    values = {"state": state, "sort": sort or None}
+    update = inbox.update().filter_by(digest=digest).values(values).returning(inbox.c.key)
+    row = {"digest": digest, "name": name, "content": content, **values}
     return db.scalar(update) or db.execute(inbox.insert().returning(inbox.c.key), row).scalar_one()
 
 
@@ -51,6 +57,10 @@ def release(db: Connection, digests: list[str]) -> None:
     db.execute(_RELEASE, {"which": digests})
 
 
+def digests(db: Connection) -> set[str]:
+    return set(db.scalars(sa.select(inbox.c.digest)))
+
+
 def states(db: Connection, digests: list[str]) -> list[str]:
     return list(db.scalars(_STATES, {"which": digests}))
 
@@ -60,11 +70,27 @@ def remove(db: Connection, key: int) -> None:
 
 
 def count(db: Connection) -> int:
-    return db.execute(sa.select(sa.func.count()).select_from(inbox)).scalar_one()
+    """The number of items, of which each sort makes one."""
+    return db.execute(sa.select(sa.func.count()).select_from(_ITEMS)).scalar_one()
 
 
-def rows(db: Connection, limit: int | None = None) -> list[Row]:
-    return [Row(*row) for row in db.execute(_ROWS.limit(limit))]
+def items(db: Connection, limit: int | None = None) -> list[tuple[Row, int]]:
+    """The first file of each item, with the number of its files."""
+    query = _ROWS.add_columns(_ITEMS.c.files).join_from(
+        inbox, _ITEMS, inbox.c.key == _ITEMS.c.first
+    )
+    return [(Row(*row[:-1]), row.files) for row in db.execute(query.limit(limit))]
+
+
+def files_of(db: Connection, key: int) -> list[int]:
+    """The keys of a file and of all others of its sort."""
+    sort = sa.select(inbox.c.sort).filter_by(key=key).scalar_subquery()
+    query = sa.select(inbox.c.key).where((inbox.c.key == key) | (inbox.c.sort == sort))
+    return list(db.scalars(query.order_by(inbox.c.key)))
+
+
+def rows(db: Connection) -> list[Row]:
+    return [Row(*row) for row in db.execute(_ROWS)]
 
 
 def get(db: Connection, key: int) -> tuple[Row, bytes]:

@@ -1,10 +1,12 @@
-"""A stage for trying an import out: a database in memory with just the patients concerned."""
+"""A stage for trying an import out: a database with just the patients concerned."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import sqlalchemy as sa
 
+from engine.files import scratch_folder
 from engine.records import counters, patients, schema, stored_tests
 from engine.records.acts import Act
 from engine.records.database import Connection
@@ -16,8 +18,11 @@ _FIRST_KEY = 2**31
 
 
 class Stage:
-    def __init__(self, scratch: Path) -> None:
-        self.db = SqliteDatabase(None, scratch)
+    def __init__(self, scratch: Path, *, on_disk: bool) -> None:
+        """A stage for many files goes in the scratch folder, so that memory stays flat."""
+        self._held = ExitStack()
+        file = self._held.enter_context(scratch_folder(scratch)) / "stage" if on_disk else None
+        self.db = self._held.enter_context(closing(SqliteDatabase(file, scratch)))
         self._copied: set[int] = set()
         with changing(self.db, Act.COPY_RECORDS) as change:
             schema.metadata.create_all(change.db, checkfirst=False)
@@ -36,7 +41,7 @@ class Stage:
         self._copied |= keys
 
     def close(self) -> None:
-        self.db.close()
+        self._held.close()
 
 
 def _copy(source: Connection, target: Connection, key: int) -> None:

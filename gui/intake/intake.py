@@ -68,7 +68,8 @@ class Intake(QObject):
         self._workspace.run("Importing", task, self._answered)
 
     def discard(self, item: inbox.Item) -> None:
-        text = f"{item.name}\nIts tests are not imported. The file itself stays where it was."
+        text = f"{item.name}\nNothing in it is imported. "
+        text += "A file on disk stays there, but one that came by DICOM is gone for good."
         remove = partial(inbox.discard, self._clinic, item.key)
         self._workspace.confirm(
             "Discard this file?", text, remove, lambda _: self.imported.emit(None), "Discard"
@@ -94,7 +95,7 @@ class Intake(QObject):
     def _import(self, previewed: Mapping[Path, FileReport], own: Mapping[Path, Answers]) -> None:
         """Just the files that were previewed, even if their folder has since gained others."""
         batch = Batch(self._clinic)
-        foreseen = [report for report in previewed.values() if not report.is_passed_over]
+        foreseen = [report for report in previewed.values() if not report.passed_over]
         unreadable = {report.path for report in foreseen if report.status is Status.UNREADABLE}
 
         def conclude(_: object = None) -> None:

@@ -26,7 +26,7 @@ class PreviewForm(FormDialog):
     """A change to how a file is read is tried at once, so what is shown is what will be stored."""
 
     def __init__(self, workspace: Workspace, reports: Sequence[FileReport]) -> None:
-        files = count(sum(not report.is_passed_over for report in reports), "file")
+        files = count(sum(not report.passed_over for report in reports), "file")
         super().__init__(workspace.window, f"Import {files}?", _summary(reports), "Import", 860)
         self._workspace = workspace
         self.reports = {report.path: report for report in reports}

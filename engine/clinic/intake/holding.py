@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class Cause(Enum):
     DOUBT = auto()  # reading the file again gives its question or its fault
     NOTES = auto()  # it was imported while nobody watched, and reading it again gives its notes
     STOPPED = auto()  # reading it stopped Sightcast, so only a person may have it read again
+    NO_TEST = auto()  # it arrived while nobody watched, is sound, and holds nothing to import
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,19 @@ class State:
     # Where a file is, if the inbox may not or cannot keep a copy, and the digest that it had then.
     path: str = ""
     digest: str = ""
+    sort: str = ""  # of a file with no test. All files of one sort are one item in the inbox
+
+
+def digests_of(path: Path, content: bytes) -> list[str]:
+    """A file waits under the digest of its content or, if it is only referred to, of its path."""
+    return [inbox.digest_of(content), _digest_of_path(path)]
 
 
 def earlier_answers(db: Connection, path: Path, content: bytes) -> Answers:
     """The answers that were given in the inbox for this very content."""
-    digest = inbox.digest_of(content)
-    for text in inbox.states(db, [digest, _digest_of_path(path)]):
-        if (state := json.loads(text, State)).digest in ("", digest):
+    digests = digests_of(path, content)
+    for text in inbox.states(db, digests):
+        if (state := json.loads(text, State)).digest in ("", digests[0]):
             return state.answers
     return Answers()
 
@@ -56,19 +63,21 @@ def hold(
     `has_erased` says that those rows are known to be there, and are all that is left to import.
     """
     digest, name = inbox.digest_of(content), storable_name(path)
+    if state.sort and _is_at(path, content):  # nobody needs a second copy of it
+        return refer_to(db, path, state)
     if (has_erased or _may_hold_erased(db, content, state.answers)) and _is_at(path, content):
         inbox.release(db, [digest])
         return refer_to(db, path, State(state.answers, state.cause, digest=digest))
     if has_erased and not inbox.states(db, [digest]):  # it was sent, and can be sent again
         content = b""
     inbox.release(db, [_digest_of_path(path)])
-    return inbox.hold(db, digest, name, content, json.dumps(state))
+    return inbox.hold(db, digest, name, content, json.dumps(state), state.sort)
 
 
 def refer_to(db: Connection, path: Path, state: State) -> int:
     """A file that keeps changing has one item, however often it is met."""
-    state = State(state.answers, state.cause, str(path.absolute()), state.digest)
-    return inbox.hold(db, _digest_of_path(path), storable_name(path), b"", json.dumps(state))
+    text = json.dumps(replace(state, path=str(path.absolute())))
+    return inbox.hold(db, _digest_of_path(path), storable_name(path), b"", text, state.sort)
 
 
 def has_unread_notes(db: Connection, content: bytes) -> bool:
@@ -77,7 +86,7 @@ def has_unread_notes(db: Connection, content: bytes) -> bool:
 
 
 def release(db: Connection, path: Path, content: bytes) -> None:
-    inbox.release(db, [inbox.digest_of(content), _digest_of_path(path)])
+    inbox.release(db, digests_of(path, content))
 
 
 def _digest_of_path(path: Path) -> str:

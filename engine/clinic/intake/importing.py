@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from engine import log
 from engine.clinic.clinic import Clinic
 from engine.clinic.intake import holding
 from engine.clinic.intake.holding import Cause, State
 from engine.clinic.intake.storing import Storing, Tally
-from engine.errors import AmbiguousError, Question, SightcastError, UnreachableError
+from engine.errors import AmbiguousError, NoTestError, Question, SightcastError, UnreachableError
 from engine.kinds.registry import readers
 from engine.reading.account import Account
 from engine.reading.answers import Answers
@@ -30,6 +31,10 @@ from engine.records.rehearsal import Stage
 from engine.summary import count
 from engine.tasks import Progress, Task
 
+_NO_EXPORT = "It is neither a table nor a perimeter's export."
+_FILES_AT_ONCE = 40
+_SLIGHT_BYTES, _SLIGHT_TESTS = 2**18, 4
+
 
 class Status(StrEnum):
     """What most needs reading comes first."""
@@ -41,27 +46,27 @@ class Status(StrEnum):
     PASSED_OVER = "Passed over"
 
 
-@dataclass
+@dataclass(slots=True)
 class FileReport:
     path: Path
     tally: Tally = field(default_factory=Tally)
     refusal: str | None = None
     question: Question | None = None
     inbox_key: int | None = None
-    is_passed_over: bool = False  # it lies in a folder, and is neither a table nor an export
+    passed_over: str = ""  # why, for a file that holds no test and that nobody chose by name
     account: Account | None = None  # only in a preview
 
     @property
     def status(self) -> Status:
-        if self.is_passed_over:
+        if self.passed_over:
             return Status.PASSED_OVER
         if self.refusal:
             return Status.QUESTION if self.question else Status.UNREADABLE
         return Status.NEW if self.tally.stored_something else Status.PRESENT
 
     def __str__(self) -> str:
-        if self.is_passed_over:
-            return "It is neither a table nor a perimeter's export."
+        if self.passed_over:
+            return self.passed_over
         counts = f"{', '.join(_counts([self.tally], with_patients=True))}."
         if not self.refusal:
             return counts
@@ -72,6 +77,20 @@ class FileReport:
         return f"{waits if self.inbox_key else 'Not imported.'} {self.refusal}"
 
 
+class _ReadFile(NamedTuple):
+    path: Path
+    content: bytes
+    answers: Answers
+    reading: Reading
+    account: Account | None
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether it is quick to store, and has no answers that later files must be read with."""
+        is_small = len(self.content) <= _SLIGHT_BYTES and len(self.reading.tests) <= _SLIGHT_TESTS
+        return is_small and not self.reading.lasting
+
+
 class Batch:
     """The files of one import, which is undone as one."""
 
@@ -79,9 +98,10 @@ class Batch:
 
     def __init__(self, clinic: Clinic) -> None:
         self.clinic = clinic
-        self.reports: list[FileReport] = []  # grows file by file, for a caller who cancels
+        self.reports: list[FileReport] = []  # grows as files are stored, for a caller who cancels
         self.import_key: int | None = None
         self._repeated = imports.Repeated()  # met again before there was an import to note it in
+        self._is_large = False
 
     def take_paths(
         self, paths: Sequence[Path], answers: Answers, own: Mapping[Path, Answers] | None = None
@@ -93,19 +113,24 @@ class Batch:
         if answers.by_line and len(files) > 1:
             raise SightcastError("An answer about one line is for one file. Import it on its own.")
         answers = answers.among_several() if len(files) > 1 else answers
+        # A transaction costs more than a perimeter's file does, so in a large import they share.
+        self._is_large, named = len(files) > _FILES_AT_ONCE, set(paths)
+        with self.clinic.db.reading() as db:
+            waiting = inbox.digests(db)
+        run: list[_ReadFile | FileReport] = []
         for index, path in enumerate(files):
             yield Progress("Reading the files", index / len(files))
+            given = own[path].over(answers) if own and path in own else answers
             try:
                 content = read_bytes(path)
             except SightcastError as error:
-                self.reports.append(FileReport(path, refusal=str(error)))
+                self._add_to_run(run, FileReport(path, refusal=str(error)))
             else:
-                self.reports.append(
-                    self.take(
-                        path, content, own[path].over(answers) if own and path in own else answers
-                    )
-                )
-        self.reports += (FileReport(path, is_passed_over=True) for path in others)
+                if not waiting.isdisjoint(holding.digests_of(path, content)):
+                    given = given.over(self._earlier_answers(path, content))
+                self._add_to_run(run, self._read(path, content, given, named=path in named))
+        self._end_run(run)
+        self.reports += (FileReport(path, passed_over=_NO_EXPORT) for path in others)
         return self.reports
 
     def take(
@@ -115,26 +140,75 @@ class Batch:
 
         With nobody attending, its fault or its notes wait in the inbox as a question does.
         """
+        answers = answers.over(self._earlier_answers(path, content))
+        file = self._read(path, content, answers, named=not unattended, unattended=unattended)
+        return self._store_alone(file, unattended=unattended)
+
+    def _earlier_answers(self, path: Path, content: bytes) -> Answers:
         with self.clinic.db.reading() as db:
-            answers = answers.over(holding.earlier_answers(db, path, content))
-        account, cause = Account() if self.gives_accounts else None, Cause.DOUBT
+            return holding.earlier_answers(db, path, content)
+
+    def _add_to_run(self, run: list[_ReadFile | FileReport], file: _ReadFile | FileReport) -> None:
+        is_alone = not self._is_large or (isinstance(file, _ReadFile) and not file.is_slight)
+        if is_alone or len(run) == _FILES_AT_ONCE:
+            self._end_run(run)
+        run.append(file)
+        if is_alone:
+            self._end_run(run)
+
+    def _end_run(self, run: list[_ReadFile | FileReport]) -> None:
+        """Stores files in one transaction or, if any of them is refused, in one each."""
+        read, together = [file for file in run if isinstance(file, _ReadFile)], {}
+        if len(read) > 1:
+            with suppress(Exception):  # it recurs, and is dealt with, when each is stored alone
+                together = {one.path: one for one in self._store(read, unattended=False)}
+        for file in run:
+            self.reports.append(together.get(file.path) or self._store_alone(file))
+        run.clear()
+
+    def _read(
+        self, path: Path, content: bytes, answers: Answers, *, named: bool, unattended: bool = False
+    ) -> _ReadFile | FileReport:
+        """A file with no test is refused if the user `named` it, and is otherwise passed over."""
+        account = Account() if self.gives_accounts else None
         try:
             reading = readers().read(content, answers, partial(remembered, self.clinic), account)
             reading = self._with_known_ids(reading, answers)
-            report = self._store(path, content, reading, answers, unattended=unattended)
-            return replace(report, account=account)
-        except UnreachableError:
-            raise
-        except SightcastError as error:
+        except Exception as error:
+            if named or not isinstance(error, NoTestError):
+                report = self._refuse(path, content, answers, error, unattended=unattended)
+                return replace(report, account=account)
+            state = State(answers, Cause.NO_TEST, sort=error.sort)
+            key = self._hold(path, content, state) if unattended else None
+            return FileReport(path, inbox_key=key, passed_over=str(error))
+        return _ReadFile(path, content, answers, reading, account)
+
+    def _store_alone(self, file: _ReadFile | FileReport, *, unattended: bool = False) -> FileReport:
+        if isinstance(file, FileReport):
+            return file
+        try:
+            return self._store([file], unattended=unattended)[0]
+        except Exception as error:
+            report = self._refuse(
+                file.path, file.content, file.answers, error, unattended=unattended
+            )
+            return replace(report, account=file.account)
+
+    def _refuse(
+        self, path: Path, content: bytes, answers: Answers, error: Exception, *, unattended: bool
+    ) -> FileReport:
+        if isinstance(error, UnreachableError):
+            raise error
+        if isinstance(error, SightcastError):
             question = error.question if isinstance(error, AmbiguousError) else None
             report = FileReport(path, refusal=str(error), question=question)
-        except Exception as error:  # one file that nobody foresaw must not stop the rest
+        else:  # one file that nobody foresaw must not stop the rest
             log.error("A file could not be imported", error)
             report = FileReport(path, refusal=f"It could not be read ({type(error).__name__}).")
-            cause = Cause.STOPPED if isinstance(error, MemoryError) else cause
         if report.question or unattended:
+            cause = Cause.STOPPED if isinstance(error, MemoryError) else Cause.DOUBT
             report.inbox_key = self._hold(path, content, State(answers, cause))
-        return replace(report, account=account)
+        return report
 
     def _with_known_ids(self, reading: Reading, answers: Answers) -> Reading:
         if not reading.unformatted_ids:
@@ -142,27 +216,28 @@ class Batch:
         with self.clinic.db.reading() as db:
             return with_known_ids(reading, lambda one: bool(patients.find(db, one)), answers)
 
-    def _store(
-        self, path: Path, content: bytes, reading: Reading, answers: Answers, *, unattended: bool
-    ) -> FileReport:
+    def _store(self, files: Sequence[_ReadFile], *, unattended: bool) -> list[FileReport]:
+        import_key, repeated, reports = self.import_key, imports.Repeated(), []
         with changing(self.clinic.db, Act.IMPORT) as change:
-            db = change.db
-            erased = ErasedIds(db)
-            storing = Storing(change, path, reading, answers, self.import_key, content, erased)
-            report = _report(path, storing.store())
-            lasting = reading.lasting
-            if lasting and (text := json.dumps(lasting)) != inbox.recall(db, reading.layout):
-                inbox.remember(db, reading.layout, text, storing.begun())
-            if storing.import_key:
-                imports.note_repeats(db, storing.import_key, self._repeated | storing.repeated)
-            _update_inbox(change, report, content, answers, unattended=unattended)
-        self.import_key = storing.import_key
-        if self.import_key:
+            db, erased = change.db, ErasedIds(change.db)
+            for file in files:
+                path, content, answers, reading, _ = file
+                storing = Storing(change, path, reading, answers, import_key, content, erased)
+                reports.append(_report(file, storing.store()))
+                lasting = reading.lasting
+                if lasting and (text := json.dumps(lasting)) != inbox.recall(db, reading.layout):
+                    inbox.remember(db, reading.layout, text, storing.begun())
+                _update_inbox(change, reports[-1], content, answers, unattended=unattended)
+                import_key, repeated = storing.import_key, repeated | storing.repeated
+            if import_key:
+                imports.note_repeats(db, import_key, self._repeated | repeated)
+        self.import_key = import_key
+        if import_key:
             self._repeated = imports.Repeated()
         else:
-            self._repeated.versions |= storing.repeated.versions
-            self._repeated.events |= storing.repeated.events
-        return report
+            self._repeated.versions |= repeated.versions
+            self._repeated.events |= repeated.events
+        return reports
 
     def _hold(self, path: Path, content: bytes, state: State) -> int | None:
         with changing(self.clinic.db, Act.HOLD_FILE) as change:
@@ -175,7 +250,7 @@ class Batch:
 
 
 class Rehearsal(Batch):
-    """The same import, into a copy in memory of just the patients whom the files concern."""
+    """The same import, into a copy of just the patients whom the files concern."""
 
     gives_accounts = True
     stage: Stage | None = None  # it is made once a file gets as far as the records
@@ -184,18 +259,19 @@ class Rehearsal(Batch):
         if self.stage:
             self.stage.close()
 
-    def _store(
-        self, path: Path, content: bytes, reading: Reading, answers: Answers, *, unattended: bool
-    ) -> FileReport:
-        self.stage = self.stage or Stage(self.clinic.scratch)
-        uids = [uid for found in reading.tests if (uid := found.test.uid)]
-        ids = [*reading.people, *answers.by_line.get("patient_id", {}).values()]
+    def _store(self, files: Sequence[_ReadFile], *, unattended: bool) -> list[FileReport]:
+        self.stage = self.stage or Stage(self.clinic.scratch, on_disk=self._is_large)
+        uids = [uid for file in files for found in file.reading.tests if (uid := found.test.uid)]
+        ids = {one for file in files for one in file.reading.people}
+        ids.update(*(file.answers.by_line.get("patient_id", {}).values() for file in files))
         with self.clinic.db.reading() as real:
             self.stage.fetch(real, ids, uids)
             erased = ErasedIds(real)
         with changing(self.stage.db, Act.IMPORT) as change:
-            tally = Storing(change, path, reading, answers, None, None, erased).store()
-        return _report(path, tally)
+            storings = (
+                Storing(change, f.path, f.reading, f.answers, None, None, erased) for f in files
+            )
+            return [_report(file, one.store()) for file, one in zip(files, storings, strict=True)]
 
     def _hold(self, path: Path, content: bytes, state: State) -> None:
         return None
@@ -232,7 +308,9 @@ def overview(reports: Sequence[FileReport]) -> str:
         "in need of a decision": statuses.count(Status.QUESTION),
         "unreadable": statuses.count(Status.UNREADABLE),
         "passed over": statuses.count(Status.PASSED_OVER),
-        "with notes in the inbox": sum(bool(r.inbox_key) and not r.refusal for r in reports),
+        "with notes in the inbox": sum(
+            bool(r.inbox_key) and not (r.refusal or r.passed_over) for r in reports
+        ),
     }
     parts = [f"{count(number, 'file')} {what}" for what, number in files.items() if number]
     return ", ".join([*_counts([report.tally for report in reports]), *parts])
@@ -253,9 +331,9 @@ def _counts(tallies: Sequence[Tally], *, with_patients: bool = False) -> list[st
     return parts
 
 
-def _report(path: Path, tally: Tally) -> FileReport:
-    question = tally.question
-    return FileReport(path, tally, str(AmbiguousError(question)) if question else None, question)
+def _report(file: _ReadFile, tally: Tally) -> FileReport:
+    refusal = str(AmbiguousError(tally.question)) if tally.question else None
+    return FileReport(file.path, tally, refusal, tally.question, account=file.account)
 
 
 def _update_inbox(

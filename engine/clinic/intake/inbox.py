@@ -2,16 +2,18 @@
 
 import datetime as dt
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from engine.clinic import audit_trail
 from engine.clinic.clinic import Clinic
 from engine.clinic.intake.holding import STOPPED, Cause, State
 from engine.clinic.intake.importing import Batch, FileReport, Rehearsal
 from engine.clinic.intake.undoing import past_imports, undo_import
 from engine.errors import Question, SightcastError
+from engine.files import new_folder, write_atomically
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
 from engine.reading.reading import listed
@@ -20,6 +22,7 @@ from engine.records import content as json
 from engine.records import counters, inbox
 from engine.records.acts import Act
 from engine.records.door import changing
+from engine.summary import count
 from engine.tasks import Progress, Task, checkpoint
 
 __all__ = [
@@ -30,6 +33,7 @@ __all__ = [
     "forget_layouts",
     "open_item",
     "past_imports",
+    "save_copies",
     "start_again",
     "undo_import",
     "waiting",
@@ -39,6 +43,11 @@ _NOT_KEPT = (
     "It has the ID of a patient who was erased, so it was not kept. To take it in, add the "
     "patient by hand and send it again."
 )
+_NO_TEST = {
+    "raw-data": "Raw data cannot be read, so have the device send OPV or PDF as well.",
+    "screening": "A screening test has no thresholds, so there is nothing to import.",
+    "other": "A photograph, or a report of another kind, holds no test to import.",
+}
 _SETTLED = "Nothing about it is in doubt any more. Try it again to import it."
 
 
@@ -72,16 +81,19 @@ _derived: WeakKeyDictionary[Clinic, dict[int, _Derived]] = WeakKeyDictionary()
 
 def waiting(clinic: Clinic, limit: int | None = None) -> list[Item]:
     with clinic.db.reading() as db:
-        rows, inputs = inbox.rows(db, limit), counters.stamp(db).inputs
+        items, inputs = inbox.items(db, limit), counters.stamp(db).inputs
     earlier, now = _derived.get(clinic, {}), {}
-    for row in rows:
+    for row, _ in items:
         checkpoint()
         known = earlier.get(row.key)
         if not (known and known.state == row.state and known.inputs in (None, inputs)):
             known = _derive(clinic, row, inputs)
         now[row.key] = known
     _derived[clinic] = now
-    return [Item(row.key, row.name, row.at, now[row.key].held) for row in rows]
+    return [
+        Item(row.key, row.name if files == 1 else count(files, "file"), row.at, now[row.key].held)
+        for row, files in items
+    ]
 
 
 def open_item(clinic: Clinic, key: int) -> tuple[Item, bytes]:
@@ -110,7 +122,7 @@ def start_again(clinic: Clinic, key: int) -> FileReport:
     state = json.loads(row.state, State)
     with changing(clinic.db, Act.HOLD_FILE, file=key) as change:
         # The cause stays, so that a file which stops Sightcast again is still known to do so.
-        afresh = State(Answers(), state.cause, state.path, state.digest)
+        afresh = replace(state, answers=Answers())
         inbox.restate(change.db, key, json.dumps(afresh))
     return Batch(clinic).take(path, content, Answers())
 
@@ -118,7 +130,26 @@ def start_again(clinic: Clinic, key: int) -> FileReport:
 def discard(clinic: Clinic, key: int) -> None:
     with changing(clinic.db, Act.DISCARD_FILE, file=key) as change:
         inbox.get(change.db, key)
-        inbox.remove(change.db, key)
+        for one in inbox.files_of(change.db, key):
+            inbox.remove(change.db, one)
+
+
+def save_copies(clinic: Clinic, key: int, folder: Path) -> Task[int]:
+    """Writes an item's files into a new folder, since one that was received exists nowhere else.
+
+    Returns how many there are. They are named by their numbers, never by the patient.
+    """
+    with clinic.db.reading() as db:
+        inbox.get(db, key)
+        keys = inbox.files_of(db, key)
+    new_folder(folder)
+    audit_trail.record(clinic, Act.EXPORT_LIST, name="inbox's files")
+    for index, one in enumerate(keys):
+        yield Progress("Saving", index / len(keys))
+        path, content = _file(*_row(clinic, one))
+        suffix = readers().binary_suffix(content) or path.suffix.lstrip(".")
+        write_atomically(folder / f"{one}.{suffix}", content)
+    return len(keys)
 
 
 def forget_layouts(clinic: Clinic) -> int:
@@ -144,6 +175,8 @@ def _derive(clinic: Clinic, row: inbox.Row, inputs: int) -> _Derived:
     state = json.loads(row.state, State)
     if state.cause is Cause.STOPPED:
         return _Derived(row.state, None, Held(STOPPED, None, state.answers))
+    if state.cause is Cause.NO_TEST:
+        return _Derived(row.state, None, Held(_NO_TEST[state.sort], None, state.answers))
     try:
         path, content = _file(*_row(clinic, row.key))
     except SightcastError as error:

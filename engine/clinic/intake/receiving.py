@@ -172,7 +172,10 @@ class Receiver:
         if len(content) > LARGEST_BYTES:
             raise SightcastError(f"It is over the limit of {LARGEST_BYTES >> 20} MB.")
         name = Path(f"Sent by {sender.replace('/', ' ')}")
-        return batch.take(name, content, Answers(), unattended=True)
+        report = batch.take(name, content, Answers(), unattended=True)
+        if report.tally.question:  # the inbox keeps no copy of such an object
+            raise SightcastError("It has the ID of a patient who was erased.")
+        return report
 
 
 def _checked_address(text: str) -> str:

@@ -4,10 +4,14 @@ import datetime as dt
 
 import pytest
 
-from engine.clinic.intake.importing import Status
-from engine.errors import NoTestError
+from engine.clinic.clinic import Clinic
+from engine.clinic.intake import inbox
+from engine.clinic.intake.importing import Batch, Status, overview, preview
+from engine.errors import NoTestError, SightcastError
 from engine.kinds.fields.grids import GRIDS, NOT_SEEN
 from engine.measurements import Eye
+from engine.reading.answers import Answers
+from engine.tasks import run
 from tests.devices import CASES, saved, static_perimetry
 from tests.support import chart_of, read, store
 
@@ -134,3 +138,47 @@ def test_a_printout_and_the_measurements_behind_it_are_one_test_whatever_their_t
     (view,) = chart_of(clinic, "CASE-PDF").eyes
     (test,) = view.series.used
     assert any(point.total_p for point in test.points)
+
+
+def test_an_unlisted_maker_is_one_series_in_tables_and_in_dicom(clinic):
+    store(clinic, CASES / "unlisted_maker.csv", CASES / "unlisted_maker.dcm")
+    views = chart_of(clinic, "CASE-MAKER").eyes
+    series = {view.series.key.protocol: len(view.series.used) for view in views}
+    assert series == {"24-2": 3, "Optopol 24-2": 3}
+
+
+def test_screening_in_a_table():
+    with pytest.raises(SightcastError, match="screening"):
+        case("screening.csv")
+
+
+def test_a_large_import_gives_what_its_files_give_one_by_one(clinic, write, tmp_path):
+    """Its files share transactions, which one doubtful file must not spoil for the others."""
+    odd = {7: {"PatientName": "Other^Person"}, 20: {"StudyDate": None}, 50: {"PatientID": None}}
+    files, data = [], static_perimetry()
+    for number in range(85):
+        data.update({"PatientID": f"P{number // 4}", "StudyDate": f"{2010 + number % 4}0301"})
+        data.update(
+            {"PatientName": "A^B", "SOPInstanceUID": f"2.25.{number}"} | odd.get(number, {})
+        )
+        files.append(write(saved(data), f"in/{number:02}.dcm"))
+    files.append(write(files[-1].read_bytes(), "in/again.dcm"))
+    write((CASES / "raw_data.dcm").read_bytes(), "in/raw.dcm")
+
+    def outcomes(reports):
+        return [(one.path, one.status, one.tally.new_tests, one.refusal) for one in reports]
+
+    foreseen = run(preview(clinic, [tmp_path / "in"], Answers()))
+    assert not list(clinic.scratch.glob("*/stage*"))
+    together = run(Batch(clinic).take_paths([tmp_path / "in"], Answers()))
+    with Clinic(tmp_path / "other", create=True) as other:
+        alone = [store(other, file) for file in files]
+    assert outcomes(foreseen) == outcomes(together)
+    assert outcomes(together[:-1]) == outcomes(alone)
+    assert overview(together).startswith("82 new tests, 1 already present, 2 files in need")
+    assert (together[-1].status, str(together[-1])[:22]) == (
+        Status.PASSED_OVER,
+        "This is Zeiss raw data",
+    )
+    (past,) = inbox.past_imports(clinic)
+    assert (past.tests, len(inbox.waiting(clinic))) == (82, 2)

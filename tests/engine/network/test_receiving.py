@@ -9,11 +9,13 @@ import time
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
+import pydicom
 import pytest
 
 from engine.clinic.intake import inbox
 from engine.clinic.intake.receiving import Listening, Receiver
-from engine.clinic.results.views import list_patients
+from engine.clinic.patients.erasing import erase_patient
+from engine.clinic.results.views import find_patient, list_patients
 from engine.errors import SightcastError
 from engine.reading.answers import Answers
 from engine.tasks import run
@@ -85,6 +87,33 @@ def test_doubts_wait_in_the_inbox_and_one_answer_frees_each_printout(clinic, wri
     run(inbox.answer(clinic, items[2].key, Answers(printout="matches")))
     assert len(inbox.waiting(clinic)) == 2
     assert len(stored(clinic, "CASE-PDF")[0].points) == 54
+
+
+@needs_dcmtk
+def test_objects_with_no_test_are_kept_as_one_item_for_each_sort(either_clinic, write, tmp_path):
+    clinic, raw = either_clinic, (CASES / "raw_data.dcm").read_bytes()
+    files = [write(raw.replace(b"71007", b"7100%d" % n), f"{n}.dcm") for n in range(3)]
+    with receiving(clinic) as heard:
+        assert store(heard.port, *files, CASES / "screening.dcm", files[0]).returncode == 0
+    pile, screening = inbox.waiting(clinic)
+    assert (pile.name, pile.held.reason[:8]) == ("3 files", "Raw data")
+    assert run(inbox.save_copies(clinic, pile.key, tmp_path / "kept")) == 3
+    uids = {pydicom.dcmread(file).SOPInstanceUID for file in tmp_path.glob("kept/*.dcm")}
+    assert uids == {f"2.25.7100{n}" for n in range(3)}
+    inbox.discard(clinic, pile.key)
+    assert inbox.waiting(clinic) == [screening]
+
+
+@needs_dcmtk
+def test_erasure_reaches_raw_data_and_what_is_then_not_kept_is_not_acknowledged(clinic, write):
+    patient = {"PatientID": "CASE-RAW", "PatientName": "Invented^Case"}
+    field = write(saved(static_perimetry(**patient, PatientBirthDate="19600115")), "field.dcm")
+    with receiving(clinic) as heard:
+        assert store(heard.port, field, CASES / "raw_data.dcm").returncode == 0
+        erase_patient(clinic, find_patient(clinic, "CASE-RAW"))
+        assert not inbox.waiting(clinic)
+        assert "OutOfResources" in store(heard.port, "-v", field).stderr
+    assert "erased" in heard.troubles[0]
 
 
 @needs_dcmtk

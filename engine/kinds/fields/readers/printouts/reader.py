@@ -65,7 +65,7 @@ def read_printouts(content: bytes, answers: Answers, recall: Recall) -> Reading:
                 error.args = (f"Page {page.number}: {error}",)
             raise
     if not printouts:
-        raise NoTestError(f"This PDF {_OTHER_PAGE}, and no other report is read.", "report")
+        raise NoTestError(f"This PDF {_OTHER_PAGE}, and no other report is read.", "other")
     exams = [printout.exam for printout in printouts]
     if len(pages) > 1:  # no patient's record may hold another's page
         exams = [replace(exam, source=str(_proof(exam))) for exam in exams]
@@ -115,7 +115,7 @@ def _enclosed(content: bytes, tags: Exam, answers: Answers) -> _Printout:
         return _read_page(analyses[0], answers, tags)
     if any(page.is_scan for page in pages):
         raise UnreadablePageError(_SCANNED)
-    raise NoTestError(f"The enclosed report {_OTHER_PAGE}.", "report")
+    raise NoTestError(f"The enclosed report {_OTHER_PAGE}.", "other")
 
 
 def _indices_only(tags: Exam, answers: Answers, reason: str) -> Reading:
