@@ -99,6 +99,7 @@ class Act(Enum):
     ARCHIVE_REPORT = Rules(Action.EXPORTED, "report {report}, accepted by the archive")
     COPY_SUMMARY = Rules(Action.EXPORTED, "the summary, to the clipboard")
     EXPORT_ORIGINAL = Rules(Action.EXPORTED, "the original of test {test}")
+    EXPORT_WAITING = Rules(Action.EXPORTED, "{files:file} from the inbox")
     EXPORT_RESULTS = Rules(Action.EXPORTED, "all {table} results")
     EXPORT_LIST = Rules(Action.EXPORTED, "the {name}")
     EXPORT_TABLES = Rules(Action.EXPORTED, "{subject} tables, {tables}")

@@ -46,7 +46,7 @@ def build_menus(window: "MainWindow") -> list[QAction]:
         _action(file, "Save &report…", section.save_report, "Ctrl+R"),
         sending := _action(file, "Send report to the &archive…", section.send_report),
     ]
-    workspace.hide_unless(Act.SEND_REPORT, sending)
+    hide_unless(Act.SEND_REPORT, sending)
     export = file.addMenu("&Export all results")
     for kind in KINDS:
         for table in kind.tables:

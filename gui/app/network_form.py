@@ -7,6 +7,7 @@ from engine.clinic.intake.receiving import Listening
 from engine.clinic.outbound import archiving
 from engine.clinic.outbound.archiving import Archive
 from engine.errors import SightcastError
+from engine.records.acts import Act
 from gui.app.dicom_receiver import DicomReceiver
 from gui.widgets.basics import button, label, row
 from gui.widgets.form import FormDialog
@@ -48,6 +49,7 @@ class NetworkForm(FormDialog):
         checking = row(self.check, self.outcome)
         checking.setStretch(1, 1)
         self.form.addRow(checking)
+        self.sends.setEnabled(workspace.clinic.may(Act.SET_ARCHIVE))
         self._offer()
 
     def save(self) -> None:
@@ -74,8 +76,8 @@ class NetworkForm(FormDialog):
     def _offer(self) -> None:
         for switch, names in ((self.receives, _RECEIVING), (self.sends, _SENDING)):
             for name in names:
-                self.inputs[name].setEnabled(switch.isChecked())
-                self.form.labelForField(self.inputs[name]).setEnabled(switch.isChecked())
+                for part in (self.inputs[name], self.form.labelForField(self.inputs[name])):
+                    part.setEnabled(switch.isChecked() and switch.isEnabled())
         self.check.setEnabled(self.sends.isChecked())
 
     def _listening(self) -> Listening | None:

@@ -14,6 +14,7 @@ from engine.clinic.patients.describing import (
 from engine.clinic.patients.reviewing import ReviewState, signed_in_words
 from engine.clinic.results.views import ChartView
 from engine.measurements import Entry, Event, Measurement
+from engine.records.acts import Act
 from engine.records.patients import Patient
 from engine.records.reviews import Issued, Review
 from engine.summary import stamp
@@ -119,7 +120,7 @@ class RecordTab(QWidget):
         clinic, engine, key = self._workspace.clinic, self._workspace.engine, self._patient_key
 
         def show(found: tuple[bool, dict[int, bool]]) -> None:
-            self.send.setVisible(found[0])
+            self.send.setVisible(found[0] and clinic.may(Act.SEND_REPORT))
             if found[1] != self._sent:
                 self._sent = found[1]
                 self._list_signed()

@@ -142,8 +142,8 @@ def save_copies(clinic: Clinic, key: int, folder: Path) -> Task[int]:
     with clinic.db.reading() as db:
         inbox.get(db, key)
         keys = inbox.files_of(db, key)
+    audit_trail.record(clinic, Act.EXPORT_WAITING, files=len(keys))
     new_folder(folder)
-    audit_trail.record(clinic, Act.EXPORT_LIST, name="inbox's files")
     for index, one in enumerate(keys):
         yield Progress("Saving", index / len(keys))
         path, content = _file(*_row(clinic, one))

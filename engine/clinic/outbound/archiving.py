@@ -32,7 +32,7 @@ from engine.records import content as json
 from engine.records import deliveries, patients, reviews, settings
 from engine.records.acts import Act
 from engine.records.database import Connection
-from engine.records.door import changing
+from engine.records.door import catch_up, changing
 from engine.records.patients import Patient
 from engine.tasks import Progress, Task
 
@@ -109,12 +109,14 @@ def send_report(clinic: Clinic, patient_key: int, number: int | None = None) -> 
 
 def unsent_reports(clinic: Clinic) -> dict[int, int]:
     """The patient's key for each report whose sending failed."""
+    catch_up(clinic.db)
     with clinic.db.reading() as db:
         return deliveries.failed(db)
 
 
 def sent_reports(clinic: Clinic, patient_key: int) -> dict[int, bool]:
     """For each of a patient's reports that has been sent, whether the archive accepted it."""
+    catch_up(clinic.db)
     with clinic.db.reading() as db:
         return deliveries.accepted(db, patient_key)
 
