@@ -152,7 +152,7 @@ class ClinicMachine(RuleBasedStateMachine):
     def __init__(self, clinics):
         super().__init__()
         self.clinics, self.clinic, self.model = clinics, clinics.new(), Model()
-        self.backup, self.is_restored = None, False
+        self.may_back_up, self.backup, self.is_restored = False, None, False
         self.did("sequences")
 
     def teardown(self):
@@ -185,13 +185,16 @@ class ClinicMachine(RuleBasedStateMachine):
 
     @initialize(seed=st.integers(0, 2**32))
     def begin(self, seed):
+        self.may_back_up = seed % 3 == 1
         for offset in range(4):
             self.import_file(random_file(seed + offset))
 
-    @rule(files=st.lists(FILES, min_size=1, max_size=3))
-    def import_files(self, files):
+    @rule(files=st.lists(FILES, min_size=1, max_size=3), answer_now=st.booleans())
+    def import_files(self, files, answer_now):
         for file in files:
             self.import_file(file)
+        if answer_now and self.model.waiting:
+            self.answer(-1)
 
     def import_file(self, file):
         batch, expected = Batch(self.clinic), self.model.question_about(file)
@@ -306,9 +309,9 @@ class ClinicMachine(RuleBasedStateMachine):
         self.model.erase(patient_id)
         self.did("erase")
 
-    # These two are slow, so a sequence has each once at most.
+    # These two are slow, so only a third of the sequences have them, and once at most.
 
-    @precondition(lambda self: not self.backup and self.model.clock)
+    @precondition(lambda self: self.may_back_up and not self.backup)
     @rule()
     def back_up(self):
         run(backups.back_up(self.clinic, file := self.clinics.new_path().with_suffix(".zip")))

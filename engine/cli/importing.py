@@ -16,6 +16,7 @@ from engine.reading.reading import listed
 from engine.summary import count
 
 if TYPE_CHECKING:
+    from engine.clinic.clinic import Clinic
     from engine.clinic.intake.importing import FileReport
 
 Number = Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="Its number in the list.")]
@@ -29,7 +30,7 @@ def import_files(
     *,
     answers: Answers,
 ) -> None:
-    """Store the tests in files or folders, creating the clinic if need be."""
+    """Store the tests and events in files or folders, creating the clinic if need be."""
     from engine.clinic.intake.importing import Batch, preview
 
     clinic = open_clinic(context, create=True)
@@ -45,6 +46,7 @@ def import_files(
         say("Nothing is stored. An import would give:")
     else:
         back_up_if_due(clinic)
+        _offer_duplicates(clinic, reports)
     _tell(reports, batch.import_key)
 
 
@@ -78,7 +80,10 @@ def answer(context: typer.Context, number: Number, *, answers: Answers) -> None:
     """Import a waiting file with these answers, and those given before."""
     from engine.clinic.intake import inbox
 
-    _tell([with_progress(inbox.answer(open_clinic(context), number, answers))])
+    clinic = open_clinic(context)
+    reports = [with_progress(inbox.answer(clinic, number, answers))]
+    _offer_duplicates(clinic, reports)
+    _tell(reports)
 
 
 def discard(context: typer.Context, number: Number) -> None:
@@ -107,7 +112,7 @@ def imports(context: typer.Context) -> None:
 
 
 def undo(context: typer.Context, number: Number) -> None:
-    """Take an import's tests and patients out again."""
+    """Take an import's tests, events and patients out again."""
     from engine.clinic.intake.inbox import undo_import
 
     say(undo_import(open_clinic(context), number))
@@ -129,6 +134,7 @@ def watch(context: typer.Context, folder: Path) -> None:
         try:
             if reports := run(watcher.look()):
                 say(f"{overview(reports)}.")  # this may go to a log, so it names no file
+                _offer_duplicates(clinic, reports)
                 run(analyse_charts(clinic, stale_charts(clinic)))
             trouble = ""
         except UnreachableError as error:
@@ -138,11 +144,21 @@ def watch(context: typer.Context, folder: Path) -> None:
         time.sleep(2)
 
 
+def _offer_duplicates(clinic: "Clinic", reports: Sequence["FileReport"]) -> None:
+    from engine.clinic.patients.duplicates import likely_duplicates
+
+    keys = {key for one in reports if one.tally.stored_something for key in one.tally.patient_keys}
+    if keys and (pairs := likely_duplicates(clinic, keys)):
+        say(f"Found {count(len(pairs), 'likely duplicate')}. `sightcast duplicates` lists them.")
+
+
 def _tell(reports: Sequence["FileReport"], import_key: int | None = None) -> None:
     from engine.clinic.intake.importing import overview
 
     for report in reports:
-        if not report.refusal and (report.tally.notes or len(reports) <= _MOST_NAMED):
+        if report.refusal and report.tally.notes:
+            say(f"{report.path.name}:\n{listed(report.tally.notes)}")
+        elif not report.refusal and (report.tally.notes or len(reports) <= _MOST_NAMED):
             say(f"{report.path.name}: {report}\n{listed(report.tally.notes)}".rstrip())
     if len(reports) > 1:
         say(f"{count(len(reports), 'file')}: {overview(reports)}.")

@@ -12,7 +12,6 @@ from engine.reading.answers import Answers
 from engine.reading.cells import BadValueError
 from engine.summary import day, in_words
 
-_PLACEHOLDERS = {"", "n/a", "#n/a", "null", "-"}  # what systems write where they have no ID
 _SKIP = {"skip": "leave these tests out"}
 _ANOTHER = Blank("patient_id", "ID", "they are another patient's, whose ID is")
 
@@ -30,7 +29,7 @@ def identify(
             person = replace(person, patient_id=cells.patient_id(given))
         except BadValueError as error:
             raise BadValueError(f"the ID that was given {error}") from None
-    if person.patient_id.casefold() in _PLACEHOLDERS:
+    if cells.is_no_id(person.patient_id):
         if answers.on("missing_id", line) == "skip":
             return None
         person = replace(person, patient_id=_made_up_id(person, line, answers))

@@ -44,4 +44,6 @@ class HistoryTab(QWidget):
 
 
 def _cells(past: Past) -> list[str]:
-    return [stamp(past.at), past.actor, count(past.tests, "test"), past.first_file]
+    stored = [count(past.tests, "test")] if past.tests or not past.events else []
+    stored += [count(past.events, "event")] if past.events else []
+    return [stamp(past.at), past.actor, ", ".join(stored), past.first_file]

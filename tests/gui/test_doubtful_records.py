@@ -1,6 +1,8 @@
 from PySide6.QtWidgets import QPushButton
 
+from engine.clinic.intake.importing import Batch
 from engine.clinic.results.views import count_patients, find_patient
+from engine.reading.answers import Answers
 from gui.patients.duplicates import PairForm
 from tests.support import FIELD_TABLE, ROOT, store
 
@@ -42,3 +44,18 @@ def test_a_damaged_record_says_so_and_can_be_mended(user, clinic, write):
     user.click(user.page.notices.findChild(QPushButton))
     user.click(user.dialog().save_button)
     user.wait(lambda: user.page.notices.isHidden() and len(user.page.record.entries) == 19)
+
+
+def test_the_notes_of_an_unattended_import_are_read_and_dismissed(user, clinic, write):
+    path = write("patient,eye,date,md,iop\nW,OD,2020-01-20,-1,high\n")
+    Batch(clinic).take(path, path.read_bytes(), Answers(), unattended=True)
+    user.window.patients.show_worklist(1)
+    tab = user.window.patients.worklist.inbox
+    user.wait(lambda: tab.answer.text() == "Read…")
+    user.click(tab.answer)
+    assert "“high” is not a number" in user.text_of(user.dialog())
+    user.dialog().grab().save("/tmp/rec_1.png")
+    user.window.grab().save("/tmp/rec_2.png")  # SHOT
+    user.click(user.dialog().save_button)
+    user.wait(lambda: tab.currentIndex() == 1)
+    assert count_patients(clinic) == 1

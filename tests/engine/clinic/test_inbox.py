@@ -273,3 +273,9 @@ watcher = watching.Watcher(clinic, folder, itertools.count(0, 10).__next__)
     assert (item.name, item.held.reason.startswith("Sightcast stopped")) == ("a.csv", True)
     assert inbox.start_again(local_clinic, item.key).tally.new_tests == 20
     assert inbox.waiting(local_clinic) == []
+
+
+def test_an_unreliable_test_in_a_watched_file_starts_out_excluded(local_clinic, write):
+    case = ROOT / "tests" / "cases" / "records" / "watch_dropped_values.csv"
+    Watch(local_clinic, write(case.read_bytes(), "watched/a.csv").parent).after(QUIET_SECONDS)
+    assert mds(local_clinic, "W1") == [-5, -7]
