@@ -72,8 +72,9 @@ def study(
     answers: Answers,
 ) -> None:
     """Fit contrast tests of many subjects jointly, and compare conditions, visits and arms."""
+    from engine.clinic import audit_trail
     from engine.clinic.locations import scratch_without_clinic
-    from engine.clinic.outbound.exporting import write_tables
+    from engine.clinic.outbound.exporting import audit_tables, write_tables
     from engine.clinic.population import library
     from engine.inference import priors
     from engine.kinds.contrast.readers.arms import read_arms
@@ -81,6 +82,7 @@ def study(
     from engine.kinds.contrast.study.design import Design, Plan
     from engine.kinds.contrast.study.fitting import fit_study
     from engine.kinds.contrast.study.groups import places_of
+    from engine.records.acts import Act
     from gui.kinds.contrast.studies.saving import fit_and_save
 
     for path, suffix in ((output, ".pdf"), (prior_file, ".h5")):
@@ -113,6 +115,11 @@ def study(
     elif clinic:
         fitted = with_progress(fit_and_save(clinic, plan))[1]
     writeups = with_progress(work.every_writeup(fitted, jointly))
+    if clinic and not file:
+        found = [one for one in work.tables_in(writeups) if tables or one.name == table]
+        audit_tables(clinic, "study", found)
+        if output:
+            audit_trail.record(clinic, Act.EXPORT_WRITEUP, subject="study")
     for writeup in writeups:
         present(writeup, table)
     if tables:

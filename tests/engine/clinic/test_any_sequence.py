@@ -5,7 +5,7 @@ import pytest
 from tests.clinic_machine import Clinics, run_sequences
 
 # How many random sequences to run, of which one in five is on PostgreSQL. CI asks for 200.
-SEQUENCES = int(os.environ.get("SIGHTCAST_SEQUENCES", 15))
+SEQUENCES = int(os.environ.get("SIGHTCAST_SEQUENCES", 10))
 
 
 @pytest.mark.parametrize(("database", "share"), [("sqlite", 0.8), ("postgresql", 0.2)])
