@@ -25,7 +25,7 @@ def erase(clinic, patient_id):
 def test_other_patients_waiting_rows_stay(local_clinic, write):
     clinic = local_clinic
     load(clinic, "erase_patient", "erase_others_waiting")
-    mixed = f"{HEADER}1001,John Smith,OD,2021-01-20,-7\n,Ann Lee,OD,2021-01-20,-3\n"
+    mixed = f"{HEADER}1001,John Smith,OD,2021-01-20,-7\nN/A,Ann Lee,OD,2021-01-20,-3\n"
     report = store(
         clinic, write(mixed + "4,,OD,2021-01-20,-4\n4,,OD,2021-01-20,-4\n", "Smith John.csv")
     )
