@@ -1,9 +1,9 @@
 """Commands that take files in: import, the inbox, undo and the watched folder."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -14,6 +14,7 @@ from engine.errors import AmbiguousError, SightcastError, UnreachableError
 from engine.reading.answers import Answers
 from engine.reading.reading import listed
 from engine.summary import count
+from engine.tasks import run
 
 if TYPE_CHECKING:
     from engine.clinic.clinic import Clinic
@@ -53,7 +54,7 @@ def import_files(
 def inbox_commands() -> typer.Typer:
     app = new_app("Files that wait for an answer. Alone, it lists them.")
     app.callback(invoke_without_command=True)(list_inbox)
-    for command in (answer, discard, forget):
+    for command in (answer, discard, save, forget):
         add(app, command)
     return app
 
@@ -93,6 +94,18 @@ def discard(context: typer.Context, number: Number) -> None:
     inbox.discard(open_clinic(context), number)
 
 
+def save(
+    context: typer.Context,
+    number: Number,
+    folder: Annotated[Path, typer.Argument(help="A new folder.")],
+) -> None:
+    """Save copies of an item's files, such as those that were received by DICOM."""
+    from engine.clinic.intake.inbox import save_copies
+
+    saved = with_progress(save_copies(open_clinic(context), number, folder))
+    say(f"Saved {count(saved, 'file')} in {folder}.")
+
+
 def forget(context: typer.Context) -> None:
     """Forget the columns and units that are remembered for unfamiliar tables."""
     from engine.clinic.intake import inbox
@@ -120,21 +133,28 @@ def undo(context: typer.Context, number: Number) -> None:
 
 def watch(context: typer.Context, folder: Path) -> None:
     """Import and analyse whatever appears in a folder, until stopped. Questions go to the inbox."""
-    from engine.clinic.intake.importing import overview
     from engine.clinic.intake.watching import Watcher
-    from engine.clinic.results.analysis import analyse_charts, stale_charts
-    from engine.tasks import run
 
     if not folder.is_dir():
         raise SightcastError(f"There is no folder {folder}.")
     clinic = open_clinic(context, create=True)
-    watcher, trouble = Watcher(clinic, folder), ""
+    watcher = Watcher(clinic, folder)
     say("Watching. Press Ctrl+C to stop.")
+    follow_arrivals(clinic, lambda: run(watcher.look()))
+
+
+def follow_arrivals(clinic: "Clinic", look: Callable[[], Sequence["FileReport"]]) -> NoReturn:
+    """Tells of the files that `look` finds and analyses their tests, for as long as it runs."""
+    from engine.clinic.intake.importing import overview
+    from engine.clinic.results.analysis import analyse_charts, stale_charts
+
+    trouble = ""
     while True:
         try:
-            if reports := run(watcher.look()):
+            if reports := look():
                 say(f"{overview(reports)}.")  # this may go to a log, so it names no file
                 _offer_duplicates(clinic, reports)
+            if reports or trouble:
                 run(analyse_charts(clinic, stale_charts(clinic)))
             trouble = ""
         except UnreachableError as error:

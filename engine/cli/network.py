@@ -1,21 +1,19 @@
 """Commands that speak DICOM: the receiver, and sending reports to the clinic's archive."""
 
 import queue
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.cli.backups import back_up_if_due
 from engine.cli.common import open_clinic, say, with_progress
+from engine.cli.importing import follow_arrivals
 from engine.clinic.dicom_network import EVERY_NETWORK, OWN_TITLE, USUAL_PORT
-from engine.errors import SightcastError, UnreachableError
+from engine.errors import SightcastError
 from engine.summary import count
 
 if TYPE_CHECKING:
     from engine.clinic.intake.importing import FileReport
-
-_PAUSE_SECONDS = 1.0  # without an arrival, after which the new tests are analysed
 
 
 def receive(
@@ -34,10 +32,7 @@ def receive(
     ] = EVERY_NETWORK,
 ) -> None:
     """Import and analyse what named devices send by DICOM, until stopped."""
-    from engine.clinic.intake.importing import overview
     from engine.clinic.intake.receiving import Listening, Receiver
-    from engine.clinic.results.analysis import analyse_charts, stale_charts
-    from engine.tasks import run
 
     if not sender:
         raise SightcastError("Give --sender TITLE for each device. No other may send.")
@@ -46,23 +41,7 @@ def receive(
     arrivals: queue.SimpleQueue[FileReport] = queue.SimpleQueue()
     with closing(Receiver(clinic, listening, arrivals.put, say)):
         say(f"{listening}. Press Ctrl+C to stop.")
-        is_behind, trouble = True, ""
-        while True:
-            reports: list[FileReport] = []
-            with suppress(queue.Empty):
-                while len(reports) < 1000:
-                    reports.append(arrivals.get(timeout=_PAUSE_SECONDS))
-            if reports:
-                say(f"Received {overview(reports)}.")  # this may go to a log, so it names nobody
-            try:
-                if reports or is_behind:
-                    is_behind = True
-                    run(analyse_charts(clinic, stale_charts(clinic)))
-                is_behind, trouble = False, ""
-            except UnreachableError as error:
-                if trouble != (trouble := str(error)):
-                    say(f"{trouble} Trying again.")
-            back_up_if_due(clinic)
+        follow_arrivals(clinic, lambda: [arrivals.get() for _ in range(arrivals.qsize())])
 
 
 def archive(

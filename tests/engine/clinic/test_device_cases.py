@@ -13,7 +13,7 @@ from engine.measurements import Eye
 from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.devices import CASES, saved, static_perimetry
-from tests.support import chart_of, read, store
+from tests.support import analyse, chart_of, read, store
 
 TESTED = dt.date(2024, 3, 12)
 
@@ -182,3 +182,11 @@ def test_a_large_import_gives_what_its_files_give_one_by_one(clinic, write, tmp_
     )
     (past,) = inbox.past_imports(clinic)
     assert (past.tests, len(inbox.waiting(clinic))) == (82, 2)
+
+
+def test_three_patterns_are_one_series(local_clinic):
+    store(local_clinic, CASES / "pooled_patterns.csv")
+    analyse(local_clinic)
+    (view,) = chart_of(local_clinic, "CASE-POOL").eyes
+    assert [test.protocol for test in view.series.used[::2]] == ["30-2", "24-2", "24-2C"]
+    assert view.result.shown_trend.rate.mean == pytest.approx(-1.2, abs=0.25)

@@ -177,7 +177,7 @@ def test_the_command_runs_unattended_and_names_no_patient(clinic):
         try:
             assert "Receiving from “HFA3”" in receiver.stderr.readline()
             assert store(port, CASES / "ideographic_name.dcm").returncode == 0
-            assert receiver.stderr.readline() == "Received 1 new test.\n"
+            assert receiver.stderr.readline() == "1 new test.\n"
             deadline = time.monotonic() + 60
             while chart_of(clinic, "CASE-NAME").stale:
                 assert time.monotonic() < deadline
