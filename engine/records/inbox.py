@@ -17,9 +17,10 @@ class Row(NamedTuple):
     name: str
     state: str
     at: dt.datetime  # UTC
+    digest: str
 
 
-_ROWS = sa.select(inbox.c.key, inbox.c.name, inbox.c.state, inbox.c.recorded_at).order_by("key")
+_ROWS = sa.select(*inbox.c["key", "name", "state", "recorded_at", "digest"]).order_by("key")
 _ITEMS = (
     sa.select(sa.func.min(inbox.c.key).label("first"), sa.func.count().label("files"))
     .group_by(sa.func.coalesce(inbox.c.sort, inbox.c.digest))

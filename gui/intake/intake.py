@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.clinic.intake import inbox
 from engine.clinic.intake.importing import Batch, FileReport, Status, overview, preview
+from engine.clinic.patients.duplicates import LikelyPair, likely_duplicates
 from engine.kinds.registry import readers
 from engine.reading.answers import Answers
 from engine.reading.reading import listed
@@ -85,8 +86,8 @@ class Intake(QObject):
             self.imported.emit(None)
 
         text = (
-            f"{described}\nIts tests are removed, with the patients whom it added. A test stays "
-            "if it has been corrected since, or if a later import holds it too."
+            f"{described}\nIts tests and events are removed, with the patients whom it added. A "
+            "test stays if it has been corrected since, or if another import holds it too."
         )
         form = ConfirmForm(self._parent, "Undo this import?", text, lambda: None, action="Undo")
         form.accepted.connect(start)
@@ -128,5 +129,14 @@ class Intake(QObject):
 
     def _announce(self, reports: Sequence[FileReport], *, open_patient: bool = True) -> None:
         keys = {key for report in reports for key in report.tally.patient_keys}
-        self._workspace.say(f"Imported {overview(reports)}")
+        said = f"Imported {overview(reports)}"
+        self._workspace.say(said)
+
+        def offer(pairs: list[LikelyPair]) -> None:
+            if pairs:
+                found = count(len(pairs), "likely duplicate")
+                self._workspace.say(f"{said}. The worklist has {found} to compare")
+
+        find = partial(likely_duplicates, self._clinic, set(keys))
+        self._workspace.engine.read(self, find, offer, topic="duplicates")
         self.imported.emit(keys.pop() if open_patient and len(keys) == 1 else None)

@@ -14,7 +14,7 @@ from engine.kinds.registry import readers
 from engine.reading.answers import Answers
 from engine.reading.table import plain_tables, read_bytes
 from engine.records import content as json
-from engine.records import inbox
+from engine.records import inbox, patients
 from engine.records.database import Connection
 from engine.records.erasures import ErasedIds
 
@@ -100,18 +100,20 @@ def _is_at(path: Path, content: bytes) -> bool:
 
 
 def _may_hold_erased(db: Connection, content: bytes, answers: Answers) -> bool:
-    """By the column of IDs where it can be told, and otherwise by every cell or word."""
     if not (erased := ErasedIds(db)):
         return False
-    try:
-        tables = plain_tables(content, readers().vocabulary, answers)
-    except SightcastError:
-        words = re.findall(r"[\w./-]+", content.decode("latin-1"), re.ASCII)
-    else:
-        words = [
+    return any(one in erased and not patients.find(db, one) for one in _ids_in(content, answers))
+
+
+def _ids_in(content: bytes, answers: Answers) -> set[str]:
+    """A file's patient IDs where they can be told, and otherwise every cell or word of it."""
+    with suppress(SightcastError):
+        return set(readers().read(content, answers).people)
+    with suppress(SightcastError):
+        return {
             word
-            for table in tables
+            for table in plain_tables(content, readers().vocabulary, answers)
             for row in table.rows
             for word in ([row["patient"]] if "patient" in table.columns else row.source)
-        ]
-    return any(word in erased for word in set(words))
+        }
+    return set(re.findall(r"[\w./-]+", content.decode("latin-1"), re.ASCII))

@@ -70,7 +70,7 @@ class Item:
 
 
 class _Derived(NamedTuple):
-    state: str
+    row: inbox.Row
     inputs: int | None  # the counter at the time, if the records had a part in it
     held: Held
 
@@ -86,7 +86,7 @@ def waiting(clinic: Clinic, limit: int | None = None) -> list[Item]:
     for row, _ in items:
         checkpoint()
         known = earlier.get(row.key)
-        if not (known and known.state == row.state and known.inputs in (None, inputs)):
+        if not (known and known.row == row and known.inputs in (None, inputs)):
             known = _derive(clinic, row, inputs)
         now[row.key] = known
     _derived[clinic] = now
@@ -174,28 +174,26 @@ def _file(row: inbox.Row, kept: bytes) -> tuple[Path, bytes]:
 def _derive(clinic: Clinic, row: inbox.Row, inputs: int) -> _Derived:
     state = json.loads(row.state, State)
     if state.cause is Cause.STOPPED:
-        return _Derived(row.state, None, Held(STOPPED, None, state.answers))
+        return _Derived(row, None, Held(STOPPED, None, state.answers))
     if state.cause is Cause.NO_TEST:
-        return _Derived(row.state, None, Held(_NO_TEST[state.sort], None, state.answers))
+        return _Derived(row, None, Held(_NO_TEST[state.sort], None, state.answers))
     try:
         path, content = _file(*_row(clinic, row.key))
     except SightcastError as error:
-        return _Derived(row.state, inputs, Held(str(error), None, state.answers))
+        return _Derived(row, inputs, Held(str(error), None, state.answers))
     with closing(Rehearsal(clinic)) as rehearsal:
         report = rehearsal.take(path, content, Answers())
     if state.cause is Cause.NOTES:
         notes = listed(report.tally.notes) or "They no longer apply."
         held = Held(f"Imported, with notes. {notes}", None, state.answers, is_imported=True)
-        return _Derived(row.state, None, held)
+        return _Derived(row, None, held)
     reason = report.question.text if report.question else report.refusal or _SETTLED
     depends = (
         rehearsal.stage
         or state.path
         or (report.question and report.question.option == "formatted_ids")
     )
-    return _Derived(
-        row.state, inputs if depends else None, Held(reason, report.question, state.answers)
-    )
+    return _Derived(row, inputs if depends else None, Held(reason, report.question, state.answers))
 
 
 def _retry_others(batch: Batch) -> Task[None]:

@@ -49,9 +49,7 @@ def erase_patient(clinic: Clinic, patient: Patient) -> str:
     with changing(clinic.db, Act.ERASE, seen=patients.unchanged(patient)) as change:
         db, everyone = change.db, _records_of(change.db, patient)
         marks = Marks([one.person for one in everyone])
-        found = list(findings(db, marks))
-        for finding in found:
-            _clear_from_inbox(change, finding, marks)
+        found = [_clear_from_inbox(change, one, marks) for one in list(findings(db, marks))]
         names = imports.file_names_with(db, [patient.key])
         named = [name for name in names if marks.in_text(name) is not Whose.OTHERS]
         for one in reversed(everyone):
@@ -113,7 +111,8 @@ def _records_of(db: Connection, patient: Patient) -> list[Patient]:
     return [patient, *merges.merged_into(db, patient.key)]
 
 
-def _clear_from_inbox(change: Change, finding: Finding, marks: Marks) -> None:
+def _clear_from_inbox(change: Change, finding: Finding, marks: Marks) -> Finding:
+    """Returns the finding with the file's name as it now stands."""
     row = finding.row
     if finding.goes:
         inbox.remove(change.db, row.key)
@@ -130,6 +129,8 @@ def _clear_from_inbox(change: Change, finding: Finding, marks: Marks) -> None:
         name = Path(neutral_name(row.name, marks)).with_suffix(".csv").name
         inbox.rewrite(change.db, row.key, name, finding.rest)
         inbox.restate(change.db, row.key, json.dumps(replace(state, answers=answers)))
+        return replace(finding, row=row._replace(name=name))
+    return finding
 
 
 def _to_decide(found: list[Finding]) -> str:

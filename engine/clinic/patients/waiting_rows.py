@@ -119,8 +119,9 @@ def _in_file(row: inbox.Row, content: bytes, answers: Answers, marks: Marks) -> 
         return Finding(row, uncertain=not people.isdisjoint(marks.ids))
     texts = (row.name, content.decode("utf-8", "replace"), content.decode("latin-1"))
     found = {marks.in_text(text) for text in texts}
-    # A device's own file holds one patient, but nothing is known of any other that cannot be read.
-    if Whose.THEIRS in found and _is_device_file(content):
+    # A device's file holds one patient, unless it is XML that gives several IDs.
+    has_several = len(re.findall(rb"(?i)<patient_?id[ >]", content)) > 1
+    if Whose.THEIRS in found and _is_device_file(content) and not has_several:
         return Finding(row, goes=True)
     return Finding(row, uncertain=found != {Whose.OTHERS})
 
@@ -146,7 +147,8 @@ def _in_table(row: inbox.Row, table: Table, answers: Answers, marks: Marks) -> F
     uncertain = heading or Whose.UNCERTAIN in whose.values()
     if not kept or len(kept) == len(table.rows):
         return Finding(row, goes=not kept, uncertain=bool(kept) and uncertain)
-    return Finding(row, rest=_as_csv(table, kept), uncertain=uncertain)
+    title = table.title.strip() if marks.in_text(table.title) is Whose.OTHERS else ""
+    return Finding(row, rest=_as_csv(title, table, kept), uncertain=uncertain)
 
 
 def _with_blocks_closed(table: Table, whose: dict[int, Whose], answers: Answers) -> Table:
@@ -165,12 +167,12 @@ def _with_blocks_closed(table: Table, whose: dict[int, Whose], answers: Answers)
     return replace(table, rows=rows)
 
 
-def _as_csv(table: Table, kept: list[Row]) -> bytes:
+def _as_csv(title: str, table: Table, kept: list[Row]) -> bytes:
     """Blank lines stand for the rows that go, so that answers about a line still find it."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(table.headings)
-    line = 2
+    writer.writerows([[title], table.headings] if title else [table.headings])
+    line = 3 if title else 2
     for row in kept:
         text.write("\n" * (row.line - line))
         writer.writerow(" ".join(cell.splitlines()) for cell in row.source)
