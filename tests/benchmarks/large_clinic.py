@@ -29,12 +29,15 @@ print("up", flush=True)
 # The real entry point, which reports once its window has been painted with rows in it.
 OUR_WINDOW = """
 import os, sys
-from gui import desktop
+from gui.widgets import desktop
 desktop.has_display = lambda: True
+from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 def report(_):
-    QApplication.processEvents()
     (window,) = (w for w in QApplication.topLevelWidgets() if hasattr(w, "patients"))
+    while window.workspace.engine.has_reads:
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    QApplication.processEvents()
     assert window.patients.worklist.view.isVisible() and window.patients.worklist.model.rows
     print("up", flush=True)
     os._exit(0)
@@ -109,7 +112,7 @@ def build(folder, size):
 
 def use(folder):
     """Median milliseconds from each action until its screen is painted."""
-    from PySide6.QtCore import QSettings
+    from PySide6.QtCore import QEventLoop, QSettings
 
     from engine.clinic.clinic import Clinic
     from gui.app.application import share_the_interpreter
@@ -126,22 +129,28 @@ def use(folder):
         application.processEvents()
         time.sleep(0.01)
 
+    def await_answers():
+        while window.workspace.engine.has_reads:
+            application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        application.processEvents()
+
     def timed(action, arguments):
         seconds = []
         for argument in arguments:
             start = time.perf_counter()
             action(argument)
-            application.processEvents()
+            await_answers()
             seconds.append(time.perf_counter() - start)
         return 1000 * statistics.median(seconds)
 
     def filter_worklist(index):
         window.patients.worklist.filters[0].setCurrentIndex(index)
-        window.patients.worklist.reload(from_the_top=True)
+        window.patients.worklist.apply_filters()
 
     def open_patient(key):
         window.patients.open_patient(key)
-        assert not window.patients.page.stale
+        await_answers()
+        assert window.patients.patient.key == key and not window.patients.page.stale
 
     search, people = window.patients.list.search.setText, window.patients.list.model.rows[:20]
     found = {
@@ -156,7 +165,7 @@ def use(folder):
         ),
         "peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
-    window.close()
+    window.shut_down()
     collector.stop()
     return found
 

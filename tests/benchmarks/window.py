@@ -1,13 +1,18 @@
-"""How quickly the real window answers while it analyses all of UWHVF beside a population fit:
-python -m tests.benchmarks.window"""
+"""How quickly the real window answers beside slow work.
 
+python -m tests.benchmarks.window [--keep FOLDER] [lock] [batch] [import] [edits]
+
+With no trial named, all are run. `--keep` saves analysing the demo again for the next run.
+"""
+
+import argparse
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from gui.work.engine_thread import Job
-from PySide6.QtCore import QEventLoop, QSettings, QTimer
+from PySide6.QtCore import QSettings
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.patients import editing
@@ -21,56 +26,53 @@ from gui.app.window import MainWindow
 from gui.widgets import desktop
 from gui.widgets.theme import Theme
 from tests.benchmarks.measure import measured, show
+from tests.benchmarks.responsiveness import (
+    TRIALS,
+    analysed_demo,
+    open_patient,
+    pause,
+    run_trials,
+    wait,
+)
 from tests.engine.inference.test_stan import ENDLESS
 from tests.support import UWHVF, letter_table, store
 
 
-def wait(condition):
-    """Returns the gaps between turns of the event loop."""
-    loop, timer, turns = QEventLoop(), QTimer(interval=5), [time.perf_counter()]
-
-    def turn():
-        turns.append(time.perf_counter())
-        if condition():
-            loop.quit()
-
-    timer.timeout.connect(turn)
-    timer.start()
-    loop.exec()
-    return np.diff(turns)
-
-
-def pause(seconds):
-    end = time.perf_counter() + seconds
-    return wait(lambda: time.perf_counter() > end)
+@contextmanager
+def window_on(clinic, theme, folder):
+    window = MainWindow(
+        clinic, theme, QSettings(str(folder / "settings"), QSettings.Format.IniFormat)
+    )
+    window.show()
+    try:
+        yield window
+    finally:
+        window.shut_down()
 
 
 def edit(window, clinic, patient_id, kind):
     """Seconds from excluding a test to its eye's new result on screen."""
     key = find_patient(clinic, patient_id).key
-    window.patients.open_patient(key)
+    open_patient(window, key)
     wait(lambda: not window.patients.page.stale)
     start = time.perf_counter()
     editing.exclude_test(
         clinic, key, window.patients.page.charts[kind].eyes[0].series.entries[0], "Benchmark"
     )
-    window.patients.editor.edited.emit(key)
-    wait(lambda: not window.patients.page.stale)
+    window.patients.editor.edited.emit()
+    wait(lambda: not (window.workspace.engine.has_reads or window.patients.page.stale))
     return time.perf_counter() - start
 
 
-def main(folder):
-    application = desktop.start_qt(windows=False)
-    collector = share_the_interpreter()
-    with Clinic(folder / "clinic", create=True) as clinic, measured() as cost:
-        store(clinic, UWHVF)
-        ids = [listing.patient.person.patient_id for listing in list_patients(clinic, "", 2000)]
-        window = MainWindow(clinic, Theme(application), QSettings(str(folder / "settings")))
-        window.show()
+def edits(clinic, theme, folder):
+    """Edits tests while all of UWHVF is analysed beside a population fit, and then at rest."""
+    store(clinic, UWHVF)
+    ids = [listing.patient.person.patient_id for listing in list_patients(clinic, "", 2000)]
+    with window_on(clinic, theme, folder) as window, measured() as cost:
         pause(0.5)
         sampling = stan.Sampling(warmup=10**8, in_background=True)
         long_fit = stan.Job(ENDLESS.program, ENDLESS.data, (), 1, sampling)
-        job = window.engine.submit(Job(stan.sample(long_fit, clinic.scratch, ""), print))
+        job = window.workspace.engine.run(window, stan.sample(long_fit, clinic.scratch, ""), print)
         gaps = pause(3)
         show(
             "Busy: event loop's median and longest gap, ms",
@@ -82,16 +84,14 @@ def main(folder):
             "Busy: edited field to new result, median and longest s",
             f"{np.median(seconds):.2f}, {max(seconds):.2f}",
         )
-        window.engine.cancel(job)
+        job.cancel()
         while stale_charts(clinic):
             pause(0.5)
         pause(3)
-        seconds = []
-        for patient in list_patients(clinic, "", 2000):
-            start = time.perf_counter()
-            window.patients.open_patient(patient.patient.key)
-            pause(0)
-            seconds.append(time.perf_counter() - start)
+        seconds = [
+            open_patient(window, listing.patient.key).sum()
+            for listing in list_patients(clinic, "", 2000)
+        ]
         show(
             f"Opening each of {len(seconds):,} patients: median and longest ms",
             f"{1000 * np.median(seconds):.0f}, {1000 * max(seconds):.0f}",
@@ -107,11 +107,25 @@ def main(folder):
                 f"Edited contrast series of {tests} tests to new result, median s",
                 f"{np.median(seconds):.2f}",
             )
-        window.close()
-    collector.stop()
     show("Peak memory, MB", f"{cost.peak_mb:.0f}")
 
 
+def main(folder, kept, names):
+    theme = Theme(desktop.start_qt(windows=False))
+    collector = share_the_interpreter()
+    if trials := [name for name in TRIALS if name in names]:
+        with analysed_demo(folder, kept) as clinic, window_on(clinic, theme, folder) as window:
+            run_trials(window, folder, trials)
+    if "edits" in names:
+        with Clinic(folder / "clinic", create=True) as clinic:
+            edits(clinic, theme, folder)
+    collector.stop()
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--keep", type=Path)
+    parser.add_argument("trials", nargs="*", default=[*TRIALS, "edits"])
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+        main(Path(name), options.keep or Path(name) / "kept", options.trials)

@@ -1,0 +1,191 @@
+"""The longest gaps in the window's event loop beside slow work, and how quickly Cancel acts.
+
+Each is set against the gap while a patient is opened in an idle clinic. The patients are the
+demo's, so every kind of test and report page is among them.
+"""
+
+import itertools
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QFileDialog
+
+from engine.clinic.demo import open_demo
+from engine.clinic.locations import DATABASE
+from engine.clinic.results.views import list_patients
+from gui.intake.preview import PreviewForm
+from gui.patients.patient_forms import PatientForm
+from gui.widgets.messages import Message, ProgressDialog
+from tests.benchmarks.measure import show
+from tests.support import analyse
+
+LOCK_SECONDS, ROWS, REPORTS = 30, 200_000, 100
+HOLD_THE_LOCK = """
+import sqlite3, sys, time
+db = sqlite3.connect(sys.argv[1], timeout=30, isolation_level=None)
+db.execute("BEGIN IMMEDIATE")
+print("held", flush=True)
+time.sleep(float(sys.argv[2]))
+"""
+
+
+def wait(condition, first=lambda: None):
+    """Calls `first` inside the event loop. Returns the gaps between its turns, in seconds."""
+    loop, turns = QEventLoop(), []
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+
+    def turn():
+        turns.append(time.perf_counter())
+        if len(turns) == 1:
+            first()
+        elif condition():
+            timer.stop()
+            loop.quit()
+
+    timer.timeout.connect(turn)
+    timer.start()
+    loop.exec()
+    return np.diff(turns)
+
+
+def pause(seconds):
+    end = time.perf_counter() + seconds
+    return wait(lambda: time.perf_counter() > end)
+
+
+def open_patient(window, key):
+    """Returns the gaps until the patient has been painted."""
+    patients, turns_after = window.patients, itertools.count()
+    return wait(
+        lambda: patients.patient and next(turns_after) >= 2, lambda: patients.open_patient(key)
+    )
+
+
+def visible(window, kind):
+    return next((one for one in window.findChildren(kind) if one.isVisible()), None)
+
+
+def idle_gap(window, keys):
+    """The median, over the patients, of the longest gap while each is opened."""
+    longest = [open_patient(window, key).max() for key in keys * 3][len(keys) :]
+    show(
+        "Opening a patient in an idle clinic: median and longest gap, ms",
+        f"{1000 * statistics.median(longest):.0f}, {1000 * max(longest):.0f}",
+    )
+    return statistics.median(longest)
+
+
+def under_a_held_lock(window, keys, folder):
+    """The user opens patients and searches, while one write after another waits."""
+    database = window.workspace.clinic.folder / DATABASE
+    command = [sys.executable, "-c", HOLD_THE_LOCK, database, str(LOCK_SECONDS)]
+    gaps, cancels = [], []
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        end = time.perf_counter() + LOCK_SECONDS - 2
+        for key in itertools.takewhile(lambda _: time.perf_counter() < end, itertools.cycle(keys)):
+            gaps += [
+                open_patient(window, key),
+                wait(lambda: True, window.patients.editor.new_patient),
+            ]
+            form = visible(window, PatientForm)
+            form.inputs["patient"].setText("BLOCKED")
+            window.patients.list.search.setText(str(key))
+            gaps += [wait(lambda: True, form.accept), pause(0.7)]
+            assert form.saving
+            cancels.append(wait(lambda form=form: not form.saving, form.reject).sum())
+            form.reject()
+        gaps.append(wait(lambda: holder.poll() is not None))
+    window.patients.list.search.clear()
+    return gaps, cancels
+
+
+def cancel_after(window, seconds):
+    pause(seconds)
+    dialog = visible(window, ProgressDialog)
+    return wait(lambda: not visible(window, ProgressDialog), dialog.reject).sum()
+
+
+def during_an_import(window, keys, folder):
+    """The file is previewed and imported whole, after attempts that are cancelled part-way."""
+    table, intake, engine = folder / "large.csv", window.patients.intake, window.workspace.engine
+    rng = np.random.default_rng(0)
+    with table.open("w") as file:
+        file.write("patient,eye,date,md\n")
+        for row in range(ROWS):
+            eye, year = ("OD", "OS")[row // 10 % 2], 2010 + row % 10
+            file.write(f"L{row // 20},{eye},{year}-03-15,{rng.normal(-4, 1):.2f}\n")
+
+    def preview():
+        return wait(lambda: visible(window, PreviewForm), lambda: intake.offer([table]))
+
+    gaps = [preview()]
+    seconds, cancels = gaps[0].sum(), []
+    form = visible(window, PreviewForm)
+    reports = form._reports
+    form.reject()
+    for share in (0.1, 0.4, 0.8):
+        intake.offer([table])
+        cancels.append(cancel_after(window, share * seconds))
+        wait(lambda: not engine.has_tasks)
+    for share in (0.05, 0.2, 0.5, 0.8):
+        intake._import(reports)
+        cancels.append(cancel_after(window, share * seconds))
+        for dialog in window.findChildren(Message):
+            dialog.accept()
+    gaps.append(wait(lambda: not visible(window, ProgressDialog), lambda: intake._import(reports)))
+    show("Seconds to preview and to import", f"{seconds:.0f}, {gaps[-1].sum():.0f}")
+    assert list_patients(window.workspace.clinic, f"L{ROWS // 20 - 1}", 1)
+    return [*gaps, pause(3)], cancels
+
+
+def during_a_batch(window, keys, folder):
+    def start():
+        (target := folder / f"reports-{time.monotonic_ns()}").mkdir()
+        window.patients.reports.export([*itertools.islice(itertools.cycle(keys), REPORTS)])
+        dialog = visible(window, QFileDialog)
+        dialog.reject()
+        dialog.fileSelected.emit(str(target))
+        return target
+
+    cancels = []
+    for seconds in (0.5, 1.1, 1.7, 2.3, 2.9):
+        start()
+        cancels.append(cancel_after(window, seconds))
+    target = start()
+    gaps = wait(lambda: not visible(window, ProgressDialog))
+    assert len(list(target.glob("*/*.pdf"))) == REPORTS
+    show(f"Seconds for {REPORTS} reports", f"{gaps.sum():.0f}")
+    return [gaps], cancels
+
+
+TRIALS = {"lock": under_a_held_lock, "batch": during_a_batch, "import": during_an_import}
+
+
+@contextmanager
+def analysed_demo(folder, kept):
+    """Works on a copy, so that a folder which is kept serves the next run too."""
+    with open_demo(kept / "demo") as clinic:
+        analyse(clinic)
+    with open_demo(shutil.copytree(kept / "demo", folder / "demo")) as clinic:
+        yield clinic
+
+
+def run_trials(window, folder, names):
+    listings = list_patients(window.workspace.clinic, "", 100)
+    keys = [listing.patient.key for listing in listings if listing.charts]
+    pause(3)
+    idle = idle_gap(window, keys)
+    for name in names:
+        gaps, cancels = TRIALS[name](window, keys, folder)
+        for what, seconds in (
+            ("longest gap", max(map(max, gaps))),
+            ("slowest cancel", max(cancels)),
+        ):
+            show(f"{name}: {what}, ms", f"{1000 * seconds:.0f}, or {seconds / idle:.1f} times")
