@@ -200,6 +200,13 @@ class EyePair(Generic[V_co]):
         return replace(self, eyes=eyes)
 
 
+def _named_exactly(pair: EyePair[V]) -> EyePair[V]:
+    """Tells apart two pairs whose titles read the same, by quoting their names as recorded."""
+    binocular, protocol, condition = pair.key
+    parts = [f"Protocol “{protocol}”", f"condition “{condition}”" if condition else "", binocular]
+    return replace(pair, title=", ".join(filter(None, parts)))
+
+
 def in_pairs(views: Sequence[V], title_of: Callable[[str, str], str]) -> list[EyePair[V]]:
     """Sets each right eye's series beside the left eye's that it can be compared with.
 
@@ -226,8 +233,9 @@ def in_pairs(views: Sequence[V], title_of: Callable[[str, str], str]) -> list[Ey
         title = ", ".join(filter(None, [title_of(in_words(protocols), condition), binocular]))
         eyes: dict[Eye, V | None] = dict.fromkeys([Eye.OU] if binocular else [Eye.OD, Eye.OS])
         pairs.append(EyePair(key, title, eyes | {view.series.key.eye: view for view in own}))
+    titles = Counter(pair.title for pair in pairs)
     return sorted(
-        pairs,
+        (_named_exactly(pair) if titles[pair.title] > 1 else pair for pair in pairs),
         key=lambda pair: (
             -max(pair.concern, Concern.UNKNOWN),
             -sum(len(view.series.entries) for view in pair.present),

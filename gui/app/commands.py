@@ -163,14 +163,11 @@ def population_report(
     answers: Answers,
 ) -> None:
     """Write all of these analyses, with their charts, as a PDF."""
-    from engine.clinic import audit_trail
     from engine.clinic.population.examining import every_writeup, report_subject
-    from engine.records.acts import Act
 
     check_output(output, ".pdf")
     kind, inquiry = population.inquiry_for(context, file, prior, protocol, answers)
     writeups = with_progress(every_writeup(kind, inquiry))
     subject = report_subject(inquiry.prior, inquiry.eyes.description)
-    if not file:
-        audit_trail.record(open_clinic(context), Act.EXPORT_WRITEUP, subject="population")
-    write_pdf("Population report", subject, writeups, output, paper)
+    clinic = None if file else open_clinic(context)
+    write_pdf("Population report", subject, writeups, output, paper, clinic=clinic, subject="population")

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pyqtgraph as pg
@@ -53,6 +53,7 @@ class Axes(pg.PlotItem):
         self.disableAutoRange()
         self.layout.setContentsMargins(0, 4, 6, 0)
         self.text_size = 11
+        self.texts: list[str] = []  # all that is written on the plot
 
     def set_axes(
         self,
@@ -63,6 +64,7 @@ class Axes(pg.PlotItem):
         """Clears the plot."""
         self.clear()
         self.colours = colours
+        self.texts = [x[2], y[2], *(text for _, text in (*x[1], *y[1]))]
         self.setRange(xRange=x[0], yRange=y[0], padding=0)
         for side, (_, ticks, title) in (("bottom", x), ("left", y)):
             axis = self.getAxis(side)
@@ -93,7 +95,7 @@ class Axes(pg.PlotItem):
 
     def line(
         self, x: ArrayLike, y: ArrayLike, colour: QColor | str, width: float, dashed: bool = False
-    ) -> Any:
+    ) -> pg.PlotCurveItem:
         pen = pg.mkPen(colour, width=width * self._pen_scale, dash=[3, 3] if dashed else None)
         curve = pg.PlotCurveItem(np.asarray(x, float), np.asarray(y, float), pen=pen)
         curve.opts["connect"] = "finite"
@@ -118,7 +120,7 @@ class Axes(pg.PlotItem):
         hollow: bool = False,
         size: float = 7,
         symbol: str = "o",
-    ) -> Any:
+    ) -> pg.ScatterPlotItem:
         scatter = pg.ScatterPlotItem(
             np.asarray(x, float),
             np.asarray(y, float),
@@ -141,6 +143,7 @@ class Axes(pg.PlotItem):
         *,
         filled: bool = True,
     ) -> None:
+        self.texts.append(text)
         fill = self.colours.card if filled else None
         item = pg.TextItem(text, color=self.colours.muted, anchor=anchor, fill=fill)
         item.textItem.document().setDocumentMargin(1)
@@ -157,6 +160,10 @@ class Key(pg.GraphicsWidget):
         super().__init__()
         self.setFixedHeight(16)
         self._entries: Sequence[KeyEntry] = ()
+
+    @property
+    def texts(self) -> list[str]:
+        return [entry.text for entry in self._entries]
 
     def set_entries(self, entries: Sequence[KeyEntry], colours: Colours, size: int) -> None:
         self._entries, self._colours, self._font = entries, colours, font(size)

@@ -21,7 +21,8 @@ from engine import DISCLAIMER, __version__
 from engine.errors import SightcastError
 from engine.summary import day
 from engine.tasks import Task
-from gui.figures.base import Figure
+from gui.figures.base import Axes, Figure, Key
+from gui.paper.lettering import require_printable
 from gui.paper.sizes import Paper, page_size
 from gui.widgets.theme import PRINT, font
 
@@ -76,6 +77,7 @@ class Column:
         align: Qt.AlignmentFlag = LEFT,
         one_line: bool = False,
     ) -> None:
+        require_printable(text)
         self.painter.setFont(font(size, bold=bold))
         if one_line:
             metrics = self.painter.fontMetrics()
@@ -96,17 +98,21 @@ class Column:
         view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         view.setCentralItem(figure)
         view.resize(round(box.width()), height)
-        draw()
-        view.show()
-        for _ in range(3):  # once for each level of nested layout
-            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        for item in view.scene().items():
-            if hasattr(item, "setExportMode"):
-                item.setExportMode(True, {"antialias": True, "painter": self.painter})
-        self.painter.save()
-        view.render(self.painter, box, view.viewport().rect())
-        self.painter.restore()
-        view.close()
+        try:
+            draw()
+            view.show()
+            for _ in range(3):  # once for each level of nested layout
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            for item in view.scene().items():
+                if isinstance(item, Axes | Key):
+                    require_printable(" ".join(text for text in item.texts if not text.isascii()))
+                if hasattr(item, "setExportMode"):
+                    item.setExportMode(True, {"antialias": True, "painter": self.painter})
+            self.painter.save()
+            view.render(self.painter, box, view.viewport().rect())
+            self.painter.restore()
+        finally:
+            view.close()
 
 
 @dataclass(frozen=True)

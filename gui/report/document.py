@@ -88,7 +88,8 @@ def _header(page: Column, chart: ChartView, pair: EyePair[AnyView]) -> None:
     what.take(5)
     what.text(chart.kind.label, 15, bold=True, colour=PRINT.accent, align=RIGHT)
     what.take(2)
-    what.text(pair.title, 11, colour=PRINT.muted, align=RIGHT, one_line=len(pair.title) > 70)
+    # The title is never shortened, since two series may differ only in their last words.
+    what.text(pair.title, 11 if len(pair.title) <= 70 else 8, colour=PRINT.muted, align=RIGHT)
     if chart.patient.simulated:
         what.text("SIMULATED PATIENT", 11, bold=True, colour=PRINT.watch, align=RIGHT)
     page.below(who, what)

@@ -7,8 +7,11 @@ from engine.clinic.clinic import Clinic
 from engine.clinic.outbound import reporting
 from engine.clinic.outbound.exporting import as_csv
 from engine.clinic.outbound.saving import pending_file
-from engine.clinic.results.views import ChartView, report_views
+from engine.clinic.results.views import ChartView, get_patient, report_views
+from engine.errors import SightcastError, UnreachableError
 from engine.files import new_folder, write_atomically
+from engine.reading.reading import listed
+from engine.summary import count
 from engine.tasks import Progress, Task, part
 from gui.paper.sizes import Paper
 from gui.report.document import report_pdf
@@ -28,17 +31,31 @@ class ReportBatch:
         self.rows: list[dict[str, str]] = []
 
     def save(self, patient_keys: Sequence[int]) -> Task[None]:
-        """The index lists the reports that were saved, even if the batch fails or is cancelled."""
+        """A report that is refused does not hold up the others, and is named at the end.
+
+        The index lists the reports that were saved, even if the batch fails or is cancelled.
+        """
         new_folder(self._folder)
-        letterhead = reporting.letterhead_of(self._clinic)
+        letterhead, refusals = reporting.letterhead_of(self._clinic), []
         try:
             for index, key in enumerate(patient_keys):
                 yield Progress("Saving reports", index / len(patient_keys))
-                views = yield from part(report_views(self._clinic, key), index, len(patient_keys))
-                self._add(views, report_pdf(views, self._paper, letterhead))
+                try:
+                    task = report_views(self._clinic, key)
+                    views = yield from part(task, index, len(patient_keys), "Saving reports")
+                    self._add(views, report_pdf(views, self._paper, letterhead))
+                except UnreachableError:
+                    raise
+                except SightcastError as error:
+                    patient = get_patient(self._clinic, key)
+                    who = f"ID {patient.person.patient_id}" if patient else "An erased patient"
+                    refusals.append(f"{who}: {error}")
         finally:
             text = as_csv(("file", "patient", "name"), self.rows)
             write_atomically(self._folder / "index.csv", text.encode("utf-8-sig"))
+        if refusals:
+            saved = f"Saved {count(len(self.rows), 'report')} in {self._folder.name}"
+            raise SightcastError(f"{saved}, but not these.\n{listed(refusals)}")
 
     def _add(self, views: list[ChartView], pdf: bytes) -> None:
         person, name = views[0].patient.person, "report-{:06}.pdf".format

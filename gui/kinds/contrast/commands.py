@@ -122,11 +122,16 @@ def study(
             audit_trail.record(clinic, Act.EXPORT_WRITEUP, subject="study")
     for writeup in writeups:
         present(writeup, table)
+    studied = None if file else clinic
     if tables:
-        write_tables(found := work.tables_in(writeups), tables)
+        found = work.tables_in(writeups)
+        if studied:
+            audit_tables(studied, "study", found)
+        write_tables(found, tables)
         say(f"Wrote {len(found)} tables in {tables}.")
     if output:
-        write_pdf(name, work.subject_line(fitted.design), writeups, output, paper)
+        subtitle = work.subject_line(fitted.design)
+        write_pdf(name, subtitle, writeups, output, paper, clinic=studied, subject="study")
     if prior_file:
         priors.save_prior(prior_file, fitted.as_prior())
     if save_prior and clinic:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QPoint, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from engine.clinic.patients.describing import provenance_of
@@ -11,7 +11,7 @@ from engine.kinds.interface import Kind
 from engine.kinds.view import AnyView, EyePair, Viewpoint
 from gui.kinds.shared.eye_card import EyeCard
 from gui.kinds.shared.eye_figure import EyeFigure
-from gui.widgets.basics import STRETCH, OneLine, button, column, combo, holder, row
+from gui.widgets.basics import STRETCH, OneLine, button, column, combo, holder, row, tooltip
 from gui.widgets.empty_state import empty_state
 from gui.widgets.theme import Theme
 
@@ -89,9 +89,10 @@ class ResultsTab(QStackedWidget):
         self.chart = chart
         pairs = self.chart.pairs if self.chart else []
         self.chooser.clear()
-        self.chooser.addItems(
-            [f"{i} of {len(pairs)}: {one.title}" for i, one in enumerate(pairs, 1)]
-        )
+        for index, pair in enumerate(pairs):
+            self.chooser.addItem(f"{index + 1} of {len(pairs)}: {pair.title}")
+            self.chooser.setItemData(index, tooltip(pair.title), Qt.ItemDataRole.ToolTipRole)
+        self.chooser.view().setMinimumWidth(min(700, self.chooser.view().sizeHintForColumn(0) + 24))
         self.chooser.setCurrentIndex(next((i for i, p in enumerate(pairs) if p.key == wanted), 0))
         self.chooser.setVisible(len(pairs) > 1)
         self.draw()

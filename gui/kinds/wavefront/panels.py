@@ -100,9 +100,8 @@ class Numbers(Panel):
             for place, text in enumerate(cells):
                 box = QRectF(edges[place] + 2, index * line, np.diff(edges)[place] - 4, line)
                 plain = colours.text if index and place < 2 else colours.muted
-                self.write(
-                    painter, box, text, _RIGHT if place else _LEFT, colours.alert * marked or plain
-                )
+                ink = colours.alert if marked else plain
+                self.write(painter, box, text, _RIGHT if place else _LEFT, ink)
 
 
 def _image_of(picture: Picture) -> QImage:
