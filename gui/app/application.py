@@ -1,13 +1,12 @@
 """Runs the window until it closes."""
 
-import gc
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSettings, QTimer
+from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
 from engine.clinic import locations
@@ -22,27 +21,7 @@ from gui.widgets.empty_state import app_icon
 from gui.widgets.messages import Message
 from gui.widgets.theme import Theme
 from gui.work.engine import Engine
-
-
-def share_the_interpreter() -> QTimer:
-    """Keeps the workers from stalling the window, or from collecting its Qt objects.
-
-    Garbage is collected on this thread, for as long as the timer that is returned lives.
-    """
-
-    def collect() -> None:
-        due = [
-            count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)
-        ]
-        if due[0]:
-            gc.collect([*due, False].index(False) - 1)
-
-    sys.setswitchinterval(0.0005)
-    gc.disable()
-    timer = QTimer(interval=500)
-    timer.timeout.connect(collect)
-    timer.start()
-    return timer
+from gui.work.interpreter import SharedInterpreter
 
 
 def run_window(open_as: Callable[[Login], Clinic], user: str | None, folder: Path | None) -> None:
@@ -54,7 +33,7 @@ def run_window(open_as: Callable[[Login], Clinic], user: str | None, folder: Pat
     application.setWindowIcon(app_icon())
     settings = QSettings("sightcast", "sightcast")
     theme = Theme(application, settings.value("appearance", "system"))  # type: ignore[arg-type]
-    collector = share_the_interpreter()
+    interpreter = SharedInterpreter()
     try:
         clinic = open_or_restore(open_as, user, folder, settings)
         while clinic:
@@ -62,7 +41,7 @@ def run_window(open_as: Callable[[Login], Clinic], user: str | None, folder: Pat
                 successor = _run(application, clinic, theme, settings)
             clinic = open_as(login) if (login := successor()) else None
     finally:
-        collector.stop()
+        interpreter.stop()
 
 
 def open_or_restore(

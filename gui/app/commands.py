@@ -170,4 +170,6 @@ def population_report(
     writeups = with_progress(every_writeup(kind, inquiry))
     subject = report_subject(inquiry.prior, inquiry.eyes.description)
     clinic = None if file else open_clinic(context)
-    write_pdf("Population report", subject, writeups, output, paper, clinic=clinic, subject="population")
+    write_pdf(
+        "Population report", subject, writeups, output, paper, clinic=clinic, subject="population"
+    )

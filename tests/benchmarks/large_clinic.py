@@ -115,13 +115,13 @@ def use(folder):
     from PySide6.QtCore import QEventLoop, QSettings
 
     from engine.clinic.clinic import Clinic
-    from gui.app.application import share_the_interpreter
     from gui.app.window import MainWindow
     from gui.widgets import desktop
     from gui.widgets.theme import Theme
+    from gui.work.interpreter import SharedInterpreter
 
     application = desktop.start_qt(windows=False)
-    collector = share_the_interpreter()
+    interpreter = SharedInterpreter()
     settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
     window = MainWindow(Clinic(folder), Theme(application), settings)
     window.show()
@@ -166,7 +166,7 @@ def use(folder):
         "peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
     window.shut_down()
-    collector.stop()
+    interpreter.stop()
     return found
 
 

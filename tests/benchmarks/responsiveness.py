@@ -139,7 +139,12 @@ def during_an_import(window, keys, folder):
         cancels.append(cancel_after(window, share * seconds))
         for dialog in window.findChildren(Message):
             dialog.accept()
+    # A watched folder imports while the user works, so patients are opened meanwhile here too.
+    patients, browsing = itertools.cycle(keys), QTimer(interval=1000)
+    browsing.timeout.connect(lambda: window.patients.open_patient(next(patients)))
+    browsing.start()
     gaps.append(wait(lambda: not visible(window, ProgressDialog), lambda: intake._import(reports)))
+    browsing.stop()
     show("Seconds to preview and to import", f"{seconds:.0f}, {gaps[-1].sum():.0f}")
     assert list_patients(window.workspace.clinic, f"L{ROWS // 20 - 1}", 1)
     return [*gaps, pause(3)], cancels

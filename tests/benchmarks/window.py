@@ -21,10 +21,10 @@ from engine.clinic.results.views import find_patient, list_patients
 from engine.inference import stan
 from engine.kinds.contrast.kind import CONTRAST
 from engine.kinds.fields.kind import FIELDS
-from gui.app.application import share_the_interpreter
 from gui.app.window import MainWindow
 from gui.widgets import desktop
 from gui.widgets.theme import Theme
+from gui.work.interpreter import SharedInterpreter
 from tests.benchmarks.measure import measured, show
 from tests.benchmarks.responsiveness import (
     TRIALS,
@@ -112,14 +112,14 @@ def edits(clinic, theme, folder):
 
 def main(folder, kept, names):
     theme = Theme(desktop.start_qt(windows=False))
-    collector = share_the_interpreter()
+    interpreter = SharedInterpreter()
     if trials := [name for name in TRIALS if name in names]:
         with analysed_demo(folder, kept) as clinic, window_on(clinic, theme, folder) as window:
             run_trials(window, folder, trials)
     if "edits" in names:
         with Clinic(folder / "clinic", create=True) as clinic:
             edits(clinic, theme, folder)
-    collector.stop()
+    interpreter.stop()
 
 
 if __name__ == "__main__":

@@ -1,12 +1,10 @@
-import gc
-import sys
 
 import pytest
 from PySide6.QtCore import QEvent, QSettings
 
-from gui.app.application import share_the_interpreter
 from gui.app.window import MainWindow
 from gui.widgets.theme import Theme
+from gui.work.interpreter import SharedInterpreter
 from tests.gui.driver import Driver
 from tests.gui.thread_guard import guarding_the_window_thread
 
@@ -14,12 +12,9 @@ from tests.gui.thread_guard import guarding_the_window_thread
 @pytest.fixture(autouse=True)
 def interpreter_as_in_the_product(qapp):
     """Otherwise Python may collect a Qt object on a worker, or while it is in use."""
-    interval, collector = sys.getswitchinterval(), share_the_interpreter()
+    interpreter = SharedInterpreter()
     yield
-    collector.stop()
-    gc.collect()
-    gc.enable()
-    sys.setswitchinterval(interval)
+    interpreter.stop()
 
 
 @pytest.fixture(autouse=True)

@@ -2,15 +2,23 @@ from dataclasses import replace
 
 import pytest
 from pypdf import PdfReader
+from PySide6.QtCore import QTimer
 
 from engine import DISCLAIMER, __version__
+from engine.clinic import audit_trail
+from engine.clinic.outbound.saving import pending_file
 from engine.clinic.patients import editing
+from engine.clinic.patients.reviewing import review_state_of
 from engine.clinic.results.views import find_patient, report_views
 from engine.errors import SightcastError
 from engine.kinds.contrast.kind import CONTRAST
 from engine.kinds.registry import KINDS
+from engine.records.acts import Action
 from engine.tasks import run
-from gui.report.issuing import save_report
+from gui.report import document
+from gui.report.issuing import ReportBatch, save_report
+from gui.report.preview import ReportPreview
+from gui.report.printing import new_printer, print_report
 from tests.support import FIELD_TABLE, chart_of, exclude, letter_table, store, words
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -72,3 +80,83 @@ def test_a_crowded_page_stays_clear_of_its_footer(clinic, write, tmp_path):
     footer = next(height for height, text in heights if text.startswith("Prior"))
     assert heights[-1][0] > footer + 8
     assert "Tests excluded: 6" in words(page)
+
+
+def issued(clinic):
+    key = find_patient(clinic, "A1").key
+    exports = audit_trail.lines(clinic, 9, action=Action.EXPORTED)
+    return len(review_state_of(clinic, key).reports), len(exports)
+
+
+def test_a_failed_save_or_a_stale_result_leaves_no_record_and_no_file(clinic, write, tmp_path):
+    store(clinic, write(FIELD_TABLE))
+    (out := tmp_path / "out").mkdir()
+    (out / "taken.pdf").mkdir()
+    (out / "earlier.pdf").write_bytes(b"earlier")
+    views = run(report_views(clinic, find_patient(clinic, "A1").key))
+    with pytest.raises(SightcastError, match=r"Cannot write .*taken\.pdf"):
+        save_report(clinic, views, out / "taken.pdf", "a4")
+    exclude(clinic, views[0], views[0].eyes[0].series.entries[0])
+    with pytest.raises(SightcastError, match="changed"):
+        save_report(clinic, views, out / "earlier.pdf", "a4")
+    printer = new_printer("a4")
+    printer.setOutputFileName(str(out / "printed.pdf"))
+    with pytest.raises(SightcastError, match="changed"):
+        print_report(clinic, views, "a4", printer)
+    assert issued(clinic) == (0, 0)
+    assert sorted(path.name for path in out.iterdir()) == ["earlier.pdf", "taken.pdf"]
+    assert (out / "earlier.pdf").read_bytes() == b"earlier"
+
+
+def test_a_printer_that_refuses_leaves_no_record(clinic, write, tmp_path):
+    store(clinic, write(FIELD_TABLE))
+    printer = new_printer("a4")
+    printer.setOutputFileName(str(tmp_path / "absent" / "printed.pdf"))
+    with pytest.raises(SightcastError, match="printer did not accept"):
+        print_report(clinic, run(report_views(clinic, chart_of(clinic).patient.key)), "a4", printer)
+    assert issued(clinic) == (0, 0)
+
+
+def test_a_record_that_fails_takes_the_file_back_and_restores_the_one_before(tmp_path):
+    (path := tmp_path / "report.pdf").write_bytes(b"earlier")
+
+    def fail_at_the_commit():
+        with pending_file(tmp_path, b"new") as put_at:
+            put_at(path)
+            assert path.read_bytes() == b"new"
+            raise SightcastError("The disk is full.")
+
+    with pytest.raises(SightcastError):
+        fail_at_the_commit()
+    assert [(one.name, one.read_bytes()) for one in tmp_path.iterdir()] == [(path.name, b"earlier")]
+
+
+def test_text_with_no_font_is_refused_with_the_reason_and_the_batch_goes_on(
+    clinic, write, tmp_path
+):
+    # No font has a letter for a code point that Unicode has not assigned.
+    names = {"A1": "Simulated \U0004abcd", "B2": "Zoë Nguyễn Łukasz Иван Ελένη"}
+    rows = "".join(f"{patient},{name},OD,0,-2\n" for patient, name in names.items())
+    store(clinic, write(f"patient,name,eye,years,md\n{rows}"))
+    batch = ReportBatch(clinic, tmp_path / "out", "a4")
+    with pytest.raises(SightcastError, match=r"Saved 1 report.*\nID A1: .* has no font for the"):
+        run(batch.save([find_patient(clinic, patient).key for patient in names]))
+    (saved,) = (tmp_path / "out").glob("*.pdf")
+    assert "Иван Ελένη" in words(PdfReader(saved).pages[0])
+    assert issued(clinic)[0] == 0
+
+
+def test_the_window_has_a_turn_between_the_pages_of_a_report(user, clinic, write, monkeypatch):
+    rows = "".join(f"A1,OD,0,-5,{pattern}\n" for pattern in ("24-2", "10-2", "24-2 size V"))
+    user.load(write("patient,eye,years,md,pattern\n" + rows))
+    events, footer = [], document.footer
+
+    def note_page(*arguments):
+        events.append("page")
+        QTimer.singleShot(0, lambda: events.append("turn"))
+        footer(*arguments)
+
+    monkeypatch.setattr(document, "footer", note_page)
+    user.menu("Preview and print")
+    assert len(user.dialog(ReportPreview).sheets) == 3
+    assert events == ["page", "turn"] * 3

@@ -21,7 +21,7 @@ _WINDOW, _TESTS = str(ROOT / "gui"), str(ROOT / "tests")
 # These run on a worker or in a command, so a test may call them too.
 _NOT_WINDOW_CODE = (
     *("commands.py", "pdf_command.py", "working_out.py"),
-    *("issuing.py", "document.py", "ui.py", "report_pages.py", "logo.py"),
+    *("issuing.py", "document.py", "ui.py", "report_pages.py", "logo.py", "printing.py"),
 )
 
 

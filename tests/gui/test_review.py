@@ -1,0 +1,96 @@
+"""Marking a patient reviewed signs for no finding that was not on screen."""
+
+import pytest
+from pypdf import PdfReader
+
+from engine.clinic.patients.reviewing import review_state_of
+from engine.clinic.results.views import find_patient
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.wavefront.kind import WAVEFRONT
+from gui.report.document import report_pdf
+from tests.support import analyse, chart_of, store, words
+from tests.wavefronts import CONE, HEALTHY, wavefront_table, wavefront_test
+
+
+def fields(**rates_by_pattern):
+    rows = [
+        f"A1,OD,{2010 + year}-01-20,{rate * year - 2},{pattern[1:].replace('_', '-')}\n"
+        for pattern, rate in rates_by_pattern.items()
+        for year in range(8)
+    ]
+    return "patient,eye,date,md,pattern\n" + "".join(rows)
+
+
+@pytest.fixture
+def open_with(user, clinic, write):
+    """Stores the tables and opens their patient. Returns how many tests wait for review."""
+
+    def open_patient(*tables):
+        for table in tables:
+            store(clinic, write(table))
+        analyse(clinic)
+        user.open_patient(key := find_patient(clinic, "A1").key)
+        return lambda: len(review_state_of(clinic, key).unreviewed)
+
+    return open_patient
+
+
+def test_a_finding_in_another_series_or_tab_is_shown_first(user, open_with):
+    waiting = open_with(
+        fields(p24_2=-2, p10_2=-2), wavefront_table([("A1", wavefront_test(CONE, year=2021))])
+    )
+    on_screen = []
+    for _ in range(3):
+        assert waiting() == 17
+        tab = user.page.tabs.currentWidget()
+        on_screen.append((tab.kind, tab.pair.key))
+        user.menu("Mark reviewed")
+        if len(on_screen) < 3:
+            assert "Not marked yet" in user.window.status.message.text()
+    assert waiting() == 0
+    assert len(set(on_screen)) == 3
+    assert {kind for kind, _ in on_screen} == {FIELDS, WAVEFRONT}
+
+
+def test_a_routine_patient_takes_one_key(user, open_with):
+    waiting = open_with(
+        fields(p24_2=0, p10_2=0), wavefront_table([("A1", wavefront_test(HEALTHY, year=2021))])
+    )
+    user.menu("Mark reviewed")
+    assert waiting() == 0
+
+
+def test_a_finding_that_arrives_behind_another_tab_is_shown_first(user, clinic, write, open_with):
+    waiting = open_with(fields(p24_2=-2))
+    user.qtbot.wait(10)
+    user.page.tabs.setCurrentWidget(user.page.record)
+    store(clinic, write("patient,eye,date,md,pattern\nA1,OD,2018-01-20,-19,24-2\n"))
+    analyse(clinic)
+    user.wait(lambda: len(user.page.record.entries) == 9 and not user.page.stale)
+    user.menu("Mark reviewed")
+    assert (waiting(), user.page.tabs.currentWidget().kind) == (9, FIELDS)
+    user.menu("Mark reviewed")
+    assert waiting() == 0
+
+
+def test_series_whose_titles_read_the_same_are_both_shown_and_told_apart(
+    user, clinic, open_with, tmp_path
+):
+    header = "patient,eye,date,frequency,log_cs,protocol,condition\n"
+    rows = [
+        f'A1,OD,2020-01-20,{frequency},{log_cs},"{protocol}",{condition}\n'
+        for protocol, condition, log_cs in (("zed", "", 1.6), ("Zed", "", 0.6))
+        for frequency in (3, 6, 12)
+    ]
+    open_with(header + "".join(rows))
+    tab = user.page.tabs.currentWidget()
+    titles, cards = [], []
+    for index in range(tab.chooser.count()):
+        tab.chooser.setCurrentIndex(index)
+        tab.chooser.activated.emit(index)
+        titles.append(tab.pair.title)
+        cards.append(user.cards()[0])
+    assert len(set(titles)) == len(set(cards)) == 2
+    (tmp_path / "report.pdf").write_bytes(report_pdf([chart_of(clinic, kind=tab.kind)]))
+    pages = [words(page) for page in PdfReader(tmp_path / "report.pdf").pages]
+    assert [[title in page for title in titles] for page in pages] == [[True, False], [False, True]]
