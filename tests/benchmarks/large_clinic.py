@@ -150,7 +150,7 @@ def use(folder):
     def open_patient(key):
         window.patients.open_patient(key)
         await_answers()
-        assert window.patients.patient.key == key and not window.patients.page.stale
+        assert (window.patients.patient.key, window.patients.page.stale) == (key, False)
 
     search, people = window.patients.list.search.setText, window.patients.list.model.rows[:20]
     found = {

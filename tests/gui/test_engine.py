@@ -99,7 +99,7 @@ def test_a_slow_patient_never_lands_on_the_next_and_nobody_is_signed_for_meanwhi
         user.page.review.mark()
         patients.editor.edit_patient()
         patients.save_report()
-        assert not (user.engine.has_writes or user.window.findChildren(QDialog))
+        assert (user.engine.has_writes, user.window.findChildren(QDialog)) == (False, [])
         user.wait_until(lambda: not user.page.isVisible())
         user.open_patient(keys[2])
     finally:
