@@ -8,7 +8,7 @@ from engine.clinic.results.views import find_patient
 from engine.kinds.fields.kind import FIELDS
 from engine.kinds.wavefront.kind import WAVEFRONT
 from gui.report.document import report_pdf
-from tests.support import analyse, chart_of, store, words
+from tests.support import analyse, chart_of, letter_table, store, words
 from tests.wavefronts import CONE, HEALTHY, wavefront_table, wavefront_test
 
 
@@ -76,13 +76,12 @@ def test_a_finding_that_arrives_behind_another_tab_is_shown_first(user, clinic, 
 def test_series_whose_titles_read_the_same_are_both_shown_and_told_apart(
     user, clinic, open_with, tmp_path
 ):
-    header = "patient,eye,date,frequency,log_cs,protocol,condition\n"
-    rows = [
-        f'A1,OD,2020-01-20,{frequency},{log_cs},"{protocol}",{condition}\n'
-        for protocol, condition, log_cs in (("zed", "", 1.6), ("Zed", "", 0.6))
-        for frequency in (3, 6, 12)
-    ]
-    open_with(header + "".join(rows))
+    def table(protocol, condition, loss):
+        header, *rows = letter_table(losses=[loss]).splitlines()
+        lines = [f'{row},10,"{protocol}",{condition}' for row in rows]
+        return "\n".join([f"{header},alternatives,protocol,condition", *lines, ""])
+
+    open_with(table("cards, dim", "", 0), table("cards", "dim", 0.8))
     tab = user.page.tabs.currentWidget()
     titles, cards = [], []
     for index in range(tab.chooser.count()):
