@@ -1,6 +1,7 @@
 """The thread that keeps results current, and notices changes that other processes make.
 
-The open patient comes first, then the rest of the clinic. It speaks to the window only by signals.
+The open patient comes first, then the rest of the clinic, and a large backlog is handed to worker
+processes. It speaks to the window only by signals.
 """
 
 import queue
@@ -13,6 +14,7 @@ from threading import Event
 from PySide6.QtCore import QThread, Signal
 
 from engine.clinic.clinic import Clinic
+from engine.clinic.results import workers
 from engine.clinic.results.analysis import analyse_chart, retry_failed, stale_charts
 from engine.clinic.results.views import change_stamp
 from engine.errors import UnreachableError
@@ -50,6 +52,9 @@ class Analyser(QThread):
         self._open_patient: int | None = None
         self._waiting: deque[ChartKey] = deque()
         self._current: tuple[ChartKey, Task[bool | None]] | None = None
+        self._processes: Task[object] | None = None
+        self._handed_over: set[ChartKey] = set()  # the stale charts that the processes still hold
+        self._handed_before: set[ChartKey] = set()  # What they left undone is done here instead.
         self._broken: set[ChartKey] = set()
         self._paused = self._open_paused = False
         self._done = 0
@@ -92,6 +97,7 @@ class Analyser(QThread):
                 rest = POLL_SECONDS
             except UnreachableError as error:
                 self._drop_current()
+                self._stop_processes()
                 self._waiting.clear()
                 self._stamp = None  # All is planned and shown afresh once the clinic is back.
                 self._set_trouble(str(error))
@@ -100,6 +106,7 @@ class Analyser(QThread):
                 self.analysis_error.emit(error)
                 rest = _LOOK_AROUND_SECONDS
         self._drop_current()
+        self._stop_processes()
 
     def _take_turn(self) -> float:
         """Returns how many seconds to rest, unless an order comes."""
@@ -107,6 +114,7 @@ class Analyser(QThread):
             self._looked = time.monotonic()
             self._look_around()
         more_at_once = self._step_analysis()
+        self._step_processes()
         idle = not (self._current or self._may_start())
         if idle or time.monotonic() - self._reported_at > _REPORT_SECONDS:
             self._reported_at = time.monotonic()
@@ -117,7 +125,7 @@ class Analyser(QThread):
         if more_at_once:
             return 0.0
         if idle:
-            return _LOOK_AROUND_SECONDS
+            return _REPORT_SECONDS if self._processes else _LOOK_AROUND_SECONDS
         return 20 * POLL_SECONDS if self._turned_away and not self._current else POLL_SECONDS
 
     def _take_orders(self, wait_seconds: float) -> None:
@@ -156,6 +164,7 @@ class Analyser(QThread):
             self._interrupted.clear()
         self._paused = self._open_paused = True
         self._drop_current()
+        self._stop_processes()
         self._plan()
 
     def _resume(self) -> None:
@@ -167,7 +176,29 @@ class Analyser(QThread):
     def _plan(self) -> None:
         busy_with = {self._current[0]} if self._current else set()
         stale = [c for c in stale_charts(self._clinic) if c not in self._broken | busy_with]
-        self._waiting = deque(sorted(stale, key=lambda c: c.patient_key != self._open_patient))
+        own = [chart for chart in stale if chart.patient_key == self._open_patient]
+        rest = [chart for chart in stale if chart.patient_key != self._open_patient]
+        self._done += len(self._handed_over.difference(rest))
+        self._handed_over.intersection_update(rest)
+        fresh = [chart for chart in rest if chart not in self._handed_before]
+        if len(fresh) >= 2 * workers.CHARTS_FOR_A_WORKER and not (self._processes or self._paused):
+            self._processes = workers.on_every_core(self._clinic, fresh)
+            self._handed_over = set(fresh)
+            self._handed_before.update(fresh)
+        self._waiting = deque([*own, *(chart for chart in rest if chart not in self._handed_over)])
+
+    def _step_processes(self) -> None:
+        if self._processes and next(self._processes, None) is None:
+            self._processes = None
+            self._done += len(self._handed_over)
+            self._handed_over = set()
+            self._plan()
+            self._looked = 0.0
+
+    def _stop_processes(self) -> None:
+        if self._processes:
+            self._processes.close()
+        self._processes, self._handed_over, self._handed_before = None, set(), set()
 
     def _may_start(self) -> bool:
         """A pause holds back the clinic, but not a patient who is opened or edited afterwards."""
@@ -216,8 +247,9 @@ class Analyser(QThread):
         self._current, self._fraction = None, 0.0
 
     def _report(self) -> None:
-        remaining = len(self._waiting) + bool(self._current)
+        remaining = len(self._waiting) + len(self._handed_over) + bool(self._current)
         if not remaining:
+            self._handed_before.clear()
             self._done, self._paused = 0, False
         fraction = (self._done + self._fraction) / (self._done + remaining or 1)
         backlog = Backlog(remaining, fraction, self._paused and not self._current)

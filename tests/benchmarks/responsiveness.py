@@ -1,16 +1,17 @@
 """The longest gaps in the window's event loop beside slow work, and how quickly Cancel acts.
 
 Each is set against the gap while a patient is opened in an idle clinic. The patients are the
-demo's, so every kind of test and report page is among them.
+demo's, so every kind of test and report page is among them. Each time is given by the clock and
+in this process's CPU time. The second is steadier where other programs compete for the cores.
 """
 
 import itertools
 import shutil
-import statistics
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
@@ -36,12 +37,13 @@ time.sleep(float(sys.argv[2]))
 
 
 def wait(condition, first=lambda: None):
-    """Calls `first` inside the event loop. Returns the gaps between its turns, in seconds."""
+    """Calls `first` inside the event loop. Returns a row for each gap between its turns: the
+    seconds by the clock, and of CPU time."""
     loop, turns = QEventLoop(), []
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
 
     def turn():
-        turns.append(time.perf_counter())
+        turns.append((time.perf_counter(), time.process_time()))
         if len(turns) == 1:
             first()
         elif condition():
@@ -51,7 +53,7 @@ def wait(condition, first=lambda: None):
     timer.timeout.connect(turn)
     timer.start()
     loop.exec()
-    return np.diff(turns)
+    return np.diff(turns, axis=0)
 
 
 def pause(seconds):
@@ -73,12 +75,16 @@ def visible(window, kind):
 
 def idle_gap(window, keys):
     """The median, over the patients, of the longest gap while each is opened."""
-    longest = [open_patient(window, key).max() for key in keys * 3][len(keys) :]
-    show(
-        "Opening a patient in an idle clinic: median and longest gap, ms",
-        f"{1000 * statistics.median(longest):.0f}, {1000 * max(longest):.0f}",
-    )
-    return statistics.median(longest)
+    longest = [open_patient(window, key).max(0) for key in keys * 2][len(keys) :]
+    median = np.median(longest, axis=0)
+    report("Opening a patient in an idle clinic: median gap", median, median)
+    report("Opening a patient in an idle clinic: longest gap", np.max(longest, axis=0), median)
+    return median
+
+
+def report(name, seconds, idle):
+    (clock, cpu), (clock_ratio, cpu_ratio) = 1000 * seconds, seconds / idle
+    show(name, f"{clock:.0f} ms, {clock_ratio:.1f} times (CPU {cpu:.0f} ms, {cpu_ratio:.1f} times)")
 
 
 def under_a_held_lock(window, keys, folder):
@@ -99,7 +105,7 @@ def under_a_held_lock(window, keys, folder):
             window.patients.list.search.setText(str(key))
             gaps += [wait(lambda: True, form.accept), pause(0.7)]
             assert form.saving
-            cancels.append(wait(lambda form=form: not form.saving, form.reject).sum())
+            cancels.append(wait(lambda form=form: not form.saving, form.reject).sum(0))
             form.reject()
         gaps.append(wait(lambda: holder.poll() is not None))
     window.patients.list.search.clear()
@@ -109,7 +115,7 @@ def under_a_held_lock(window, keys, folder):
 def cancel_after(window, seconds):
     pause(seconds)
     dialog = visible(window, ProgressDialog)
-    return wait(lambda: not visible(window, ProgressDialog), dialog.reject).sum()
+    return wait(lambda: not visible(window, ProgressDialog), dialog.reject).sum(0)
 
 
 def during_an_import(window, keys, folder):
@@ -122,30 +128,36 @@ def during_an_import(window, keys, folder):
             eye, year = ("OD", "OS")[row // 10 % 2], 2010 + row % 10
             file.write(f"L{row // 20},{eye},{year}-03-15,{rng.normal(-4, 1):.2f}\n")
 
-    def preview():
-        return wait(lambda: visible(window, PreviewForm), lambda: intake.offer([table]))
+    def is_storing():
+        with closing(sqlite3.connect(window.workspace.clinic.folder / DATABASE, timeout=0)) as db:
+            try:
+                db.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError:
+                return True
+        return False
 
-    gaps = [preview()]
-    seconds, cancels = gaps[0].sum(), []
-    form = visible(window, PreviewForm)
-    reports = form._reports
-    form.reject()
-    for share in (0.1, 0.4, 0.8):
-        intake.offer([table])
-        cancels.append(cancel_after(window, share * seconds))
-        wait(lambda: not engine.has_tasks)
-    for share in (0.05, 0.2, 0.5, 0.8):
-        intake._import(reports)
-        cancels.append(cancel_after(window, share * seconds))
-        for dialog in window.findChildren(Message):
-            dialog.accept()
+    def start_import():
+        intake._import(previewed, {})
+
+    gaps = [wait(lambda: visible(window, PreviewForm), lambda: intake.offer([table]))]
+    seconds, previewed = gaps[0].sum(0)[0], visible(window, PreviewForm).reports
+    visible(window, PreviewForm).reject()
+    intake.offer([table])
+    cancels = [cancel_after(window, 1)]
+    wait(lambda: not engine.has_tasks)
+    for share in (0.02, 0.2, None):
+        start_import()
+        while share is None and not is_storing():
+            pause(0.2)
+        cancels.append(cancel_after(window, share * seconds if share else 1))
+        visible(window, Message).accept()
     # A watched folder imports while the user works, so patients are opened meanwhile here too.
     patients, browsing = itertools.cycle(keys), QTimer(interval=1000)
     browsing.timeout.connect(lambda: window.patients.open_patient(next(patients)))
     browsing.start()
-    gaps.append(wait(lambda: not visible(window, ProgressDialog), lambda: intake._import(reports)))
+    gaps.append(wait(lambda: not visible(window, ProgressDialog), start_import))
     browsing.stop()
-    show("Seconds to preview and to import", f"{seconds:.0f}, {gaps[-1].sum():.0f}")
+    show("Seconds to preview and to import", f"{seconds:.0f}, {gaps[-1].sum(0)[0]:.0f}")
     assert list_patients(window.workspace.clinic, f"L{ROWS // 20 - 1}", 1)
     return [*gaps, pause(3)], cancels
 
@@ -166,7 +178,7 @@ def during_a_batch(window, keys, folder):
     target = start()
     gaps = wait(lambda: not visible(window, ProgressDialog))
     assert len(list(target.glob("*/*.pdf"))) == REPORTS
-    show(f"Seconds for {REPORTS} reports", f"{gaps.sum():.0f}")
+    show(f"Seconds for {REPORTS} reports", f"{gaps.sum(0)[0]:.0f}")
     return [gaps], cancels
 
 
@@ -189,8 +201,5 @@ def run_trials(window, folder, names):
     idle = idle_gap(window, keys)
     for name in names:
         gaps, cancels = TRIALS[name](window, keys, folder)
-        for what, seconds in (
-            ("longest gap", max(map(max, gaps))),
-            ("slowest cancel", max(cancels)),
-        ):
-            show(f"{name}: {what}, ms", f"{1000 * seconds:.0f}, or {seconds / idle:.1f} times")
+        report(f"{name}: longest gap", np.concatenate(gaps).max(0), idle)
+        report(f"{name}: slowest cancel", np.max(cancels, axis=0), idle)

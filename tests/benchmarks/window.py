@@ -73,7 +73,7 @@ def edits(clinic, theme, folder):
         sampling = stan.Sampling(warmup=10**8, in_background=True)
         long_fit = stan.Job(ENDLESS.program, ENDLESS.data, (), 1, sampling)
         job = window.workspace.engine.run(window, stan.sample(long_fit, clinic.scratch, ""), print)
-        gaps = pause(3)
+        gaps = pause(3)[:, 0]
         show(
             "Busy: event loop's median and longest gap, ms",
             f"{1000 * np.median(gaps):.0f}, {1000 * gaps.max():.0f}",
@@ -89,7 +89,7 @@ def edits(clinic, theme, folder):
             pause(0.5)
         pause(3)
         seconds = [
-            open_patient(window, listing.patient.key).sum()
+            open_patient(window, listing.patient.key).sum(0)[0]
             for listing in list_patients(clinic, "", 2000)
         ]
         show(

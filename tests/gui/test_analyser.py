@@ -1,5 +1,7 @@
+import psutil
 import pytest
 
+from engine.clinic.results import workers
 from engine.clinic.results.analysis import stale_charts
 from engine.clinic.results.views import find_patient
 from engine.errors import SightcastError
@@ -37,6 +39,26 @@ def test_cancel_stops_stan_but_an_opened_patient_is_still_analysed(busy, clinic)
     assert len(stale_charts(clinic)) == waiting - 1
     busy.click(status.action)
     busy.wait(lambda: len(stale_charts(clinic)) < waiting - 1)
+
+
+def test_a_large_backlog_goes_to_processes_that_can_be_paused(user, clinic, write, monkeypatch):
+    def processes():
+        return psutil.Process().children()
+
+    monkeypatch.setattr(workers, "CHARTS_FOR_A_WORKER", 8)
+    store(clinic, write("patient,eye,years,md\n" + "".join(f"P{i},OD,0,-1\n" for i in range(20))))
+    status = user.window.status
+    user.wait(lambda: processes() and status.state.text() == "Analysing: 20 results to go")
+    user.click(status.action)
+    user.wait(lambda: status.action.text() == "Resume")
+    assert not processes()
+    user.open_patient(find_patient(clinic, "P19").key)
+    user.settle()
+    user.click(status.action)
+    user.wait(processes)
+    user.wait(lambda: status.state.text() == "Up to date" and not processes())
+    assert not stale_charts(clinic)
+    user.wait(lambda: all(row.status for row in user.window.patients.list.model.rows))
 
 
 def test_closing_in_mid_fit_leaves_no_process_and_no_working_file(busy, clinic):
