@@ -60,11 +60,15 @@ class Target:
 
 
 def open_clinic(context: typer.Context, *, create: bool = False) -> "Clinic":
+    """A command that asks again is given the same clinic, so that a password is typed only once."""
     from engine.clinic.clinic import Clinic
 
+    if "clinic" in context.meta:
+        return context.meta["clinic"]
     target: Target = context.obj
     clinic = signed_in(target.user, lambda login: Clinic(target.folder, create=create, login=login))
     clinic.db.wait_without_limit(lambda: say("Waiting for a long change elsewhere to finish…"))
+    context.meta["clinic"] = clinic
     return context.with_resource(clinic)
 
 
