@@ -25,7 +25,7 @@ class HelpDialog(Message):
         self.text.moveCursor(QTextCursor.MoveOperation.StartOfBlock)
 
     def _find(self, word: str, *flags: QTextDocument.FindFlag) -> None:
-        """Coming from below leaves the first match at the top."""
+        """It scrolls up from the end, which leaves the first match at the top of the view."""
         self.text.moveCursor(QTextCursor.MoveOperation.End)
         found = self.text.document().find(word, 0, *flags)
         self.text.setTextCursor(QTextCursor(self.text.document()) if found.isNull() else found)

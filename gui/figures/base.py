@@ -225,7 +225,7 @@ class Figure(pg.GraphicsLayout):
 
 
 def round_ticks(low: float, high: float, most: int = 7) -> Ticks:
-    """At multiples of 1, 2 or 5."""
+    """Returns ticks whose step is 1, 2 or 5 times a power of ten."""
     rough = (high - low) / most
     unit = 10 ** np.floor(np.log10(rough))
     step = next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)

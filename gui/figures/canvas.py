@@ -13,7 +13,7 @@ _REACH_PIXELS = 16
 
 
 class Spot(NamedTuple):
-    """What to say when the pointer is near."""
+    """A place on a painting, with what to say when the pointer is near it."""
 
     position: QPointF
     text: str

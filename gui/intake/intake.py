@@ -94,7 +94,7 @@ class Intake(QObject):
         form.open()
 
     def _import(self, previewed: Mapping[Path, FileReport], own: Mapping[Path, Answers]) -> None:
-        """Just the files that were previewed, even if their folder has since gained others."""
+        """Takes just the files that were previewed, even if their folder has gained others."""
         batch = Batch(self._clinic)
         foreseen = [report for report in previewed.values() if not report.passed_over]
         unreadable = {report.path for report in foreseen if report.status is Status.UNREADABLE}

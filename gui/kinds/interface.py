@@ -34,17 +34,17 @@ class KindUi(ABC):
         """It runs on a worker, so it works things out and makes no widget. Each body only draws."""
 
     def forms(self) -> Sequence[type["EntryForm"]]:
-        """For typing a test in, or correcting one. The first is offered on an empty tab."""
+        """Returns the forms for typing in or correcting a test. An empty tab offers the first."""
         return ()
 
     def population_tabs(self, workspace: "Workspace") -> Sequence["PopulationTab"]:
-        """Tabs of the Population page that need more than a `Choice`."""
+        """Returns the tabs of the Population page that need more than a `Choice`."""
         return ()
 
     def sections(self) -> Mapping[str, SectionMaker]:
-        """Its own sections of the main window, by their titles."""
+        """Returns its own sections of the main window, by their titles."""
         return {}
 
     def commands(self) -> Mapping[str, Callable[..., None]]:
-        """Its own commands, by all the words that call them, such as "prior published"."""
+        """Returns its own commands, by all the words that call them, such as "prior published"."""
         return {}

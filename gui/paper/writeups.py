@@ -36,7 +36,7 @@ class _Flow:
         self._turn()
 
     def room(self, height: float) -> Column:
-        """The page to write on, which is a new one if this one lacks the room."""
+        """Returns the page to write on, which is a new one if this one lacks the room."""
         if self._page.y + height > self._page.bottom:
             self._turn()
         return self._page

@@ -18,21 +18,24 @@ class SeenSeries:
         if (state := _state_of(kind, pair)) not in self._seen:
             self._seen.append(state)
 
-    def unseen(
+    def unseen_findings(
         self, charts: Iterable[ChartView], new_tests: Collection[int]
     ) -> list[tuple[Kind, EyePair[AnyView]]]:
-        """The series with new tests that have not been on screen, the most worrying first."""
+        """Returns the findings with new tests that were never on screen, the worst first."""
         found = [
             (chart.kind, pair)
             for chart in charts
             for pair in chart.pairs
-            if any(entry.key in new_tests for view in pair.present for entry in view.series.entries)
+            if _is_finding(pair)
+            and any(
+                entry.key in new_tests for view in pair.present for entry in view.series.entries
+            )
             and _state_of(chart.kind, pair) not in self._seen
         ]
-        return sorted(found, key=lambda one: (is_finding(one[1]), one[1].concern), reverse=True)
+        return sorted(found, key=lambda one: one[1].concern, reverse=True)
 
 
-def is_finding(pair: EyePair[AnyView]) -> bool:
+def _is_finding(pair: EyePair[AnyView]) -> bool:
     """A doubt about the tests, such as a wrong eye, counts as much as a worrying verdict."""
     return pair.concern >= Concern.WATCH or any(view.warning() for view in pair.present)
 

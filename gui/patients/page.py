@@ -19,7 +19,7 @@ from gui.kinds.registry import KIND_UIS
 from gui.kinds.shared.results_tab import ResultsTab
 from gui.kinds.shared.working_out import worked_out_chart
 from gui.patients.editor import Editor
-from gui.patients.findings import SeenSeries, hides_its_finding, is_finding
+from gui.patients.findings import SeenSeries, hides_its_finding
 from gui.patients.notices import NoticeBar
 from gui.patients.record import PatientRecord
 from gui.patients.record_tab import RecordTab
@@ -169,8 +169,7 @@ class PatientPage(QWidget):
     def _show_unseen_finding(self) -> bool:
         """Returns false if every finding that would be signed for has been on screen."""
         self._note_what_is_seen()
-        unseen = self._seen.unseen(self.charts.values(), self.review_state.unreviewed)
-        findings = [(kind, pair) for kind, pair in unseen if is_finding(pair)]
+        findings = self._seen.unseen_findings(self.charts.values(), self.review_state.unreviewed)
         if self.stale or not findings:  # Marking is refused anyway while a result is stale.
             return False
         kind, pair = findings[0]

@@ -12,7 +12,7 @@ _MOST_PIXELS = 50_000_000
 
 
 def read_logo(path: Path) -> bytes:
-    """As a PNG."""
+    """Returns the picture as a PNG, scaled to the size at which it is printed."""
     reader = QImageReader(str(path))
     reader.setAutoTransform(True)
     size = reader.size()

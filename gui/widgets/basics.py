@@ -74,7 +74,7 @@ def tooltip(text: str, *, wrap: bool = True) -> str:
 
 
 def caption(text: str) -> str:
-    """For buttons, tabs and menus, where an ampersand would mark a shortcut."""
+    """Escapes text for buttons, tabs and menus, where an ampersand would mark a shortcut."""
     return text.replace("&", "&&")
 
 

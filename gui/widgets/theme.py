@@ -69,7 +69,7 @@ PRINT = replace(LIGHT, text="#000000", muted="#474f59", border="#b4bbc4", grid="
 
 @cache
 def _is_wide() -> bool:
-    """The last resort runs a tenth wider than the others, for which the tables are laid out."""
+    """The last of the font families is a tenth wider than the others, and would crowd tables."""
     return QFontInfo(QFont(_FAMILIES)).family() == _FAMILIES[-1]
 
 
@@ -86,7 +86,7 @@ def font(pixels: int, *, bold: bool = False) -> QFont:
 
 
 def tint(colour: str, strength: float, base: str | None = None) -> QColor:
-    """The colour made translucent or, given a base, mixed into it."""
+    """Makes the colour translucent or, given a base colour, mixes it into that."""
     own = QColor(colour)
     if base is None:
         own.setAlphaF(strength)

@@ -73,7 +73,7 @@ class Analyser(QThread):
         self._orders.put(self._pause)
 
     def resume(self) -> None:
-        """Also tries failed fits again."""
+        """Ends a pause, and tries failed fits again."""
         self._orders.put(self._resume)
 
     def look_for_changes(self) -> None:

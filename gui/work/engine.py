@@ -90,7 +90,7 @@ class Engine(QObject):
         *,
         topic: str = "",
     ) -> None:
-        """For quick work that changes nothing. It waits for no write and no task.
+        """Does quick work that changes nothing. It waits for no write and no task.
 
         It replaces the owner's earlier read on the same topic, whose answer then never comes.
         """
@@ -107,7 +107,7 @@ class Engine(QObject):
         failed: Callable[[Exception], object] | None = None,
         cancelled: Callable[[], object] = _ignore,
     ) -> Request:
-        """For a quick change. Writes happen in the order asked, and closing waits for them."""
+        """Makes a quick change. Writes happen in the order asked, and closing waits for them."""
         request = Request(owner, lambda: partial(then, work()), failed, cancelled)
         return self._submit(request, self._writer)
 
@@ -138,7 +138,7 @@ class Engine(QObject):
         cancelled: Callable[[], object] = _ignore,
         progress: Callable[[Progress], object] = _ignore,
     ) -> Request:
-        """For long work, which gets a thread of its own. Closing the window cancels it."""
+        """Runs long work on a thread of its own. Closing the window cancels it."""
         stop, reported = Event(), 0.0
 
         def show(latest: Progress) -> None:
@@ -178,7 +178,7 @@ class Engine(QObject):
         return any(pool is self._runners for _, pool in self._requests.values())
 
     def fail_unless_unreachable(self, error: Exception) -> None:
-        """For a refresh: the window already says so when the clinic is out of reach."""
+        """A refresh uses this, since the window already says when the clinic is out of reach."""
         if not isinstance(error, UnreachableError):
             self.failed.emit(error)
 

@@ -39,7 +39,7 @@ class ContrastFigure(PlotFigure, EyeFigure):
             self.key.set_entries(key, colours, self.text_size)
 
     def _set_axes(self, view: ContrastView, pair: EyePair[ContrastView], colours: Colours) -> Array:
-        """The same for both eyes."""
+        """The result is the same for both eyes, so that their plots can be compared."""
         frequencies = view.result.protocol.frequencies_cpd if view.result else FDA_FREQUENCIES
         across, tops = list(frequencies), [_HIGHEST_LOG_CS]
         for eye in (eye for eye in pair.present if eye.result):

@@ -57,7 +57,7 @@ class EntryForm(FormDialog):
         raise NotImplementedError
 
     def texts_of(self, test: Measurement) -> dict[str, str]:
-        """The text that, typed in, would give a test of this form's kind."""
+        """Returns the text for each input that, typed in, would give this test."""
         raise NotImplementedError
 
     def add(self, name: str, hint: str = "") -> None:
@@ -67,5 +67,5 @@ class EntryForm(FormDialog):
         raise NotImplementedError
 
     def values(self) -> dict[str, str]:
-        """With those of a corrected test that the form does not show."""
+        """Also keeps the values of a corrected test that the form has no input for."""
         return self.initial | super().values()

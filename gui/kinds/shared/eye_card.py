@@ -98,7 +98,7 @@ class EyeCard(QFrame):
         self.resized.emit()
 
     def sentence_height(self) -> int:
-        """At least two lines, so that the plots seldom move from one patient to the next."""
+        """It is two lines or more, so that the plots seldom move from one patient to the next."""
         metrics = self.sentence.fontMetrics()
         width = self.contentsRect().marginsRemoved(self.body.contentsMargins()).width()
         room = QRect(0, 0, max(width, _NARROWEST_TEXT), 0)

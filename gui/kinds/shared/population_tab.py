@@ -21,7 +21,7 @@ class PopulationTab(QWidget):
         """Receives the library of priors, whenever that has changed."""
 
     def key(self, prior: Prior, eyes_key: object) -> object:
-        """All that its write-up depends on. `eyes_key` differs whenever the eyes would."""
+        """Returns all that its write-up depends on. `eyes_key` differs whenever the eyes do."""
         raise NotImplementedError
 
     def work(self, prior: Prior, eyes: Task[Eyes]) -> Task[Writeup]:

@@ -117,7 +117,7 @@ class ResultsTab(QStackedWidget):
         self.draw()
 
     def open_test(self, key: int, position: QPoint) -> None:
-        """Called when a test is clicked on a plot."""
+        """It is called when a test is clicked on a plot."""
         self.edits_requested.emit(key, position)
 
     def draw(self) -> None:

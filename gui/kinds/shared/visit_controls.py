@@ -24,7 +24,7 @@ class VisitControls(QWidget):
         self.offer((), keep=False)
 
     def offer(self, names: Sequence[str], *, keep: bool) -> None:
-        """The tests, newest first. For another patient, the choice goes back to the latest."""
+        """Lists the tests, newest first. Without `keep`, the choice goes back to the latest."""
         _refill(self.test, "Latest test", {name: raised(name) for name in names}, keep)
         _refill(self.against, "Against the visit before", {n: f"Against {n}" for n in names}, keep)
         if not keep:

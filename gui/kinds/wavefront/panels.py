@@ -32,7 +32,7 @@ class Panel(pg.GraphicsWidget):
 
 
 class Pictures(Panel):
-    """One above another, each between its title and its scale."""
+    """Draws the pictures one above another, each between its title and its scale."""
 
     def __init__(self, pictures: Sequence[Picture], colours: Colours, text_size: int) -> None:
         super().__init__(colours, text_size)

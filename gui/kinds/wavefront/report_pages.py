@@ -38,7 +38,7 @@ def _page(
     first: bool,
     last: bool,
 ) -> None:
-    """Section by section, so that the two eyes stay level."""
+    """Draws section by section, so that the two eyes stay level."""
     columns = dict(zip(pair.eyes, page.split(*[1] * len(pair.eyes), gap=26), strict=True))
 
     def section(
