@@ -72,7 +72,6 @@ def study(
     answers: Answers,
 ) -> None:
     """Fit contrast tests of many subjects jointly, and compare conditions, visits and arms."""
-    from engine.clinic import audit_trail
     from engine.clinic.locations import scratch_without_clinic
     from engine.clinic.outbound.exporting import audit_tables, write_tables
     from engine.clinic.population import library
@@ -82,7 +81,6 @@ def study(
     from engine.kinds.contrast.study.design import Design, Plan
     from engine.kinds.contrast.study.fitting import fit_study
     from engine.kinds.contrast.study.groups import places_of
-    from engine.records.acts import Act
     from gui.kinds.contrast.studies.saving import fit_and_save
 
     for path, suffix in ((output, ".pdf"), (prior_file, ".h5")):
@@ -115,19 +113,14 @@ def study(
     elif clinic:
         fitted = with_progress(fit_and_save(clinic, plan))[1]
     writeups = with_progress(work.every_writeup(fitted, jointly))
-    if clinic and not file:
+    studied = None if file else clinic
+    if studied:
         found = [one for one in work.tables_in(writeups) if tables or one.name == table]
-        audit_tables(clinic, "study", found)
-        if output:
-            audit_trail.record(clinic, Act.EXPORT_WRITEUP, subject="study")
+        audit_tables(studied, "study", found)
     for writeup in writeups:
         present(writeup, table)
-    studied = None if file else clinic
     if tables:
-        found = work.tables_in(writeups)
-        if studied:
-            audit_tables(studied, "study", found)
-        write_tables(found, tables)
+        write_tables(found := work.tables_in(writeups), tables)
         say(f"Wrote {len(found)} tables in {tables}.")
     if output:
         subtitle = work.subject_line(fitted.design)
