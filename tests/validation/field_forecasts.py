@@ -101,6 +101,10 @@ def cross_validation(everyone, scratch):
             }
         )
     print_table(table)
+    _print_passing(passing)
+
+
+def _print_passing(passing):
     frame = pd.DataFrame(passing, columns=["stage", "chance", "passed"])
     print_table(
         {

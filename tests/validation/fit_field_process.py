@@ -22,7 +22,7 @@ SCALARS = [field.name for field in fields(Process) if field.type is float]
 IS_LOGGED = np.array(["_by_" not in name and "_mean" not in name for name in SCALARS])
 KNOTS = len(NOISE_KNOTS_DB)
 # Log odds of the settled, slow and improving classes, their three slopes, and the log noise spread.
-FIRST_WEIGHTS = [0.8, -0.05, -0.54, 1.67, 1.75, 5.36, -1.32]
+FIRST_WEIGHTS = [0.99, 0.01, -0.49, 1.57, 1.78, 5.16, -1.32]
 RIDGE_SD = np.r_[[5] * KNOTS, np.where(IS_LOGGED, 3, 1.5), 1, 3, 3, 1.5, 1.5, 3, 3]
 STEP = 1e-4
 

@@ -38,8 +38,8 @@ LIFT_MEAN, LIFT_SD = 1.5, 2.0
 WALK = np.array([0.17, *[0.3] * (len(CLASSES) - 1)])
 
 # Yearly odds of each kind of drop. They are above what UWHVF supports, so that no drop is hidden.
-_DROP_ODDS = np.array([0.001, *[0.004] * (len(CLASSES) - 1)])
-_BIG_DROP_ODDS = 0.002
+_DROP_ODDS = np.array([0.0015, *[0.006] * (len(CLASSES) - 1)])
+_BIG_DROP_ODDS = 0.003
 # The yearly odds, during fast loss, of a further gain. UWHVF would choose 0.19, but the forecast of
 # a glaucomatous eye must not count on it.
 _UNRECORDED_CATARACT_ODDS = 0.06
@@ -78,20 +78,20 @@ class Process:
     `severity`, `age_score` or the log of the eye's noise multiplier.
     """
 
-    noise_db: tuple[float, ...] = (0.42, 1.22, 1.27, 1.41, 1.03, 0.668, 0.533)  # at the knots
-    slow_ends: float = 0.0792
-    later_slow_odds: float = 4.29
-    later_slow_by_severity: float = 1.52
-    later_slow_by_age: float = 2.01
-    bad_day_odds: float = 0.104
-    bad_day_by_noise: float = 1.69
-    bad_day_mean: float = -2.39  # this and the next are in noise SDs
-    bad_day_sd: float = 1.63
-    wild_odds: float = 0.0101
-    drop_by_severity: float = 1.87
-    drop_by_age: float = 0.982
-    gain_odds: float = 0.00146
-    gain_by_severity: float = 4.5
+    noise_db: tuple[float, ...] = (0.42, 1.22, 1.27, 1.4, 1.03, 0.667, 0.531)  # at the knots
+    slow_ends: float = 0.0674
+    later_slow_odds: float = 3.69
+    later_slow_by_severity: float = 1.53
+    later_slow_by_age: float = 1.98
+    bad_day_odds: float = 0.112
+    bad_day_by_noise: float = 1.58
+    bad_day_mean: float = -2.28  # this and the next are in noise SDs
+    bad_day_sd: float = 1.69
+    wild_odds: float = 0.00997
+    drop_by_severity: float = 1.8
+    drop_by_age: float = 0.791
+    gain_odds: float = 0.00206
+    gain_by_severity: float = 4.36
 
     # A prior that was built from a distribution of rates has its own.
     first_rate_means: tuple[float, ...] = tuple(RATE_MEANS.tolist())
