@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.inference.priors import shipped
 from engine.kinds.fields.forecasts import Forecast
-from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.mixture.model import MixtureModel
 from engine.kinds.fields.models.registry import MODELS, posterior_of
 from engine.kinds.fields.outlook import STAGES_DB

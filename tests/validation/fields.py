@@ -13,8 +13,8 @@ import pandas as pd
 
 from engine.inference.priors import shipped
 from engine.kinds.fields.analysis import analyse
-from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.population.cohort import Cohort
 from engine.kinds.fields.verdicts import Verdict
 from tests.field_scenarios import SCENARIOS

@@ -8,12 +8,12 @@ from engine.inference.priors import Prior
 from engine.kinds.fields import information
 from engine.kinds.fields.baselines import observations, periods, with_mds
 from engine.kinds.fields.forecasts import Forecast
-from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.local.analysis import Finding, analyse_points
 from engine.kinds.fields.local.history import has_points
 from engine.kinds.fields.maps import other_eye_tests
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, FieldTest
 from engine.kinds.fields.models.interface import EyePosterior, Observed
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.registry import posterior_of
 from engine.kinds.fields.models.windows import FEWEST_TESTS, shows_a_trend
 from engine.kinds.fields.results import Check, EarlierRate, FieldResult, PossibleDrop, Rate, Trend

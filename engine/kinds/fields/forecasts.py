@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.kinds.fields.distribution import Mixture
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.models.distribution import Mixture
 
 LEVELS = np.array([0.025, 0.25, 0.5, 0.75, 0.975])
 LOWEST_MD = -33.0  # a blind 24-2 field; the lowest in UWHVF is -32.4

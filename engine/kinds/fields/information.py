@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.models.interface import EyePosterior, Observed
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.registry import model_of
 
 INTERVALS_MONTHS = (4, 6, 12)

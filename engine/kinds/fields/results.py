@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from engine.kinds.fields.distribution import Mixture
 from engine.kinds.fields.forecasts import Forecast
 from engine.kinds.fields.local.analysis import LocalResult
+from engine.kinds.fields.models.distribution import Mixture
 from engine.kinds.fields.models.interface import Outcomes
 from engine.kinds.fields.steps import Step
 from engine.kinds.fields.verdicts import Verdict

@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.distribution import Mixture
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.models.distribution import Mixture
 from engine.measurements import EventKind
 from engine.tasks import Task
 

@@ -14,7 +14,7 @@ import scipy
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.distribution import Mixture, heaviest
+from engine.kinds.fields.models.distribution import Mixture, heaviest
 from engine.kinds.fields.models.interface import Course, Observed, Simulated, spread_draws
 from engine.tasks import Task
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize, nnls
 
 from engine.inference.arrays import Array
-from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.models.distribution import Mixture
 from engine.kinds.fields.readers.histograms import RATE_LIMIT_DB_PER_YEAR, Histogram
 from engine.tasks import Progress, Task
 

@@ -8,7 +8,7 @@ import numpy as np
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
 from engine.kinds.fields.forecasts import LEVELS, Forecast
-from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.registry import posterior_of
 from engine.kinds.fields.models.windows import FEWEST_TESTS
 from engine.kinds.fields.population.cohort import Cohort, Member

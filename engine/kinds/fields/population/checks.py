@@ -7,8 +7,8 @@ import numpy as np
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import PARETO_K_LIMIT, psis_loo
 from engine.inference.priors import Prior
-from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.models.interface import Observed
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.mixture.priors import predates_steps
 from engine.kinds.fields.models.registry import model_of
 from engine.kinds.fields.population.cohort import Cohort

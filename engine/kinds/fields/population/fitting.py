@@ -9,8 +9,8 @@ from engine.errors import SightcastError
 from engine.inference import stan
 from engine.inference.diagnostics import describe
 from engine.inference.priors import Population, Prior, shipped, today
-from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.mixture.priors import with_first_rates
 from engine.kinds.fields.models.registry import MODELS
 from engine.kinds.fields.population import anderson

@@ -9,7 +9,7 @@ from scipy.special import expit
 from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.least_squares import fit_line
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.registry import posterior_of
 from engine.kinds.fields.models.windows import FEWEST_TESTS
 from engine.kinds.fields.population.cohort import Cohort, Member

@@ -15,8 +15,8 @@ from engine.kinds.fields.analysis import analyse
 from engine.kinds.fields.baselines import observations
 from engine.kinds.fields.figures import method_changes
 from engine.kinds.fields.kind import FIELDS
-from engine.kinds.fields.least_squares import fit_line
 from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.registry import posterior_of
 from engine.kinds.fields.outlook import Horizon, outlook
 from engine.kinds.fields.verdicts import Verdict

@@ -6,8 +6,8 @@ from scipy import stats
 
 from engine.clinic.population.fitting import fit_prior
 from engine.inference.priors import shipped
-from engine.kinds.fields.distribution import Mixture
 from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.models.distribution import Mixture
 from engine.kinds.fields.models.interface import Observed
 from engine.kinds.fields.models.registry import posterior_of
 from engine.kinds.population import Eyes, PriorRequest

@@ -6,8 +6,8 @@ from scipy import integrate, stats
 
 from engine.inference import stan
 from engine.inference.priors import load_prior, shipped
-from engine.kinds.fields.distribution import Mixture
 from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.models.distribution import Mixture
 from engine.kinds.fields.models.interface import Observed, Recorded
 from engine.kinds.fields.models.mixture.priors import population_of, with_first_rates
 from engine.kinds.fields.models.registry import MODELS, model_of, posterior_of

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.kinds.fields.distribution import Mixture, heaviest
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.models.distribution import Mixture, heaviest
 from engine.kinds.fields.models.interface import Course, Observed, Outcomes
 from engine.kinds.fields.models.mixture import filtering
 from engine.kinds.fields.models.mixture.events import gaps_between

@@ -9,8 +9,8 @@ import scipy
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.fields.distribution import Mixture
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
+from engine.kinds.fields.models.distribution import Mixture
 from engine.kinds.fields.models.interface import Observed, Simulated
 from engine.kinds.fields.models.mixture import simulation, table
 from engine.kinds.fields.models.mixture.eye import MixturePosterior

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from engine.inference.priors import Prior
-from engine.kinds.fields.distribution import Mixture
+from engine.kinds.fields.models.distribution import Mixture
 from engine.kinds.fields.models.interface import spread_draws
 from engine.kinds.fields.models.mixture.population import MixturePopulation
 from engine.kinds.fields.models.mixture.process import (
