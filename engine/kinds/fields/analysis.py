@@ -38,6 +38,7 @@ _LOCAL_VERDICTS = {
     Finding.PROGRESSING: Verdict.LOCAL,
     Finding.POSSIBLE: Verdict.POSSIBLY_LOCAL,
     Finding.RECENT: Verdict.POSSIBLY_LOCAL,
+    Finding.EARLIER: Verdict.EARLIER_LOSS,
     Finding.SLOW: Verdict.SLOW,
 }
 

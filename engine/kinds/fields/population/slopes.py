@@ -73,7 +73,7 @@ def risk_factors(prior: Prior, cohort: Cohort) -> Task[Writeup]:
         if min(y.sum(), (~y).sum()) < _FEWEST_IN_EACH_GROUP or np.ptp(x) == 0:
             missing.append(title)
             continue
-        plots.append(Plot(title, f"{title} ({unit})", "Progressing (%)", _by_fifths(x, y)))
+        plots.append(Plot(title, f"{title} ({unit})", "Worsening (%)", _by_fifths(x, y)))
         log_odds, error = _logistic_slope(x / step, y, patient[known])
         ratio, low, high = np.exp(np.clip(log_odds + error * np.array([0, -1.96, 1.96]), -20, 20))
         rows.append(
@@ -88,7 +88,7 @@ def risk_factors(prior: Prior, cohort: Cohort) -> Task[Writeup]:
                 "high": high,
             }
         )
-    titles = ("Factor", "Eyes", "Mean, progressing", "Mean, others", "Per", "Odds ratio")
+    titles = ("Factor", "Eyes", "Mean, worsening", "Mean, others", "Per", "Odds ratio")
     shown = (
         dict(zip(rows[0], map(Heading, (*titles, "95% from", "95% to")), strict=True))
         if rows
@@ -98,11 +98,11 @@ def risk_factors(prior: Prior, cohort: Cohort) -> Task[Writeup]:
         f"{progressing.sum():,} of {count(len(eyes), 'eye')} with three or more tests are "
         "worsening: their chance of worsening is above 95%.",
         "Each odds ratio is for that factor alone, with limits that allow for fellow eyes. Longer "
-        "and quieter series reach the verdict sooner, and a lucky first test looks like "
+        "and quieter series reach that chance sooner, and a lucky first test looks like "
         "later loss, so these are associations, not causes.",
     ]
     if missing:
-        text.append(f"Too few values, or too few progressing eyes, for: {', '.join(missing)}.")
+        text.append(f"Too few values, or too few worsening eyes, for: {', '.join(missing)}.")
     return Writeup("Risk factors", text, plots, [Table("risk_factors", rows, shown)])
 
 

@@ -10,6 +10,7 @@ from engine.inference.convergence import convergence
 from engine.inference.priors import Prior
 from engine.kinds.fields.demo.cohort import simulated_cohort
 from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.mixture.priors import predates_steps
 from engine.kinds.fields.models.registry import model_of
 from engine.kinds.fields.population import backtest, checks, fitting, slopes
 from engine.kinds.fields.population.cohort import Cohort, members_of, patterns_in
@@ -29,15 +30,21 @@ from engine.tasks import Task
 from engine.writeups import Writeup
 
 _MEANINGS = {
-    "mixture": "mean_rate is in dB/y. noise is the typical SD of a test in an eye with that mean "
-    "MD, and noise_spread the SD of its logarithm between eyes. Each rate_weight is the share of "
-    "eyes whose true rate comes from a Gaussian with that mean and SD.",
+    "mixture": "Each first_rate is the share of eyes that begin in that class of rate, at 65 years "
+    "and −5 dB, and mean_rate is their mean in dB/y. Each name with “by” is the effect of ten more "
+    "years, or of going from −1 to −9 dB. log_noise is zero where tests are as noisy as in UWHVF, "
+    "and noise_spread is its SD between eyes.",
     "gaussian": "beta0 and beta1 are the typical baseline MD (dB) and rate (dB/y), tau0 and tau1 "
     "their spreads between eyes, ρ (rho) their correlation, and sigma the noise of a test.",
 }
 _MEANINGS["student-t"] = (
     _MEANINGS["gaussian"]
     + " A small ν (nu) means heavy tails; above about 30 the model is Gaussian."
+)
+_STRAIGHT_LINE_MEANING = (
+    "This prior was made for Sightcast 0.1.0, in which an eye was one straight line. Its rates "
+    "(mean_rate, in dB/y) and its noise now serve as each eye's first rate and noise. Fit it again "
+    "to add the effects of age and severity."
 )
 
 
@@ -76,7 +83,7 @@ def _priors_to_compare(library: Sequence[Prior]) -> dict[str, str]:
 
 class FieldPopulation(PopulationWork):
     models = {
-        "mixture": "Default: skewed rates, and each eye's own noise",
+        "mixture": "Default: steps, changes of rate, and each eye's own noise",
         "gaussian": "Gaussian: one noise level for all eyes",
         "student-t": "Student-t: as Gaussian, with heavy tails",
     }
@@ -109,6 +116,8 @@ class FieldPopulation(PopulationWork):
         return fitting.fit_prior(cohort_of(eyes), str(request.model), name, scratch)
 
     def describe(self, prior: Prior) -> Writeup:
+        if predates_steps(prior):
+            return convergence(prior, {}, _STRAIGHT_LINE_MEANING)
         scalars = model_of(prior).scalars(prior.draws) if prior.diagnostics else {}
         return convergence(prior, scalars, _MEANINGS[prior.model])
 

@@ -151,4 +151,5 @@ def test_a_straight_line_mixture_prior_keeps_its_rates_and_noise():
     theirs, ours = (posterior_of(EYE.first(2), prior) for prior in (old, MIXTURE))
     assert theirs.rate.mean < ours.rate.mean - 0.3
     assert theirs.noise_db > 1.5 * ours.noise_db
+    assert "one straight line" in " ".join(FIELDS.population.describe(old).text)
     assert np.isfinite(model_of(old).log_likelihood([EYE], old, 10)).all()
