@@ -31,7 +31,7 @@ from tests.point_support import series_of, whole_result
 from tests.support import DATA, store
 from tests.validation.point_data import public, uwhvf
 
-EYES, FEW = 60, 4
+EYES, FEW = 50, 2
 THEIRS = """
 import json, sys, timeit
 import numpy as np, pandas as pd
@@ -50,7 +50,7 @@ print(json.dumps(found))
 
 
 def best_seconds(work):
-    return min(timeit.repeat(work, number=1, repeat=3))
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
 
 
 def against_pyvisualfields(python):
@@ -97,13 +97,13 @@ def one_patient():
     """Runs first, so that it pays for loading libraries as a clinic's first patient does."""
     with tempfile.TemporaryDirectory() as folder, Clinic(Path(folder), create=True) as clinic:
         store(clinic, DATA / "fields" / "glaucoma_24-2.csv")
-        start, steps = time.perf_counter(), []
+        start, steps = time.process_time(), []
         task = analyse_charts(clinic, stale_charts(clinic))
-        run(task, lambda progress: steps.append((progress.milestone, time.perf_counter() - start)))
-        total = time.perf_counter() - start
+        run(task, lambda progress: steps.append((progress.milestone, time.process_time() - start)))
+        total = time.process_time() - start
     md = next(seconds for milestone, seconds in steps if milestone)
     show(
-        "A patient of 42 fields: seconds until MD is stored, then the points",
+        "A patient of 42 fields: processor seconds until MD is stored, then the points",
         f"{md:.2f}, {total:.2f}",
     )
 

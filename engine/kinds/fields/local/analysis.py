@@ -15,6 +15,7 @@ from engine.kinds.fields.local.forecast import forecast
 from engine.kinds.fields.local.history import History, history_of, scale_offset_db, without_cataract
 from engine.kinds.fields.local.layout import PointLayout, point_layout
 from engine.kinds.fields.local.rates import (
+    DRAWS_TO_SHOW,
     FAST_POINT_DB_PER_YEAR,
     RECENT_TESTS,
     LocalChange,
@@ -129,7 +130,7 @@ def judge(history: History, defect: NewDefect | None, first: int = 0) -> Judgeme
     history = history._replace(stepped=defect.points if defect else ())
     present, judged = history.part(slice(first, None)), Judgement(Finding.TOO_FEW)
     if _shows_a_trend(present):
-        judged = _judge_rates(PointRates(present))
+        judged = _judge_rates(PointRates(present, DRAWS_TO_SHOW))
     too_few_alone = first and 0 < len(present.years) < RECENT_TESTS
     if too_few_alone and not judged.behind and (rates := _loss_across(history, first)):
         return judged._replace(finding=Finding.RECENT, behind=rates)

@@ -18,6 +18,7 @@ from engine.kinds.fields.local.poplr import orders, poplr, unit
 _ORDERS, _BLOCK = 2000, 120  # a block stays in the processor's cache
 _PRIOR_TESTS = 12  # the weight of the usual noise at a point's level, against the point's own
 _STEPS = 64
+_LARGEST_LOG = 80
 _SHARES = (prior.SHARE_INSIDE, prior.SHARE_OUTSIDE)
 _LOSSES_DB = np.geomspace(0.3, 60, 18)
 
@@ -90,8 +91,11 @@ def _look_up(tables: Array, places: Array) -> Array:
 
 def _sum_over_patches(patches: Patches, gains: Array) -> Array:
     """The log of the patches' mean likelihood ratio, from log ratios by (point, order, rate)."""
-    logs = patches.members[:, patches.half].astype(np.float32) @ gains.reshape(len(gains), -1)
-    peak = logs.max(0)
-    logs -= peak
+    members = patches.members[:, patches.half].astype(np.float32)
+    logs = members @ gains.reshape(len(gains), -1)
+    # Only overwhelming evidence overflows single precision, so the shift is seldom needed.
+    peak = 0
+    if gains.clip(0).sum(0).max() > _LARGEST_LOG:
+        logs -= (peak := logs.max(0))
     total = patches.chances.astype(np.float32) @ np.exp(logs, out=logs)
     return (peak + np.log(total)).reshape(gains.shape[1:])

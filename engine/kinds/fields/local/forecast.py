@@ -31,7 +31,7 @@ LEVELS_DB = (0, 8, 17, 25, 30, 35)  # the regressions' weights are linear betwee
 _DEEP = 4.0  # on the even scale, or 7 to 10 dB
 _GENERAL_DROP_DB = 4.0
 _HIGHEST_DB = 45
-_CHECKED_TESTS, _FEWEST_BEFORE = 4, 4
+_CHECKED_TESTS, _FEWEST_BEFORE = 3, 4
 _WIDTHS = (0.6, 1.5)
 
 

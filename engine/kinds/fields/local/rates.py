@@ -12,9 +12,9 @@ from engine.kinds.fields.local.posterior import posterior_of
 
 RECENT_TESTS = 6
 FAST_POINT_DB_PER_YEAR, FAST_FIELD_DB_PER_YEAR = -1.0, -0.5
+DRAWS_TO_SHOW, DRAWS_TO_DECIDE = 2000, 500
 STRONG_EVIDENCE = 20  # as a Bayes factor
 
-_DRAWS = 2000
 _AT_FLOOR_DB, _LONG_LOST_YEARS = 3.0, 5
 
 
@@ -32,8 +32,8 @@ class LocalChange:
 class PointRates:
     """Of three or more tests. Each figure is worked out when it is first asked for."""
 
-    def __init__(self, history: History) -> None:
-        self.history = history
+    def __init__(self, history: History, draws: int = DRAWS_TO_DECIDE) -> None:
+        self.history, self._count = history, draws
         self._posterior = posterior_of(_straightened(history))
 
     @cached_property
@@ -82,7 +82,7 @@ class PointRates:
     @cached_property
     def _draws(self) -> Array:
         """The seed is fixed, so that the same tests always give the same figures."""
-        return self._posterior.draw(_DRAWS, np.random.default_rng(0))
+        return self._posterior.draw(self._count, np.random.default_rng(0))
 
     @cached_property
     def _measurable(self) -> Array:
@@ -100,7 +100,7 @@ class PointRates:
         shares = members / members.sum(1, keepdims=True).clip(1)
         rates = np.sort((shares @ self._draws.T).astype(np.float32))
         lines = shares @ history.slopes
-        tail = round(0.025 * _DRAWS)
+        tail = round(0.025 * self._count)
         figures = [rates.mean(1), rates[:, tail], rates[:, -1 - tail], (rates < 0).mean(1), lines]
         rows = np.transpose(figures).astype(float).round(4).tolist()
         known = members.sum(1) > 0
