@@ -12,7 +12,7 @@ from engine.measurements import Eye, Measurement, Person, When, fold
 from engine.reading import cells, dates
 from engine.reading.answers import Answers
 from engine.reading.cells import PER_YEAR, TIME_UNITS, BadValueError
-from engine.reading.columns import PERSON_COLUMNS, time_unit_in
+from engine.reading.columns import PERSON_COLUMNS, TIME_COLUMNS, time_unit_in
 from engine.reading.doubts.eyes import code_of, eye_codes
 from engine.reading.doubts.order import DATE_COLUMNS, date_order, swapped_cells
 from engine.reading.doubts.survey import Survey
@@ -45,6 +45,7 @@ class RowReader:
         self._date_order = date_order(table.rows, answers)
         self._swapped: dict[str, set[str]] = {name: set() for name in DATE_COLUMNS}
         self._eye_codes: dict[str, Eye] = {}
+        self._moments: dict[tuple[str, bool], tuple[dt.date, dt.time | None]] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         self._na_is_no_id = False
         if table.from_sheet:
@@ -130,7 +131,7 @@ class RowReader:
             self.problems.append(f"Line {row.line}: {error}.")
 
     def required(self, row: Row, column: str, parse: Callable[[str], T]) -> T:
-        if not (cell := row[column]):
+        if not (cell := row.cells.get(column)):
             raise BadValueError(f"{self._heading(column)} is empty")
         try:
             return parse(cell)
@@ -162,6 +163,8 @@ class RowReader:
     def patient(self, row: Row) -> str:
         """The row's patient ID. Their other details gather in `people`."""
         details: tuple[object, ...] = tuple(map(row.cells.get, PERSON_COLUMNS))
+        if known := self._known.get(details):
+            return known
         if self.has("patient") and not (self._has_id(row) or row["birth_date"]):
             details += (row.line,)  # nothing shows that two such rows are one person's
         if details not in self._known:
@@ -179,15 +182,16 @@ class RowReader:
 
     def when(self, row: Row, *, future: bool = False, timed: bool = True) -> When:
         """The first of date, years and age that the table has is required; the rest are extras."""
-        basis = next(filter(self.has, ("date", "years", "age")[: 3 if timed else 2]), None)
-        years = self._years(row, basis) if self.has("years") else None
-        age = self._number(row, "age", cells.AGE, basis) if self.has("age") else None
+        basis = next(filter(self._filled.__contains__, TIME_COLUMNS[: 3 if timed else 2]), None)
+        years = self._years(row, basis) if "years" in self._filled else None
+        age = self._number(row, "age", cells.AGE, basis) if "age" in self._filled else None
         if basis != "date":
             return When(years=years, age=age)
-        date = self.required(
-            row, "date", self._dated("date", dates.date if future else dates.past_date)
-        )
-        time = self.required(row, "date", dates.time_within)
+        if (key := (row["date"], future)) not in self._moments:
+            parse = self._dated("date", dates.date if future else dates.past_date)
+            date = self.required(row, "date", parse)
+            self._moments[key] = date, self.required(row, "date", dates.time_within)
+        date, time = self._moments[key]
         return When(date, time or self.optional(row, "time", dates.time), years, age)
 
     def _dated(

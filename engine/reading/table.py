@@ -1,7 +1,7 @@
 """A sheet's cells under our names for the columns."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -60,13 +60,14 @@ class Table:
         return next((name for name in TIME_COLUMNS if name in self.filled), None)
 
     def source_of(self, rows: Iterable[Row]) -> str:
-        lines = (part.source for row in rows for part in row.parts or [row])
-        writer = csv.writer(_Echo(), lineterminator="\n")
-        return self._heading_line + "".join(map(writer.writerow, lines))
+        write, heading_line = self._writer
+        lines = [write(part.source) for row in rows for part in row.parts or (row,)]
+        return heading_line + "".join(lines)
 
     @cached_property
-    def _heading_line(self) -> str:
-        return csv.writer(_Echo(), lineterminator="\n").writerow(self.headings)
+    def _writer(self) -> tuple[Callable[[Sequence[str]], str], str]:
+        write = csv.writer(_Echo(), lineterminator="\n").writerow
+        return write, write(self.headings)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -12,8 +12,8 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Self, TypeAlias, cast
-from xml.etree.ElementTree import Element, XMLPullParser
+from typing import Self, TypeAlias
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
 from engine.errors import SightcastError
 from engine.tasks import checkpoint
@@ -90,29 +90,41 @@ class _Workbook:
                     self._paths[element.attrib["name"]] = path
         self._strings = [*map(_text_of, self._elements(parts.get("sharedStrings"), "si"))]
         self._formats = self._read_formats(parts.get("styles"))
+        self._value = lru_cache(2**14)(self._read_value)
 
     def sheets(self) -> dict[str, Lines]:
         return {name: _as_lines(self._cells(path)) for name, path in self._paths.items()}
 
     def _elements(self, path: str | None, *names: str) -> Iterator[Element]:
-        """Gives each element of these names once it is whole, and then empties it."""
+        """Gives the elements of these names, from the top two levels under a part's root.
+
+        The tree is built a chunk at a time. Each element is taken out of it as soon as the next
+        has begun, which is twice as quick as asking the parser for an event at each.
+        """
         if path is None:
             return
-        parser: XMLPullParser[Element] = XMLPullParser(["end"])
-        wanted: dict[str, bool] = {}
+        builder = TreeBuilder()
+        holder, parser = builder.start("holder", {}), XMLParser(target=builder)
+
+        def taken(parent: Element, depth: int, *, is_whole: bool) -> Iterator[Element]:
+            children = parent[:]
+            whole = len(children) if is_whole else len(children) - 1
+            del parent[: max(whole, 0)]
+            for index, child in enumerate(children):
+                if child.tag.rpartition("}")[2] in names:
+                    yield from [child] if index < whole else ()
+                elif depth < 2:
+                    yield from taken(child, depth + 1, is_whole=index < whole)
+
         with self._archive.open(path) as stream:
             while chunk := stream.read(_CHUNK_BYTES):
                 checkpoint()
                 if b"<!DOCTYPE" in chunk.replace(b"\0", b""):
                     raise SightcastError("The workbook holds XML with a DTD, which is not read.")
                 parser.feed(chunk)
-                for _, element in cast(Iterator[tuple[str, Element]], parser.read_events()):
-                    if (tag := element.tag) not in wanted:
-                        wanted[tag] = tag.rpartition("}")[2] in names
-                    if wanted[tag]:
-                        yield element
-                        element.clear()
+                yield from taken(holder, 0, is_whole=False)
         parser.close()
+        yield from taken(holder, 0, is_whole=True)
 
     def _links(self, part: str) -> dict[str, tuple[str, str]]:
         """The role and the path of each part that this part refers to."""
@@ -146,10 +158,17 @@ class _Workbook:
                 merged.append(element.attrib["ref"])
                 continue
             line, column, own = int(element.get("r") or line + 1), -1, {}
+            namespace = element.tag.removesuffix("row")
+            value_tag, inline_tag = f"{namespace}v", f"{namespace}is"
             for cell in element:
                 place = cell.get("r")
                 column = _column_index(place.rstrip("0123456789")) if place else column + 1
-                if len(cell) and (text := self._value(cell)):
+                if written := cell.findtext(value_tag):
+                    text = self._value(written, cell.get("t"), cell.get("s"))
+                else:
+                    inline = cell.find(inline_tag)
+                    text = "" if inline is None else _text_of(inline)
+                if text:
                     own[column] = text
             if own:
                 rows[line] = own
@@ -157,25 +176,24 @@ class _Workbook:
         _fill_merged(rows, merged)
         return rows
 
-    def _value(self, cell: Element) -> str:
-        sort, style = cell.get("t", "n"), self._formats.get(cell.get("s", "0"))
-        for part in cell:
-            if part.tag.endswith("is"):
-                return _text_of(part)
-            if part.tag.endswith("v") and (text := part.text):
-                if sort == "n":
-                    return style(text) if style else _number(text)
-                if sort == "s":
-                    return self._strings[int(text)]
-                return str(text == "1") if sort == "b" else text.strip()
-        return ""
+    def _read_value(self, written: str, sort: str | None, style: str | None) -> str:
+        if sort in (None, "n"):
+            return self._formats.get(style or "0", _number)(written)
+        if sort == "s":
+            return self._strings[int(written)]
+        return str(written == "1") if sort == "b" else written.strip()
 
 
 def _text_of(string: Element) -> str:
     """Joins a string's runs, and leaves out its phonetic guide."""
-    runs = (run for part in string if not part.tag.endswith("rPh") for run in part.iter())
-    text = "".join(run.text or "" for run in runs if run.tag.rpartition("}")[2] == "t")
-    return re.sub(r"_x(00[0-9A-F]{2})_", lambda code: chr(int(code[1], 16)), text).strip()
+    if len(string) == 1 and string[0].tag.endswith("t"):
+        text = string[0].text or ""
+    else:
+        runs = (run for part in string if not part.tag.endswith("rPh") for run in part.iter())
+        text = "".join(run.text or "" for run in runs if run.tag.rpartition("}")[2] == "t")
+    if "_x" in text:
+        text = re.sub(r"_x(00[0-9A-F]{2})_", lambda code: chr(int(code[1], 16)), text)
+    return text.strip()
 
 
 def _number(text: str) -> str:
@@ -187,7 +205,7 @@ def _format_of(code: str, epoch: dt.datetime) -> _Format | None:
     parts = [*_FORMAT_PART.finditer(code[:200].partition(";")[0])]
     marks = "".join(part[0] for part in parts if len(part[0]) == 1).casefold()
     if re.search("[dmyhs]", marks):
-        return lru_cache(4096)(lambda text: _moment(text, epoch))
+        return lambda text: _moment(text, epoch)
     if "%" in marks:
         return lambda text: f"{100 * float(text):.14g}%"
     pieces = [_piece(part) for part in parts]

@@ -26,7 +26,7 @@ def result_test(table: Table, is_result: Callable[[str, str], bool]) -> Callable
     names = [name for name, column in table.columns.items() if column.result]
 
     def holds(row: Row) -> bool:
-        return any(is_result(name, row.cells[name]) for name in names)
+        return any(map(is_result, names, map(row.cells.__getitem__, names)))
 
     return holds if names else lambda _: True
 
@@ -37,13 +37,15 @@ def fill_blanks(table: Table, holds_test: Callable[[Row], bool], answers: Answer
     if "patient" not in table.filled or answers["blank_cells"] == "missing":
         return table
     blanks: Counter[str] = Counter()
-    names, tests = [name for name in ("patient", *_SETUP) if name in table.filled], 0
+    names, tests = [name for name in ("patient", *_SETUP) if name in table.filled], len(table.rows)
     for row in table.rows:
         checkpoint()
-        if (empty := [name for name in names if not row.cells[name]]) and not holds_test(row):
+        if all(map(row.cells.__getitem__, names)):
             continue
-        tests += 1
-        blanks.update(empty)
+        if holds_test(row):
+            blanks.update(name for name in names if not row[name])
+        else:
+            tests -= 1
     if not answers["blank_cells"] and (answers["missing_id"] or "patient_id" in answers.by_line):
         del blanks["patient"]
     least = max(1 if blanks["patient"] else 2, _USUALLY_BLANK * tests)

@@ -24,6 +24,7 @@ from engine.summary import count
 from engine.tasks import checkpoint
 
 _SETUP = ("pattern", "protocol", "size", "device", "strategy", "test")
+_BLANKS = ("",) * len(_SETUP)
 
 
 def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None = None) -> Reading:
@@ -51,7 +52,7 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
         pattern = numbered.pattern if numbered else ""
         if stacked:
             pattern, own = stacked.read(row, eye)
-        protocol, strategy = _setup(*map(row.__getitem__, _SETUP), pattern)
+        protocol, strategy = _setup(pattern, *map(row.cells.get, _SETUP, _BLANKS))
         if numbered:
             own = numbered.read(reader, row, eye, protocol)
         has_md = not own or not cells.is_missing(row["md"])
@@ -114,7 +115,7 @@ def _is_screening(cell: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _setup(
-    pattern: str, protocol: str, size: str, device: str, strategy: str, test: str, layout: str = ""
+    layout: str, pattern: str, protocol: str, size: str, device: str, strategy: str, test: str
 ) -> tuple[str, str | None]:
     """The protocol, and a strategy that stands where the pattern was expected."""
     named = pattern or protocol
@@ -127,7 +128,7 @@ def _setup(
 
 def _is_octopus(row: Row) -> bool:
     try:
-        return _setup(*map(row.__getitem__, _SETUP))[0].startswith("Octopus")
+        return _setup("", *map(row.cells.get, _SETUP, _BLANKS))[0].startswith("Octopus")
     except BadValueError:
         return False
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from engine.reading.cells import PERCENT, BadValueError, Quantity, number
 
@@ -18,6 +19,7 @@ _PRINTED = re.compile(
 )
 
 
+@lru_cache(maxsize=2**13)
 def decibels(cell: str) -> float:
     """A number of decibels, without the probability level that a printout puts after it."""
     try:
@@ -39,6 +41,7 @@ def catch_trials(cell: str) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
+@lru_cache(maxsize=1024)
 def rate_of(cell: str, in_percent: bool) -> float:
     """A reliability index as a fraction, from 15%, 3/20, or a bare number in the column's unit.
 
