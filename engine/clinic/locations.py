@@ -39,6 +39,12 @@ def follow(folder: Path) -> Path:
     return shared
 
 
+def holds_clinic(folder: Path) -> bool:
+    """Whether there is a clinic in the folder, or anything that is left of one."""
+    folder = follow(folder)
+    return bool(server_of(folder)) or any((folder / n).exists() for n in (DATABASE, *FOLDERS))
+
+
 def point(folder: Path, shared: Path) -> None:
     write_line(private_folder(folder) / _POINTER, str(shared))
 

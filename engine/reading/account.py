@@ -30,7 +30,7 @@ class ColumnUse:
 
     @property
     def meaning(self) -> str:
-        return f"{self.label}, for {self.place}" if self.name and self.place else self.label
+        return f"{self.label}, {self.place}" if self.name and self.place else self.label
 
     @property
     def is_numbered(self) -> bool:
@@ -73,6 +73,7 @@ class Account:
     contents: list[str] = field(default_factory=list)  # what would be stored, in sentences
 
     def lines(self) -> Iterator[str]:
+        """Its sheets and columns, as text for a terminal."""
         if self.code_page:
             yield f"The text is not Unicode, and is read as {self.code_page}."
         for sheet in self.sheets:
@@ -83,7 +84,6 @@ class Account:
             widths = [max((len(row[place]) for row in rows), default=0) for place in (0, 1)]
             for heading, meaning, samples in rows:
                 yield f"  {heading:{widths[0]}}  {meaning:{widths[1]}}  {samples}".rstrip()
-        yield from self.contents
 
 
 def run_heading(run: Sequence[ColumnUse]) -> str:

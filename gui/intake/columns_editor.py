@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QWidget
 
 from engine.errors import Question
@@ -16,7 +17,7 @@ from engine.reading.answers import Answers
 from gui.widgets.basics import STRETCH, ListTable, caption, column, combo, label, row
 
 _MOST_ROWS = 300
-_ROW_HEIGHT = 32
+_ROW_HEIGHT = 33
 _BY_HEADING = "*"  # a numbered column, which is read as its heading says
 _CODE_PAGES = {
     "cp1252": "Western European",
@@ -37,12 +38,21 @@ _CODE_PAGES = {
 }
 
 
-@dataclass(frozen=True)
+class _Box(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling through the columns must not change what they are read as."""
+        event.ignore()
+
+
+@dataclass
 class _Choice:
+    place: int  # its row in the table
     sheet: str
     run: Sequence[ColumnUse]  # one column, or a run of numbered ones
     box: QComboBox
     before: str  # what it was read as
+    is_touched: bool = False
+    is_displaced: bool = False
 
 
 class ColumnsEditor(QWidget):
@@ -94,7 +104,9 @@ class ColumnsEditor(QWidget):
             for sheet in account.sheets
             for run in [*([[]] if sheet.name else []), *sheet.column_runs()]
         ][:_MOST_ROWS]
+        earlier = [*self.boxes]
         scrolled = self.table.verticalScrollBar().value()
+        focused = next((one.place for one in self._choices if one.box.hasFocus()), None)
         self.table.clearSpans()
         self.table.set_rows([[run_heading(r), "", r[0].samples] if r else [] for _, r in lines])
         self._choices, self.sheets, self._was_read = [], {}, {}
@@ -103,11 +115,15 @@ class ColumnsEditor(QWidget):
                 self._add_choice(index, sheet, run)
             else:
                 self._add_sheet(index, sheet)
-        self.table.setColumnWidth(0, max(self.table.columnWidth(0), 150))
+        self.table.setColumnWidth(0, max(self.table.columnWidth(0) + 20, 170))
         self.table.setColumnWidth(1, 250)
         self.table.setFixedHeight(36 + _ROW_HEIGHT * min(len(lines), self._most_rows))
         self.table.setVisible(bool(lines))
-        self.table.verticalScrollBar().setValue(scrolled)
+        self.table.updateGeometries()
+        if earlier == [*self.boxes]:  # the same table, read again
+            self.table.verticalScrollBar().setValue(scrolled)
+            if focused is not None:
+                self.table.cellWidget(focused, 1).setFocus()
         self._show_settings(account)
         for choice in reversed(self._choices):
             if name := guesses.get(choice.run[0].reference):
@@ -115,12 +131,23 @@ class ColumnsEditor(QWidget):
             if name or choice.run[0].reference in self._doubted:
                 self._point_out(choice)
 
+    def fit(self, dialog: QWidget) -> None:
+        """Makes room in a dialog, whose wrapped labels Qt leaves out of its least height."""
+        if layout := dialog.layout():
+            layout.activate()
+            width = max(dialog.width(), dialog.minimumWidth())
+            dialog.resize(
+                width, max(layout.totalHeightForWidth(width), layout.totalMinimumSize().height())
+            )
+
     def answers(self) -> Answers:
         """The answers given before, with what has been changed here."""
         holders: dict[str, list[str]] = defaultdict(list)
         ignored: dict[str, bool] = {}
         added = set()
         for choice in self._choices:
+            if choice.is_displaced:
+                continue
             now, references = choice.box.currentData(), [one.reference for one in choice.run]
             holders[now] += references
             if now == _BY_HEADING and now != choice.before:
@@ -151,7 +178,8 @@ class ColumnsEditor(QWidget):
 
     def _add_choice(self, index: int, sheet: SheetAccount, run: Sequence[ColumnUse]) -> None:
         use, vocabulary = run[0], readers().vocabulary
-        box = combo(run_heading(run))
+        box = _Box()
+        box.setAccessibleName(run_heading(run))
         box.addItem(UNUSED, "")
         usual = vocabulary.column_of(use.heading)
         if use.name and use.name not in vocabulary.labels:
@@ -163,33 +191,40 @@ class ColumnsEditor(QWidget):
         before = use.name if not use.name or use.name in vocabulary.labels else _BY_HEADING
         box.setCurrentIndex(box.findData(before))
         box.setMaxVisibleItems(20)
-        choice = _Choice(sheet.name, run, box, before)
+        choice = _Choice(index, sheet.name, run, box, before)
         box.currentIndexChanged.connect(partial(self._chosen, choice))
         self._choices.append(choice)
         self.table.setCellWidget(index, 1, box)
 
     def _chosen(self, choice: _Choice, _index: int) -> None:
-        """A column that is chosen for something replaces the one that was only assumed to be it."""
-        name = choice.box.currentData()
+        """A column that is chosen for something displaces the one that was only assumed to be it,
+        for as long as it stays chosen."""
+        choice.is_touched, choice.is_displaced = True, False
+        taken = {(one.sheet, one.box.currentData()) for one in self._choices if one.is_touched}
         for other in self._choices:
             use = other.run[0]
-            is_assumed = not use.place and use.reference not in self._given.headings_for(name)
-            is_rival = other is not choice and other.sheet == choice.sheet and use.name == name
-            if name and is_rival and is_assumed and other.box.currentData() == name:
+            is_given = use.reference in self._given.headings_for(use.name)
+            if other.before not in ("", _BY_HEADING) and not (
+                other.is_touched or use.place or is_given
+            ):
+                other.is_displaced = (other.sheet, other.before) in taken
                 with QSignalBlocker(other.box):
-                    other.box.setCurrentIndex(0)
+                    other.box.setCurrentIndex(
+                        0 if other.is_displaced else other.box.findData(other.before)
+                    )
         self.changed.emit()
 
     def _point_out(self, choice: _Choice) -> None:
-        for index in range(self.table.rowCount()):
-            if self.table.cellWidget(index, 1) is choice.box and (
-                item := self.table.item(index, 0)
-            ):
-                font = item.font()
-                font.setBold(True)
-                item.setFont(font)
-                self.table.resizeColumnToContents(0)
-                self.table.scrollToItem(item)
+        if item := self.table.item(choice.place, 0):
+            font = item.font()
+            font.setBold(True)
+            item.setFont(font)
+            hint = QAbstractItemView.ScrollHint.PositionAtCenter
+            QTimer.singleShot(
+                0,
+                self,
+                lambda: self.table.scrollTo(self.table.model().index(choice.place, 0), hint),
+            )
 
     def _show_settings(self, account: Account) -> None:
         read = [sheet for sheet in account.sheets if sheet.columns]

@@ -78,6 +78,7 @@ class PreviewForm(FormDialog):
         self.details.setPlainText("\n".join(filter(None, lines)))
         self.columns.show_account(account, self.answers.get(report.path, Answers()))
         self.answer.setVisible(bool(report.question))
+        self.columns.fit(self)
 
     def _ask(self) -> None:
         path = self._path
@@ -108,7 +109,7 @@ class PreviewForm(FormDialog):
 def _summary(reports: Sequence[FileReport]) -> str:
     summary = f"{overview(reports)}. Nothing is stored yet."
     if any(report.question for report in reports):
-        summary += " A file that still needs a decision will wait in the inbox."
+        summary += " Unanswered files wait in the inbox."
     if len(reports) > _MOST_ROWS:
         summary += f" The {_MOST_ROWS:,} that most need a look are listed."
     return summary

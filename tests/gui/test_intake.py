@@ -5,6 +5,7 @@ from gui.intake.preview import PreviewForm
 from gui.intake.question_form import QuestionForm
 from tests.devices import eyesuite_line, humphrey_xml
 from tests.support import FIELD_TABLE, chart_of
+from tests.tables import as_workbook
 
 
 def choose(user, answer):
@@ -84,3 +85,47 @@ def test_a_watched_folder_fills_the_worklist(user, write, tmp_path, monkeypatch)
     user.fill()
     user.wait(lambda: user.window.patients.worklist.model.rows)
     assert "From the watched folder: 1 new test" in user.window.status.message.text()
+
+
+def choose_meaning(user, editor, heading, name):
+    box = editor.boxes[heading]
+    box.setCurrentIndex(box.findData(name))
+    user.wait_for_answers()
+
+
+def test_the_preview_shows_each_column_and_stores_what_is_changed_there(user, clinic, write):
+    text = "patient,name,eye,date,md,Druck\nA1,Иван,OD,2020-01-20,-3,17\nA1,,OD,2021-01-20,-4,19\n"
+    user.drop(write(text.encode("cp1251")))
+    form = user.dialog(PreviewForm)
+    assert "2 tests, 20 Jan 2020 to 20 Jan 2021, MD −4.00 to −3.00 dB" in form.details.toPlainText()
+    assert (form.columns.boxes["Druck"].currentText(), form.columns.table.item(5, 2).text()) == (
+        "Not used",
+        "17 · 19",
+    )
+    choose_meaning(user, form.columns, "Druck", "iop")
+    user.wait(form.save_button.isEnabled)
+    form.columns.encoding.setCurrentIndex(form.columns.encoding.findData("cp1251"))
+    user.wait(lambda: form.columns.table.item(1, 2).text() == "Иван")
+    user.confirm_import()
+    chart = chart_of(clinic)
+    assert [test.iop for test in chart.eyes[0].series.used] == [17, 19]
+    assert chart.patient.person.name == "Иван"
+
+
+def test_a_workbooks_questions_are_answered_in_the_preview(user, clinic, write):
+    first = [["patient", "eye", "date", "md", "Raster"], ["A1", "D", "2020-01-20", -3, "24-2"]]
+    first += [["A1", "D", "2021-01-20", -9, "10-2"]]
+    slopes = [["patient", "eye", "slope"], ["A1", "OD", -0.5]]
+    user.drop(write(as_workbook({"Fields": first, "Slopes": slopes}), "audit.xlsx"))
+    preview = user.dialog(PreviewForm)
+    user.click(preview.answer)
+    form = user.dialog(ColumnsForm)
+    assert form.editor.boxes["Raster"].currentData() == "pattern"
+    form.editor.sheets["Slopes"].setChecked(False)
+    user.click(form.save_button)
+    user.wait(lambda: "“D”" in preview.details.toPlainText())
+    user.click(preview.answer)
+    choose(user, "D-left")
+    user.wait(lambda: "2 new tests" in preview.details.toPlainText())
+    user.confirm_import()
+    assert {eye.series.key[:2] for eye in chart_of(clinic).eyes} == {("OS", "10-2"), ("OS", "24-2")}

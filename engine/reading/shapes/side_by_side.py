@@ -37,7 +37,7 @@ class Slot:
 class Reshaped:
     slots: list[Slot]
     rows: Lines
-    # What the heading of each column that stood beside others says, such as "OD, 2".
+    # What the heading of each column that stood beside others says, such as "OD, visit 2".
     places: dict[int, str] = field(default_factory=dict)
 
 
@@ -225,11 +225,15 @@ def _spread(
         for number in range(len(tests))
     ]
     places = {
-        one.index: ", ".join(filter(None, [one.eye, one.label or key.strip(_EVERY)]))
+        one.index: ", ".join(filter(None, [one.eye, _visit_name(one.label or key.strip(_EVERY))]))
         for own in members.values()
         for (_, key), one in own.items()
     }
     return Reshaped(slots, _unpivoted(rows, recipes, spread, len(headings)), places)
+
+
+def _visit_name(label: str) -> str:
+    return f"visit {label}" if label.isdecimal() else label
 
 
 def _members(
