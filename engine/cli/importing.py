@@ -9,6 +9,7 @@ import typer
 
 from engine.cli.backups import back_up_if_due
 from engine.cli.common import new_app, open_clinic, print_csv, say, with_progress
+from engine.cli.dry_run import clinic_to_rehearse_in, show_accounts
 from engine.cli.options import add
 from engine.errors import AmbiguousError, SightcastError, UnreachableError
 from engine.reading.answers import Answers
@@ -34,7 +35,7 @@ def import_files(
     """Store the tests and events in files or folders, creating the clinic if need be."""
     from engine.clinic.intake.importing import Batch, preview
 
-    clinic = open_clinic(context, create=True)
+    clinic = clinic_to_rehearse_in(context) if dry_run else open_clinic(context, create=True)
     batch = Batch(clinic)
     try:
         task = preview(clinic, paths, answers) if dry_run else batch.take_paths(paths, answers)
@@ -44,7 +45,7 @@ def import_files(
             f"Stopped after {count(len(batch.reports), 'file')}. {error}"
         ) from None
     if dry_run:
-        say("Nothing is stored. An import would give:")
+        show_accounts(reports)
     else:
         back_up_if_due(clinic)
         _offer_duplicates(clinic, reports)
@@ -180,6 +181,10 @@ def _tell(reports: Sequence["FileReport"], import_key: int | None = None) -> Non
             say(f"{report.path.name}:\n{listed(report.tally.notes)}")
         elif not report.refusal and (report.tally.notes or len(reports) <= _MOST_NAMED):
             say(f"{report.path.name}: {report}\n{listed(report.tally.notes)}".rstrip())
+    if len(reports) > _MOST_NAMED and (
+        others := [r.path.name for r in reports if r.is_passed_over]
+    ):
+        say(f"These are neither tables nor perimeters' exports:\n{listed(others)}")
     if len(reports) > 1:
         say(f"{count(len(reports), 'file')}: {overview(reports)}.")
     if import_key:
