@@ -14,7 +14,8 @@ from filelock import FileLock
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.storage import sharing
-from engine.records.postgres import STAFF_ROLE, Login
+from engine.records.grants import STAFF_ROLE
+from engine.records.postgres import Login
 from engine.tasks import run
 from installer import toolchain
 

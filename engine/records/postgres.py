@@ -13,9 +13,6 @@ import sqlalchemy as sa
 from engine.errors import BusyError, SightcastError, SignInError, UnreachableError
 from engine.records import grants, schema, scrubbing
 from engine.records.database import NEWER, Connection, Database, migrate, revision_in
-from engine.records.grants import STAFF_ROLE
-
-__all__ = ["STAFF_ROLE", "Login", "PostgresDatabase", "parse_address"]
 
 _WRITERS, _JOBS = 1, 2  # classes of advisory lock
 _URL_OPTIONS = {"sslmode", "sslrootcert"}

@@ -16,6 +16,7 @@ from gui.app import application
 from gui.app.backup_forms import BackupsForm
 from gui.app.recovery_key_form import RecoveryKeyForm
 from gui.app.window import MainWindow
+from gui.report.printing import new_printer
 from tests.gui.driver import Driver
 from tests.support import FIELD_TABLE, store
 
@@ -51,6 +52,11 @@ def test_the_notice_leads_to_a_printed_key_and_then_a_first_backup(user, clinic,
     user.choose_file(sheet := tmp_path / "key.pdf")
     user.wait(lambda: sheet.exists() and not user.engine.has_tasks)
     paper = RecoveryKey.typed(PdfReader(sheet).pages[0].extract_text())
+    printer = new_printer("a4")
+    printer.setOutputFileName(str(printed := tmp_path / "printed.pdf"))
+    form.print_on(printer)
+    user.wait(lambda: not user.engine.has_tasks)
+    assert RecoveryKey.typed(PdfReader(printed).pages[0].extract_text()) == paper
     user.click(form.save_button)
     assert paper.lines[1] not in user.text_of(form)
     assert "another key" in user.fill(key=RecoveryKey.generate().secret).error.text()
