@@ -71,6 +71,8 @@ class PatientPage(QWidget):
             self.tabs.addTab(tab, kind.label)
             tab.edits_requested.connect(self._offer_edits)
             tab.baselines_chosen.connect(editor.choose_baselines)
+            for chooser in tab.baseline_choosers:
+                chooser.setEnabled(workspace.clinic.may(Act.CHOOSE_BASELINES))
             tab.viewpoint_changed.connect(partial(self._look_again, tab))
             tab.drawn.connect(self._once_settled.start)
         self.record = RecordTab(workspace, editor)

@@ -40,6 +40,8 @@ def test_a_technician_is_shown_only_what_they_may_do(user, clinic):
     offered = {one.text().replace("&", "") for one in controls if one.isVisible()}
     offered |= {one.text() for one in user.window.findChildren(QPushButton) if not one.isHidden()}
     assert {"Import tests…", "Edit patient…", "Correct…", "Lock"} <= offered
+    choosers = [one for tab in user.page.results.values() for one in tab.baseline_choosers]
+    assert {one.isEnabled() for one in choosers} == {False}
     assert not offered & {
         *("Mark reviewed", "Report…", "Save report…", "Exclude…", "Undo…", "Erase patient…"),
         *("Merge a duplicate…", "Export all results", "Export for research…", "Backups…", "Staff…"),

@@ -47,6 +47,7 @@ class FieldsTab(ResultsTab):
         for card in self.cards:
             card.tests.edits_requested.connect(self.edits_requested)
             card.change.baselines_chosen.connect(self.baselines_chosen)
+            self.baseline_choosers += [*card.change.boxes, card.change.usual]
             card.glance.field.clicked.connect(partial(self._show_latest, card))
             card.glance.rates.clicked.connect(partial(self.show_view, View.POINTS))
 

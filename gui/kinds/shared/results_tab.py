@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from engine.clinic.patients.describing import provenance_of
 from engine.clinic.results.views import ChartView
@@ -35,6 +35,7 @@ class ResultsTab(QStackedWidget):
         self.kind, self.theme = kind, theme
         self.chart: ChartView | None = None
         self._chosen = False
+        self.baseline_choosers: list[QWidget] = []  # disabled for a role that may not choose
         self.cards = tuple(self.card_type(self.figure_type(), theme) for _ in range(2))
         self.chooser = combo("Series")
         self.chooser.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
