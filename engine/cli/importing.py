@@ -182,9 +182,9 @@ def _tell(reports: Sequence["FileReport"], import_key: int | None = None) -> Non
         elif not report.refusal and (report.tally.notes or len(reports) <= _MOST_NAMED):
             say(f"{report.path.name}: {report}\n{listed(report.tally.notes)}".rstrip())
     if len(reports) > _MOST_NAMED and (
-        others := [r.path.name for r in reports if r.is_passed_over]
+        others := [f"{r.path.name}: {r}" for r in reports if r.passed_over]
     ):
-        say(f"These are neither tables nor perimeters' exports:\n{listed(others)}")
+        say(listed(others))
     if len(reports) > 1:
         say(f"{count(len(reports), 'file')}: {overview(reports)}.")
     if import_key:

@@ -82,6 +82,8 @@ class Tidying:
         if self._shaped.places and len(self._shaped.rows) > len(self.sheet.rows):
             self.notes.append(Routine("Tests that stand side by side are read one by one."))
         self._columns = self._one_of_each(self._candidates(self._shaped))
+        if (stacking := self.reader.stacking) and not stacking.key_in(self._columns):
+            self._columns = {n: c for n, c in self._columns.items() if n not in stacking.values}
         table = self._tabulated(self._shaped, self._columns)
         holds_test = blocks.result_test(table, self.reader.is_result)
         table = blocks.fill_blanks(table, holds_test, self.answers)
@@ -134,7 +136,17 @@ class Tidying:
         def read_label(label: str) -> dict[str, str] | None:
             return next(filter(None, (reader.read_label(label) for reader in readers)), None)
 
-        return reshape(headings, rows, self._vocabulary, read_label, one_eye=self._reads_one_eye)
+        # Until the kind of test is known, a lone result may be another kind's.
+        main = {one.name for one in headings if one.is_result} if len(readers) == 1 else set()
+        main -= readers[0].part_columns
+        return reshape(
+            headings,
+            rows,
+            self._vocabulary,
+            read_label,
+            one_eye=self._reads_one_eye,
+            main_results=main,
+        )
 
     def _claimed(self, headings: list[Heading], readers: Sequence[Reader]) -> tuple[Reader, Claim]:
         shaped = self._reshaped(headings, self.sheet.rows[:_OPENING_ROWS], readers)
@@ -230,6 +242,10 @@ class Tidying:
             checkpoint()
             if crowd:
                 name = reader.part_suspicion(spare, crowd)
+            elif is_gathered and len({*map(spare.of, table.rows[0].parts)}) > 1:
+                name = reader.part_suspicion(spare, table.rows[0].parts)
+                is_value = reader.stacking and name in reader.stacking.values
+                name = name if is_value and name not in table.columns else None
             else:
                 name = reader.suspicion(spare) or shared_suspicion(
                     spare, is_timed=reader.has_timed_rows, stated_eye=self.answers["eye"]

@@ -204,7 +204,7 @@ def _format_of(code: str, epoch: dt.datetime) -> _Format | None:
     """Dates and per cents become what they stand for. No format rounds a value."""
     parts = [*_FORMAT_PART.finditer(code[:200].partition(";")[0])]
     marks = "".join(part[0] for part in parts if len(part[0]) == 1).casefold()
-    if re.search("[dmyhs]", marks):
+    if re.search("[dmyhs]", marks) and not re.search(r"(?<![.0])00", marks):
         return lambda text: _moment(text, epoch)
     if "%" in marks:
         return lambda text: f"{100 * float(text):.14g}%"
@@ -213,7 +213,7 @@ def _format_of(code: str, epoch: dt.datetime) -> _Format | None:
     if literal.strip() == "%":
         return lambda text: f"{_number(text)}%"
     zeros = marks.count("0")
-    if re.search("[.,?e]", marks) or None not in pieces or not (literal.strip() or zeros > 1):
+    if re.search("[.,?]|e[+-]", marks) or None not in pieces or not (literal.strip() or zeros > 1):
         return None
 
     def shown(text: str) -> str:
@@ -226,7 +226,7 @@ def _format_of(code: str, epoch: dt.datetime) -> _Format | None:
 
 def _piece(part: re.Match[str]) -> str | None:
     """The text that a part of a format adds, or None where it stands for a digit."""
-    if part[0].casefold() in ("0", "#", "general"):
+    if part[0].casefold() in ("0", "#", "@", "general"):
         return None
     return part["quoted"] or part["escaped"] or (part[0] if len(part[0]) == 1 else "")
 

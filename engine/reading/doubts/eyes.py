@@ -27,6 +27,8 @@ def eye_codes(written: Iterable[str], answer: str | None) -> dict[str, Eye]:
         for cell, eye in values.items()
         if not (eye or cells.is_missing(cell) or cells.eyes_in(cell)) and len(cell) <= _LONGEST_CODE
     }
+    if codes and not {*values.values()} & _OPPOSITE.keys():  # B is then not sure to mean both
+        codes |= {code_of(cell): cell for cell in values if code_of(cell) == "b"}
     parts = (part.strip().rpartition("-") for part in answer.split(",")) if answer else ()
     known = {code_of(code): _SIDES[side] for code, _, side in parts}
     is_binary = codes.keys() <= {"0", "1"}

@@ -28,7 +28,8 @@ class Heading:
     column: Column | None  # what the stem is known as
     eye: str = ""
     label: str = ""  # tells it from others of its stem: a visit's number, a time, a pattern
-    chosen: bool = False  # the user said what it holds
+    chosen: bool = False  # the user said what it holds, or what its twin does
+    implied: bool = False  # only its twin was named, which counts if the two stand side by side
 
     @property
     def name(self) -> str:
@@ -187,7 +188,8 @@ class HeadingReader:
             others = [one for one in others if one.text not in {chosen.text for chosen in own}]
             for one in _relabelled([*own, *others]):
                 column = self._chosen_column(name, one.stem, one.index)
-                headings[one.index] = replace(one, column=column, chosen=True)
+                implied = one.index not in taken
+                headings[one.index] = replace(one, column=column, chosen=True, implied=implied)
         headings = [
             replace(one, chosen=True)
             if one.column and one.name not in chosen and _is_named(one, self._stems)

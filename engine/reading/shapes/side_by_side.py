@@ -54,8 +54,11 @@ def reshape(
     read_label: LabelReader,
     *,
     one_eye: bool = False,
+    main_results: Collection[str] = (),
 ) -> Reshaped:
-    """With `one_eye`, the user has picked one eye's columns, so the other's are not read."""
+    """With `one_eye`, the user has picked one eye's columns, so the other's are not read. A row
+    with a single column for one of the `main_results` is one eye's, whatever else it gives twice.
+    """
     has_eye_column = any(one.name == "eye" and not one.label for one in headings)
     twinned = set() if one_eye else _twinned(headings)
     is_one_sided = not (has_eye_column or one_eye) and any(
@@ -63,6 +66,8 @@ def reshape(
     )
     results = {one.index for one in headings if one.is_result}
     by_eye = is_one_sided or bool(twinned & results if results else twinned and not has_eye_column)
+    if any(one.name in main_results and not (one.eye or one.label) for one in headings):
+        by_eye = False
     usable = [
         one if by_eye and (one.index in twinned or not one.chosen) else replace(one, eye="")
         for one in headings
@@ -99,6 +104,8 @@ def _with_gaps_filled(slots: list[Slot], rows: Lines) -> Reshaped:
 
 def _alone(heading: Heading, vocabulary: Vocabulary) -> Slot:
     """A column that has no twins is known only by its whole heading."""
+    if heading.implied:
+        return Slot(heading.text, None, (heading.index,))
     column = heading.column
     if column and (heading.eye or heading.label) and not heading.chosen:
         column = vocabulary.column_of(heading.text, heading.index)

@@ -1,7 +1,7 @@
 """Gathers a test that takes many rows, such as one for each point of a field, into one row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from engine.errors import AmbiguousError, Question
@@ -30,11 +30,13 @@ class Stacking:
     def columns(self) -> set[str]:
         return {*self.values, *(name for key in self.keys for name in key)}
 
+    def key_in(self, names: Collection[str]) -> tuple[str, ...] | None:
+        return next((key for key in self.keys if all(name in names for name in key)), None)
+
 
 def gather(table: Table, stacking: Stacking) -> tuple[Table, list[str]] | None:
     """Gives the table with a row for each test, and notes. None if it has no row for each part."""
-    key = next((key for key in stacking.keys if table.filled >= {*key}), None)
-    if key is None:
+    if not (key := stacking.key_in(table.filled)):
         return None
     context = [name for name in (*_OCCASION, *stacking.setup) if name in table.filled]
     tests: dict[tuple[object, ...], list[Row]] = defaultdict(list)

@@ -44,6 +44,9 @@ HARMLESS = {
     "Decimal VA": any_of(1.0, 0.8, 0.5),
     "Sphere": any_of(-2.25, -2.5, -1.75),
     "Tension": any_of(12, 14, 18, 24),
+    "Wait (min)": any_of(0, 2, 5, 25),
+    "logMAR": any_of(0, 0.05, 0.07, 0.21),
+    "Remark": any_of("", "", "", "", "HFA froze", "sleepy"),
     "Pupil": any_of(3.1, 4.5, 5.2),
     "C/D": any_of(0.5, 0.6, 0.75),
     "RNFL": any_of(71, 78, 83),
@@ -80,7 +83,7 @@ def test_harmless_columns_raise_no_question(seed):
     [
         ("pattern", in_turn("24-2", "24-2", "10-2")),
         ("pattern", in_turn("Central 30-2 Threshold Test", "Central 10-2 Threshold Test")),
-        ("pattern", in_turn("C24_2", "C10_2")),
+        ("pattern", in_turn("C24_2", "C-10-2")),
         ("pattern", in_turn("", "", "10-2")),
         ("pattern", in_turn("10-2")),
         ("pattern", in_turn(24, 24, 10)),
@@ -246,7 +249,7 @@ def test_dates_of_which_only_some_were_swapped(text, save):
 
 @pytest.mark.parametrize(
     ("codes", "answer"),
-    [(("1", "2"), "1-right"), (("P", "S"), "s-left"), (("правый", "левый"), "правый-right")],
+    [(("1", "2"), "1-right"), (("J", "B"), "j-right"), (("правый", "левый"), "правый-right")],
 )
 def test_unknown_codes_for_the_eyes_can_be_answered(codes, answer):
     header, *rows = long_rows()

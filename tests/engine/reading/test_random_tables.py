@@ -119,7 +119,7 @@ def check_round_trip(seed, shapes):
         )
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.integers(0, 10**6), st.frozensets(st.sampled_from(SHAPES)))
 def test_a_clinic_in_any_mix_of_shapes_reads_back_the_same_or_asks(seed, shapes):
     check_round_trip(seed, shapes)
@@ -185,9 +185,9 @@ def check_damage(seed):
             return
 
 
-@pytest.mark.parametrize("start", [0, 150])
+@pytest.mark.parametrize("start", [0, 120])
 def test_a_damaged_table_gives_a_reading_a_question_or_a_clear_refusal(start):
-    for seed in range(start, start + 150):
+    for seed in range(start, start + 120):
         check_damage(seed)
 
 

@@ -73,7 +73,7 @@ def test_unknown_words_for_the_eyes_in_headings_are_asked_about():
     assert "MD lewe" in question_about(text.replace(b"MD D,MD I", b"MD OD,MD lewe")).text
 
 
-@pytest.mark.parametrize("other", ["IOP", "Score"])
+@pytest.mark.parametrize("other", ["IOP", "Score", "Foveal sensitivity", "Threshold"])
 def test_one_md_is_never_given_to_both_eyes(other):
     text = f"patient,eye,date,md,{other} OD,{other} OS\n1,OS,2020-01-20,-5,21,15\n"
     (found,) = read(text).tests
@@ -129,6 +129,11 @@ def test_times_in_the_headings(headings, answers):
     assert [(f.test.when.years, f.test.md) for f in found] == [(0, -3), (0.5, -4), (1, -5)]
 
 
+def test_one_of_several_numbered_columns_can_still_be_chosen_alone():
+    text = "patient,eye,years,md,IOP 1,IOP 2\n1,OD,0,-3,15,19\n"
+    assert read(text, columns={"iop": "IOP 2"}).tests[0].test.iop == 19
+
+
 def test_patterns_side_by_side_and_columns_of_one_visit():
     found = read("patient,eye,date,MD 24-2,MD 10-2\n1,OD,2020-01-20,-3,-9\n").tests
     assert [(f.test.protocol, f.test.md) for f in found] == [("24-2", -3), ("10-2", -9)]
@@ -178,6 +183,7 @@ def point_rows(headings, place, grid="24-2"):
         (["X (deg)", "Y (deg)", "Threshold"], lambda n, x, y, eye: (x, y), 0),
         (["Location", "Sensitivity"], lambda n, x, y, eye: [f"l{n}"], 0),
         (["point", "sens"], lambda n, x, y, eye: [n - 1], 0),
+        (["Point", "Schwelle"], lambda n, x, y, eye: [n], 1),
         (["Punkt", "Schwelle"], lambda n, x, y, eye: [n], 1),
         (["Horiz", "Vert", "Seuil"], lambda n, x, y, eye: (int(x), int(y)), 1),
     ],
@@ -256,6 +262,7 @@ def test_rows_with_no_test_are_counted_and_still_describe_their_patient():
             "MD24-2: -2.71 dB P < 10%",
             "-2.71 dB\nP<5%",
             "-2.71 NS",
+            "-2.71 (5%)",
         ),
     ],
 )
@@ -273,6 +280,8 @@ def test_an_md_as_a_printout_gives_it(cell):
         ("\\P\\T\\-0", "PT-1234"),
         ('"S"General', "S1234"),
         ('00"/"00', "12/34"),
+        ("H00000", "H01234"),
+        ('"H"@', "H1234"),
         ("#,##0", "1234"),
     ],
 )

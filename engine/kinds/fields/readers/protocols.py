@@ -8,7 +8,7 @@ from engine.measurements import fold
 from engine.reading import cells
 from engine.reading.cells import BadValueError
 
-GRID = re.compile(r"(?<![\d-])(10|24|30|60)\s*[-–−_.]\s*([124]c?)(?![\d-])", re.IGNORECASE)
+GRID = re.compile(r"(?<!\d)(?<!\d-)(10|24|30|60)\s*[-–−_.]\s*([124]c?)(?!-?\d)", re.IGNORECASE)
 STRATEGY = re.compile(r"sita[- ]?[a-z]*|full threshold|fastpac")
 SCREENING = re.compile(
     r"screen|supra[- ]?threshold|(two|three|2|3)[- ]?zone|(one|two|1|2)[- ]?level|esterman"
@@ -34,7 +34,7 @@ _MAKERS = {
 _HUMPHREY = re.compile(r"h[ua]mph|zeiss|(?<![a-z])(hfa|hvf|czm|forum\b|field analy[sz]er)")
 # Words that go with any perimeter's name, or that say where it stands.
 _COMMON_WORDS = re.compile(
-    r"the|new|old|perimet\w*|device|machine|instrument|unit|model|visual|fields?|vf|sap|auto\w*"
+    r"the|perimet\w*|device|machine|instrument|unit|model|visual|fields?|vf|sap|auto\w*"
     r"|static|test|no|nr|sn|serial|id|i+|unknown|not|recorded"
 )
 _PLACE = re.compile(r"\b(room|lane|bay|clinic|site|floor|station)(?![a-z])")

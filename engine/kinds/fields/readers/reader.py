@@ -72,7 +72,7 @@ class FieldReader(Reader):
         if "md" in table.columns:
             return Claim.COMPLETE
         names = table.columns.keys()
-        has_point_rows = names & STACKING.values and any(names >= {*key} for key in STACKING.keys)
+        has_point_rows = names & STACKING.values and STACKING.key_in(names)
         return Claim.PARTIAL if "db 10" in names or has_point_rows else Claim.NONE
 
     def is_result(self, name: str, cell: str) -> bool:

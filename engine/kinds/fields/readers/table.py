@@ -11,7 +11,14 @@ from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, MD, RELIABILIT
 from engine.kinds.fields.readers.loss_sign import are_defects, loss_is_positive
 from engine.kinds.fields.readers.point_columns import point_columns
 from engine.kinds.fields.readers.point_rows import PointRows
-from engine.kinds.fields.readers.protocols import GRID, SCREENING, STRATEGY, protocol_of
+from engine.kinds.fields.readers.protocols import (
+    GRID,
+    SCREENING,
+    STRATEGY,
+    is_listed,
+    maker_of,
+    protocol_of,
+)
 from engine.kinds.fields.readers.values import IOP, decibels, psd_of, rate_of
 from engine.measurements import Eye, fold
 from engine.reading import cells
@@ -20,7 +27,7 @@ from engine.reading.columns import TIME_COLUMNS
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
 from engine.reading.table import Row
-from engine.summary import count
+from engine.summary import count, in_words
 from engine.tasks import checkpoint
 
 _SETUP = ("pattern", "protocol", "size", "device", "strategy", "test")
@@ -30,6 +37,7 @@ _BLANKS = ("",) * len(_SETUP)
 def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None = None) -> Reading:
     """A device's `points` come by line. A table's are in its numbered columns, or each in a row."""
     _leave_out_screening(reader)
+    _note_unnamed_devices(reader)
     numbered = point_columns(reader)
     stacked = PointRows(reader) if reader.table.rows[0].parts else None
     reader.space_visits()
@@ -106,6 +114,18 @@ def _leave_out_screening(reader: RowReader) -> None:
         reader.table = replace(reader.table, rows=kept)
         left = count(len(lines), "screening test")
         reader.notes.append(f"Left out {left} with no thresholds, the first on line {lines[0]}.")
+
+
+def _note_unnamed_devices(reader: RowReader) -> None:
+    if not (reader.has("device") and reader.table.from_sheet):
+        return
+    devices = sorted({row["device"] for row in reader.table.rows})
+    unnamed = [
+        one for one in devices if not (cells.is_missing(one) or is_listed(one) or maker_of(one))
+    ]
+    if unnamed and len(devices) > 1:
+        shown = in_words(f"“{cells.shortened(one)}”" for one in unnamed[:3])
+        reader.notes.append(f"No perimeter is named by {shown}, so a Humphrey is assumed.")
 
 
 @lru_cache(maxsize=256)

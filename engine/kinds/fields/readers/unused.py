@@ -21,11 +21,14 @@ MEANINGS = {
     "size": "the stimulus size",
     "strategy": "the strategy",
     "false_positives": "false positives",
+    "sensitivity": "each point's sensitivity",
+    "total": "each point's total deviation",
 }
 
 _OTHER_MEASURES = {"false_negatives", "fixation_losses", "psd", "vfi", "iop", "age", "md"}
 # What a spreadsheet makes of 24-2, 10-2 and 30-2.
 _PATTERN_AS_DATE = re.compile(r"(24|10|30)-feb|feb-(24|10|30)|0?2-oct|\d{4}-(02-(24|10)|10-02)")
+_OTHER_UNIT = re.compile(r"(?<![a-z])(log|time|min|sec|db\b)|[(\[][a-zμ]{1,4}[)\]]")
 _MOST_LEVELS = 4
 _LEAST_STEP_DB = 2.0
 _LEAST_STEP_IN_SDS = 5.0
@@ -114,7 +117,9 @@ def _is_device(spare: Spare) -> bool:
     if not any(map(protocols.maker_of, names)):
         return False
     if len(spare.distinct) <= 12 and any(map(protocols.is_listed, names)):
-        return spare.mostly(protocols.is_listed, 0.05)
+        # A rare remark that mentions the Humphrey is no column of perimeters.
+        is_usual = 2 * len(spare.sample) >= min(len(spare.survey.table.rows), 300)
+        return is_usual or any(protocols.is_listed(n) and protocols.maker_of(n) for n in names)
     if "device" not in spare.hints or spare.survey.has("device"):
         return False
     eyes = spare.survey.eyes
@@ -198,17 +203,20 @@ def _is_false_positives(spare: Spare) -> bool:
     if is_hinted:
         return True
     if counts := [found for cell in spare.sample if (found := catch_trials(cell))]:
-        return any(failed == 0 for failed, _ in counts)  # an acuity such as 6/9 never has none
-    if bare and (min(bare) < 0 or (in_percent and not most([n.is_integer() for n in bare]))):
+        return not {failed for failed, _ in counts} <= {3, 6, 20}  # as in an acuity of 6/9
+    is_whole = most([value.is_integer() for value in bare])
+    if bare and (min(bare) < 0 or (in_percent and not is_whole and min(bare) > 0)):
+        return False
+    if bare and _OTHER_UNIT.search(fold(spare.heading)):
         return False
     if not in_percent and _is_acuity(bare):
         return False
     rising = [own == sorted(own) and own[0] < own[-1] for own in spare.by_eye(rate) if len(own) > 2]
-    if most(rising) or len({*spare.sample}) == len(spare.sample) > 12:
+    if most(rising) or (is_whole and len({*bare}) == len(bare) > 12):
         return False  # it counts time, visits or rows
     typical = statistics.median_low(rates)
     is_changing = spare.varies or not spare.survey.eyes or typical == 0
-    return is_changing and typical <= 0.1 and min(rates) <= 0.03
+    return is_changing and typical <= 0.1 and min(rates) <= (0.03 if bare else 0.1)
 
 
 def _is_acuity(values: Sequence[float]) -> bool:
