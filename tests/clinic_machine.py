@@ -173,7 +173,7 @@ class ClinicMachine(RuleBasedStateMachine):
         with self.clinic.db.reading() as db:
             every = [e for series in read_series(db, patient, FIELDS) for e in series.entries]
         wanted = measurement_of(fact, self.model.born[patient_id])
-        return patient.key, next(e for e in every if untimed(e.test) == wanted and not e.copy_of)
+        return patient.key, next(e for e in every if untimed(e.test) == wanted)
 
     def path_of(self, file):
         text = text_of(file)
@@ -349,12 +349,9 @@ class ClinicMachine(RuleBasedStateMachine):
     def check_tests(self, patient_id, entries):
         """Each is in use or out for a reason that holds, once, under its own patient and eye."""
         facts, born = self.model.facts(patient_id), self.model.born[patient_id]
-        assert Counter((untimed(e.test), e.exclusion) for e in entries if not e.copy_of) == Counter(
-            (measurement_of(fact, born), fact.exclusion) for fact in facts
+        assert Counter((untimed(e.test), e.exclusion, len(e.copies)) for e in entries) == Counter(
+            (measurement_of(fact, born), fact.exclusion, fact.copies) for fact in facts
         )
-        copies = [entry for entry in entries if entry.copy_of]
-        assert len(copies) == sum(fact.copies for fact in facts)
-        assert not any(entry.used for entry in copies)
 
     def check_result(self, patient_id, results):
         """A result that counts as current is the one that these facts give afresh."""

@@ -25,7 +25,12 @@ class Entry(Generic[T]):
     key: int = 0  # its row; zero for a test that is not stored
     corrected: bool = False
     baseline: bool = False  # whether someone chose it as a test to compare the later ones with
-    copy_of: int | None = None  # the key of the entry that counts in its place, after a merge
+    copies: tuple[int, ...] = ()  # the rows of the same test in records merged with this one
+
+    @property
+    def keys(self) -> tuple[int, ...]:
+        """What a person says of a test is stored for each copy, so that it outlasts any of them."""
+        return (self.key, *self.copies)
 
     @property
     def used(self) -> bool:

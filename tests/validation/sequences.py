@@ -29,14 +29,14 @@ def copies_are_stored():
 
     def noting(db, duplicate, kept):
         merge(db, duplicate, kept)
-        noted.update(e.key for e in stored_tests.entries(db, kept, FieldTest) if e.copy_of)
+        noted.update(key for e in stored_tests.entries(db, kept, FieldTest) for key in e.copies)
 
     def forgetting(work):
         return lambda *arguments: (noted.clear(), work(*arguments))
 
     def still_out(*arguments):
         entries = entries_of(*arguments)
-        alone = noted - {key for e in entries if e.copy_of for key in (e.key, e.copy_of)}
+        alone = noted - {e.key for e in entries if e.copies}
         return [replace(e, exclusion="A copy") if e.key in alone else e for e in entries]
 
     with (
@@ -85,7 +85,9 @@ def run_steps(folder, steps):
     with ExitStack() as stack:
         for share, server in ((0.8, None), (0.2, stack.enter_context(running_server()))):
             clinics = Clinics(folder / str(share), server)
-            done = run_sequences(clinics, round(1.15 * share * steps / STEPS))
+            done = run_sequences(
+                clinics, round(1.25 * share * steps / STEPS), phases=[Phase.generate]
+            )
             print("PostgreSQL" if server else "SQLite", dict(done), flush=True)
 
 

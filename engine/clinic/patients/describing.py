@@ -9,7 +9,8 @@ from engine.summary import moment, raised, stamp
 
 def status_of(entry: Entry[Measurement]) -> str:
     status = "Used" if entry.used else f"Excluded: {entry.exclusion}"
-    return status + (" (corrected)" if entry.corrected else "")
+    remarks = {"corrected": entry.corrected, "also in a merged record": entry.copies}
+    return status + "".join(f" ({text})" for text, holds in remarks.items() if holds)
 
 
 def event_in_words(event: Event) -> str:

@@ -49,7 +49,7 @@ def correct_test(
     test = test.correcting(entry.test)
     with _changing_test(clinic, Act.CORRECT_TEST, patient_key, entry) as change:
         _check_fits(change.db, patient_key, test, entry.key)
-        for key in _with_copies(change.db, patient_key, entry):
+        for key in entry.keys:
             stored_tests.revise(change.db, key, Version(test, Origin.CORRECTED))
 
 
@@ -57,13 +57,13 @@ def exclude_test(clinic: Clinic, patient_key: int, entry: Entry[Measurement], re
     if not reason.strip():
         raise SightcastError("Give a reason for excluding the test.")
     with _changing_test(clinic, Act.EXCLUDE_TEST, patient_key, entry) as change:
-        for key in _with_copies(change.db, patient_key, entry):
+        for key in entry.keys:
             stored_tests.decide(change.db, key, reason.strip())
 
 
 def include_test(clinic: Clinic, patient_key: int, entry: Entry[Measurement]) -> None:
     with _changing_test(clinic, Act.INCLUDE_TEST, patient_key, entry) as change:
-        for key in _with_copies(change.db, patient_key, entry):
+        for key in entry.keys:
             stored_tests.decide(change.db, key, None)
 
 
@@ -84,7 +84,7 @@ def choose_baselines(
         change.details |= {"tests": keys} if keys else {}
         for entry in entries:
             if entry.baseline != (entry in chosen):
-                for key in _with_copies(change.db, patient_key, entry):
+                for key in entry.keys:
                     stored_tests.mark_baseline(change.db, key, is_baseline=entry in chosen)
 
 
@@ -98,7 +98,7 @@ def original_of(clinic: Clinic, test_key: int) -> tuple[bytes, str]:
 
 def history_of(clinic: Clinic, entry: Entry[Measurement]) -> list[HistoryStep]:
     with clinic.db.reading() as db:
-        return stored_tests.history(db, entry.key, type(entry.test))
+        return stored_tests.history(db, entry.keys, type(entry.test))
 
 
 def add_event(clinic: Clinic, patient_key: int, event: Event) -> None:
@@ -122,22 +122,14 @@ def _changing_test(
     def seen(db: Connection) -> bool:
         return entry in stored_tests.entries(db, patient_key, type(entry.test))
 
-    if entry.copy_of:
-        raise SightcastError("This is a copy of another test in the record. Change that one.")
     return changing(clinic.db, act, patient_key, seen=seen, test=entry.key)
-
-
-def _with_copies(db: Connection, patient_key: int, entry: Entry[Measurement]) -> list[int]:
-    """What a person says of a test is stored for each copy, so that it outlasts any of them."""
-    every = stored_tests.entries(db, patient_key, type(entry.test))
-    return [one.key for one in every if entry.key in (one.key, one.copy_of)]
 
 
 def _check_fits(db: Connection, patient_key: int, test: Measurement, replacing: int | None) -> None:
     with refusing():
         check_born(test.when, patients.require(db, patient_key).person.birth_date)
     for entry in stored_tests.entries(db, patient_key, type(test)):
-        if entry.key == replacing or entry.copy_of or entry.test.setup != test.setup:
+        if entry.key == replacing or entry.test.setup != test.setup:
             continue
         with refusing():
             check_comparable(test, entry.test)

@@ -73,7 +73,7 @@ def _untimed(db: Connection, patient_key: int) -> list[str]:
 
 def _require_consistent(db: Connection, duplicate: Patient, kept: Patient, kind: Kind) -> None:
     """Refuses a merged record that may count one test twice, or cannot put its tests in order."""
-    entries = [e for e in stored_tests.entries(db, kept.key, kind.test_type) if not e.copy_of]
+    entries = stored_tests.entries(db, kept.key, kind.test_type)
     groups = stored_tests.copy_groups(stored_tests.intact(db, kept.key, kind.test_type)[0])
     homes = {group[0].key: {one.merged_from for one in group} for group in groups}
     for entry in (one for one in entries if duplicate.key in homes[one.key]):

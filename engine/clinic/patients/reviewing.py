@@ -117,7 +117,8 @@ def mark_reviewed(
     """Signs for exactly the results that were on screen. Returns the tests that it marked."""
     if any(chart.stale for chart in shown):
         raise SightcastError("Wait for the results before marking this patient reviewed.")
-    seen = {entry.key for chart in shown for eye in chart.eyes for entry in eye.series.entries}
+    entries = (entry for chart in shown for eye in chart.eyes for entry in eye.series.entries)
+    seen = {key for entry in entries for key in entry.keys}
     with changing(clinic.db, Act.REVIEW, patient_key, seen=as_shown(clinic, shown)) as change:
         db = change.db
         marked = worklist.unreviewed(db, patient_key) & seen

@@ -13,8 +13,6 @@ from typing import NamedTuple
 from engine.measurements import Entry, Measurement, Person
 from engine.reading.identity import Match, is_copy, match, occasion
 
-COPY = "The merged record has the same test"
-
 
 class Displacement(StrEnum):
     """Why an import put a test out of use in favour of another."""
@@ -87,7 +85,7 @@ def copy_groups(stored: Sequence[StoredTest]) -> list[list[StoredTest]]:
 def entries_of(
     stored: Sequence[StoredTest], person_of: Callable[[StoredTest], Person]
 ) -> list[Entry[Measurement]]:
-    """The last decision about any copy of a test holds for them all."""
+    """The copies of a test make one entry, under the last decision about any of them."""
     found = []
     for group in copy_groups(stored):
         first, *copies = group
@@ -98,11 +96,8 @@ def entries_of(
         test = test.for_person(person_of(first))
         decision = max((one.decision for one in group if one.decision), default=None)
         reason = decision.reason if decision else test.default_exclusion
-        found.append(Entry(test, reason, first.key, corrected, any(one.baseline for one in group)))
-        found += [
-            Entry(copy.test.for_person(person_of(copy)), COPY, copy.key, copy_of=first.key)
-            for copy in copies
-        ]
+        baseline, keys = any(one.baseline for one in group), tuple(one.key for one in copies)
+        found.append(Entry(test, reason, first.key, corrected, baseline, keys))
     return sorted(found, key=lambda entry: entry.key)
 
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -122,15 +122,20 @@ def original(db: Connection, test_key: int) -> bytes | None:
     return zlib.decompress(packed) if packed else None
 
 
-def history(db: Connection, test_key: int, test_type: type[Measurement]) -> list[HistoryStep]:
+def history(
+    db: Connection, test_keys: Sequence[int], test_type: type[Measurement]
+) -> list[HistoryStep]:
+    """The history of a test's copies together. A step that was stored for each is given once."""
     steps = []
-    for row in db.execute(test_versions.select().filter_by(test_key=test_key).order_by("key")):
+    versions = test_versions.select().where(test_versions.c.test_key.in_(test_keys))
+    for row in db.execute(versions.order_by("key")):
         test, origin = content.loads(row.content, test_type), Origin[row.origin]
         version = Version(test, origin, row.file_name, row.line, row.source, row.import_key)
         steps.append(HistoryStep(row.recorded_at, version))
-    for row in db.execute(exclusions.select().filter_by(test_key=test_key).order_by("key")):
+    decisions = exclusions.select().where(exclusions.c.test_key.in_(test_keys))
+    for row in db.execute(decisions.order_by("key")):
         steps.append(HistoryStep(row.recorded_at, exclusion=_reason(row)))
-    return sorted(steps, key=lambda step: step.at)
+    return sorted(dict.fromkeys(steps), key=lambda step: step.at)
 
 
 def _reason(decision: sa.Row[Any]) -> str | None:

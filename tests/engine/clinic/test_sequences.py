@@ -73,9 +73,10 @@ def test_a_correction_or_an_exclusion_holds_for_every_copy(clinic):
     correct(clinic, "00123", md=-3.0)
     chart = chart_of(clinic, "00123")
     entries = chart.eyes[0].series.entries
-    exclude(clinic, chart, [entry for entry in entries if entry.used][-1])
-    with pytest.raises(SightcastError, match="copy of another test"):
-        editing.include_test(clinic, chart.patient.key, next(e for e in entries if e.copy_of))
+    exclude(clinic, chart, entries[-1])
+    assert [len(entry.copies) for entry in entries] == [1] * 6
+    history = [step.version.origin_in_words for step in editing.history_of(clinic, entries[0])]
+    assert history[:3] == ["merge_a.csv, line 2", "merge_b_with_psd.csv, line 2", "Corrected"]
     for _ in range(2):
         assert [test.md for test in used(clinic, "00123")] == [-3, -4, -6, -8, -10]
         inbox.undo_import(clinic, inbox.past_imports(clinic)[0].key)
