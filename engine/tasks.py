@@ -1,4 +1,4 @@
-"""Long work as generators, so that one thread can interleave several jobs and cancel any.
+"""Long work as generators, which report their progress and can be cancelled.
 
 A task yields its progress whenever it can be interrupted, and returns its result. Closing the
 generator cancels it: its `finally` blocks stop whatever Stan processes it started. Work that
@@ -17,6 +17,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 POLL_SECONDS = 0.01
+_LONGEST_PAUSE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,22 +35,29 @@ class Cancelled(BaseException):
     """Unwinds a task that was cancelled between its yields, which rolls back its transaction."""
 
 
-_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+_signals: ContextVar[tuple[Event, Event | None] | None] = ContextVar("signals", default=None)
 
 
 @contextmanager
-def stopped_by(stop: Event) -> Iterator[None]:
-    """Inside this, `checkpoint` raises `Cancelled` once any thread has set the event."""
-    token = _stop.set(stop)
+def stopped_by(stop: Event, go_ahead: Event | None = None) -> Iterator[None]:
+    """Inside this, `checkpoint` raises `Cancelled` once any thread has set `stop`.
+
+    It also pauses briefly while `go_ahead` is clear, which leaves the interpreter to other threads.
+    """
+    token = _signals.set((stop, go_ahead))
     try:
         yield
     finally:
-        _stop.reset(token)
+        _signals.reset(token)
 
 
 def checkpoint() -> None:
-    if (stop := _stop.get()) and stop.is_set():
-        raise Cancelled
+    if signals := _signals.get():
+        stop, go_ahead = signals
+        if go_ahead and not (go_ahead.is_set() or go_ahead.wait(_LONGEST_PAUSE_SECONDS)):
+            go_ahead.set()  # Whoever cleared it may be waiting for this very task.
+        if stop.is_set():
+            raise Cancelled
 
 
 def run(task: Task[T], on_progress: Callable[[Progress], None] | None = None) -> T:

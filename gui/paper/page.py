@@ -1,7 +1,7 @@
 """Writing on a PDF page: text that flows down a column, and figures as vectors."""
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -117,9 +117,12 @@ class Column:
 
 @dataclass(frozen=True)
 class Body:
-    """What goes between a page's header and its footer."""
+    """What goes between a page's header and its footer.
 
-    draw: Callable[[Column], object]
+    For a page with many figures, `draw` may be a generator that pauses after each.
+    """
+
+    draw: Callable[[Column], Iterator[None] | None]
     notes: Sequence[str] = ()  # for the footer, in place of the priors
 
 

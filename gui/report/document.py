@@ -45,8 +45,10 @@ def report_document(charts: Sequence[ChartView], letterhead: Letterhead | None) 
                 _letterhead(page, letterhead)
             _header(page, chart, pair)
             footer(page, body.notes or _priors(chart, pair), f"Page {number} of {len(pages)}")
-            body.draw(page)
-            yield Progress("Drawing", number / len(pages))
+            progress = Progress("Drawing", number / len(pages))
+            for _ in body.draw(page) or ():
+                yield progress
+            yield progress
 
     return document
 

@@ -20,7 +20,7 @@ from engine.clinic.results.views import change_stamp
 from engine.errors import UnreachableError
 from engine.inference import stan
 from engine.records.charts import ChartKey
-from engine.tasks import POLL_SECONDS, Cancelled, Task, stopped_by
+from engine.tasks import POLL_SECONDS, Cancelled, Task, checkpoint, stopped_by
 
 _LOOK_AROUND_SECONDS = 1.5  # for changes that another process has made
 _REPORT_SECONDS = 0.1
@@ -40,9 +40,10 @@ class Analyser(QThread):
     analysis_error = Signal(Exception)
     trouble_changed = Signal(str)  # why the clinic is out of reach, or nothing once it is back
 
-    def __init__(self, clinic: Clinic) -> None:
+    def __init__(self, clinic: Clinic, go_ahead: Event) -> None:
+        """It pauses between its steps while `go_ahead` is clear."""
         super().__init__()
-        self._clinic = clinic
+        self._clinic, self._go_ahead = clinic, go_ahead
         self._orders: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._running = True
         self._interrupted = Event()  # It stops a step that is under way, or waiting for a lock.
@@ -89,7 +90,7 @@ class Analyser(QThread):
         rest = 0.0
         while self._running:
             try:
-                with stopped_by(self._interrupted):
+                with stopped_by(self._interrupted, self._go_ahead):
                     self._take_orders(rest)
                     rest = self._take_turn() if self._running else 0.0
             except Cancelled:
@@ -113,6 +114,7 @@ class Analyser(QThread):
         if time.monotonic() - self._looked > _LOOK_AROUND_SECONDS:
             self._looked = time.monotonic()
             self._look_around()
+        checkpoint()
         more_at_once = self._step_analysis()
         self._step_processes()
         idle = not (self._current or self._may_start())

@@ -16,7 +16,7 @@ from functools import partial
 from threading import Event
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
 from engine import tasks
@@ -30,6 +30,7 @@ T = TypeVar("T")
 _MOST_READS = 6
 _MOST_TASKS = 16
 _PROGRESS_SECONDS = 0.1
+_PAINT_MS = 20  # Qt has begun to paint an answer within this time of its being handed over.
 
 _serving: ContextVar["Engine | None"] = ContextVar("serving", default=None)
 
@@ -79,6 +80,12 @@ class Engine(QObject):
         self._latest_reads: dict[tuple[QObject, str], Request] = {}
         self._mail: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._stopped = self._closed = False
+        # Drawing gives up the interpreter hundreds of times, and beside a busy task would wait to
+        # get it back each time. So tasks pause at their checkpoints while an answer is drawn.
+        self.not_drawing = Event()
+        self.not_drawing.set()
+        self._painted = QTimer(self, singleShot=True, interval=_PAINT_MS)
+        self._painted.timeout.connect(lambda: self.not_drawing.set())
         self._posted.connect(self._open_mail, Qt.ConnectionType.QueuedConnection)
 
     def read(
@@ -185,6 +192,7 @@ class Engine(QObject):
     def stop(self) -> None:
         """Cancels all but the writes, without waiting. No callback is called from now on."""
         self._stopped = True
+        self.not_drawing.set()
         for request, pool in self._requests.values():
             if pool is not self._writer:
                 request.cancel()
@@ -211,10 +219,11 @@ class Engine(QObject):
         return request
 
     def _work_on(self, number: int) -> None:
-        request, _ = self._requests[number]
+        request, pool = self._requests[number]
+        go_ahead = self.not_drawing if pool is self._runners else None
         _serving.set(self)
         try:
-            with suppress(Cancelled), stopped_by(request.stop):
+            with suppress(Cancelled), stopped_by(request.stop, go_ahead):
                 request.ending = request.work()
         except Exception as error:
             request.ending = partial(request.failed or self._fail, error)
@@ -229,7 +238,10 @@ class Engine(QObject):
         if pool is not self._readers:
             self.wrote.emit()
         if request.wanted and isValid(request.owner):
+            self.not_drawing.clear()
+            self._painted.start()  # The call may fail, or run a dialog's own event loop.
             (request.ending or request.cancelled)()
+            self._painted.start()
 
     def _fail(self, error: Exception) -> None:
         self.failed.emit(error)

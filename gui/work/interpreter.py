@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 _SWITCH_SECONDS = 0.0005  # how long a worker may keep the window waiting for the interpreter
 _YOUNG_MS = 100
 _FULL_SECONDS, _LONGEST_DELAY_SECONDS = 60, 600
+_LIBRARY_MODULES = 50
 _BULK_BLOCKS = 500_000  # Growth beyond this means that a large file or table is in memory.
 
 
@@ -24,7 +25,7 @@ class SharedInterpreter(QObject):
         self._usual_switch = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.disable()
-        gc.freeze()  # The modules that are loaded by now need never be searched.
+        self._freeze()
         self._note_full_collection()
         self._timer = QTimer(self, interval=_YOUNG_MS)
         self._timer.timeout.connect(self._collect)
@@ -33,8 +34,8 @@ class SharedInterpreter(QObject):
     def stop(self) -> None:
         """Call it once the workers have ended."""
         self._timer.stop()
-        gc.collect()
         gc.unfreeze()
+        gc.collect()
         gc.enable()
         sys.setswitchinterval(self._usual_switch)
 
@@ -50,6 +51,13 @@ class SharedInterpreter(QObject):
             self._note_full_collection()
         else:
             gc.collect(1)
+        if len(sys.modules) > self._modules + _LIBRARY_MODULES:
+            self._freeze()
+
+    def _freeze(self) -> None:
+        """Libraries make up most of memory and are never garbage, so they need not be searched."""
+        gc.freeze()
+        self._modules = len(sys.modules)
 
     def _note_full_collection(self) -> None:
         self._collected_at, self._blocks = time.monotonic(), sys.getallocatedblocks()

@@ -29,7 +29,7 @@ class Workspace(QObject):
         super().__init__(window)
         self.clinic, self.theme, self.settings, self.window = clinic, theme, settings, window
         self.engine = Engine()
-        self.analyser = Analyser(clinic)
+        self.analyser = Analyser(clinic, self.engine.not_drawing)
         self.files = FileChooser(window)
         self.engine.wrote.connect(self.analyser.look_for_changes)
 

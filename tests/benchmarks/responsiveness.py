@@ -15,7 +15,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.clinic.demo import open_demo
 from engine.clinic.locations import DATABASE
@@ -73,6 +73,11 @@ def visible(window, kind):
     return next((one for one in window.findChildren(kind) if one.isVisible()), None)
 
 
+def progress_has_ended():
+    """It is asked at every turn of the event loop, so it must cost next to nothing."""
+    return not isinstance(QApplication.activeModalWidget(), ProgressDialog)
+
+
 def idle_gap(window, keys):
     """The median, over the patients, of the longest gap while each is opened."""
     longest = [open_patient(window, key).max(0) for key in keys * 2][len(keys) :]
@@ -115,7 +120,7 @@ def under_a_held_lock(window, keys, folder):
 def cancel_after(window, seconds):
     pause(seconds)
     dialog = visible(window, ProgressDialog)
-    return wait(lambda: not visible(window, ProgressDialog), dialog.reject).sum(0)
+    return wait(progress_has_ended, dialog.reject).sum(0)
 
 
 def during_an_import(window, keys, folder):
@@ -139,7 +144,7 @@ def during_an_import(window, keys, folder):
     def start_import():
         intake._import(previewed, {})
 
-    gaps = [wait(lambda: visible(window, PreviewForm), lambda: intake.offer([table]))]
+    gaps = [wait(progress_has_ended, lambda: intake.offer([table]))]
     seconds, previewed = gaps[0].sum(0)[0], visible(window, PreviewForm).reports
     visible(window, PreviewForm).reject()
     intake.offer([table])
@@ -155,7 +160,7 @@ def during_an_import(window, keys, folder):
     patients, browsing = itertools.cycle(keys), QTimer(interval=1000)
     browsing.timeout.connect(lambda: window.patients.open_patient(next(patients)))
     browsing.start()
-    gaps.append(wait(lambda: not visible(window, ProgressDialog), start_import))
+    gaps.append(wait(progress_has_ended, start_import))
     browsing.stop()
     show("Seconds to preview and to import", f"{seconds:.0f}, {gaps[-1].sum(0)[0]:.0f}")
     assert list_patients(window.workspace.clinic, f"L{ROWS // 20 - 1}", 1)
@@ -176,7 +181,7 @@ def during_a_batch(window, keys, folder):
         start()
         cancels.append(cancel_after(window, seconds))
     target = start()
-    gaps = wait(lambda: not visible(window, ProgressDialog))
+    gaps = wait(progress_has_ended)
     assert len(list(target.glob("*/*.pdf"))) == REPORTS
     show(f"Seconds for {REPORTS} reports", f"{gaps.sum(0)[0]:.0f}")
     return [gaps], cancels

@@ -1,7 +1,7 @@
 """The report pages for visual fields: the MD trend, the fields, and the points' changes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtCore import QRectF
@@ -41,7 +41,7 @@ def report_pages(pair: EyePair[FieldView]) -> list[Body]:
     return [Body(partial(_with_warnings, pair, page), page.notes) for page in pages]
 
 
-def _with_warnings(pair: EyePair[FieldView], body: Body, page: Column) -> None:
+def _with_warnings(pair: EyePair[FieldView], body: Body, page: Column) -> Iterator[None] | None:
     for warning in filter(None, (maps.side_warning(view.series) for view in pair.present)):
         words = Column(page.painter, QRectF(page.left + 8, page.y + 4, page.width - 16, 99))
         page.painter.setPen(QPen(QColor(PRINT.alert), 1.2))
@@ -49,7 +49,7 @@ def _with_warnings(pair: EyePair[FieldView], body: Body, page: Column) -> None:
         page.painter.drawRoundedRect(page.take(words.height_of(warning, 11, bold=True) + 8), 4, 4)
         words.text(warning, 11, bold=True, colour=PRINT.alert)
         page.take(6)
-    body.draw(page)
+    return body.draw(page)
 
 
 def _draw_fields(page: Column, pair: EyePair[FieldView]) -> None:

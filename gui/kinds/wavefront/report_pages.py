@@ -1,6 +1,6 @@
 """The report pages for wavefronts: the comparison, then image quality and change."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from engine.kinds.view import EyePair
@@ -37,7 +37,7 @@ def _page(
     *,
     first: bool,
     last: bool,
-) -> None:
+) -> Iterator[None]:
     """Draws section by section, so that the two eyes stay level."""
     columns = dict(zip(pair.eyes, page.split(*[1] * len(pair.eyes), gap=26), strict=True))
 
@@ -58,6 +58,7 @@ def _page(
     for name, seen in views.items():
         section(seen, partial(_figure, seen, name))
         section(seen, draw_details)
+        yield
     if last:
         section(pair, draw_tests)
 
