@@ -5,9 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, QSize, QTimer
+from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from engine.clinic.clinic import Clinic
 from engine.inference.priors import Prior
@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
         self.backup_notice = BackupNotice(workspace)
         self.idle_lock = IdleLock(self) if clinic.server else None
         self.successor: Callable[[], Login | None] = lambda: None
-        self._makers = {title: make for ui in KIND_UIS for title, make in ui.sections().items()}
+        self._loaders = {title: load for ui in KIND_UIS for title, load in ui.sections().items()}
         self._made: dict[str, Section] = {}
         self._lay_out()
         self._patient_actions = build_menus(self)
@@ -73,10 +73,10 @@ class MainWindow(QMainWindow):
         return page
 
     def section(self, title: str) -> "PatientsSection | PopulationPage | Section":
-        if title not in self._makers:
+        if title not in self._loaders:
             return self.patients if title == "Patients" else self.population
         if title not in self._made:
-            made = self._makers[title](self.workspace)
+            made = self._loaders[title]()(self.workspace)
             made.prior_added.connect(self._show_prior)
             self._made[title] = made
         return self._made[title]
@@ -144,10 +144,13 @@ class MainWindow(QMainWindow):
         self.trouble = label(role="trouble", wrap=True)
         self.trouble.hide()
         self.sections = QTabBar(drawBase=False, usesScrollButtons=False)
-        for title in ("Patients", "Population", *self._makers):
+        for title in ("Patients", "Population", *self._loaders):
             self.sections.addTab(title)
         self.sections.currentChanged.connect(self._show_section)
         self._sides, self._pages = QStackedWidget(), QStackedWidget()
+        opening = label("Opening…", role="muted")
+        opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._while_loading = QWidget(), opening
         side = column(self.sections, self._sides, spacing=10, margins=(10, 2, 10, 10))
         sidebar = frame("sidebar", side)
         sidebar.setFixedWidth(272)
@@ -164,8 +167,20 @@ class MainWindow(QMainWindow):
         self.workspace.analyser.start()
 
     def _show_section(self, index: int) -> None:
-        section = self.section(self.sections.tabText(index))
-        for stack, widget in ((self._sides, section.sidebar), (self._pages, section)):
+        title, engine = self.sections.tabText(index), self.workspace.engine
+        engine.forget(self, "section")
+        if title in self._loaders and title not in self._made:
+            self._show_beside(*self._while_loading)
+            engine.read(self, self._loaders[title], lambda _: self._turn_to(title), topic="section")
+        else:
+            self._turn_to(title)
+
+    def _turn_to(self, title: str) -> None:
+        section = self.section(title)
+        self._show_beside(section.sidebar, section)
+
+    def _show_beside(self, sidebar: QWidget, page: QWidget) -> None:
+        for stack, widget in ((self._sides, sidebar), (self._pages, page)):
             if stack.indexOf(widget) < 0:
                 stack.addWidget(widget)
             stack.setCurrentWidget(widget)
@@ -186,5 +201,6 @@ class MainWindow(QMainWindow):
 
     def _records_changed(self) -> None:
         self.patients.reload()
-        if index := self.sections.currentIndex():
+        index = self.sections.currentIndex()
+        if index and not self.workspace.engine.is_reading(self, "section"):
             self.section(self.sections.tabText(index)).reload()

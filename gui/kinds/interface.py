@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from gui.paper.page import Body
     from gui.work.workspace import Workspace
 
-SectionMaker: TypeAlias = Callable[["Workspace"], "Section"]
+# It imports a section's class, which is slow enough that a worker does it.
+SectionLoader: TypeAlias = Callable[[], Callable[["Workspace"], "Section"]]
 
 
 class KindUi(ABC):
@@ -41,7 +42,7 @@ class KindUi(ABC):
         """Returns the tabs of the Population page that need more than a `Choice`."""
         return ()
 
-    def sections(self) -> Mapping[str, SectionMaker]:
+    def sections(self) -> Mapping[str, SectionLoader]:
         """Returns its own sections of the main window, by their titles."""
         return {}
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from engine.kinds.contrast.kind import CONTRAST
 from engine.kinds.contrast.view import ContrastView
 from engine.kinds.view import AnyView, EyePair
-from gui.kinds.interface import KindUi, SectionMaker
+from gui.kinds.interface import KindUi, SectionLoader
 
 if TYPE_CHECKING:
     from gui.kinds.shared.entry_form import EntryForm
@@ -38,7 +38,7 @@ class ContrastUi(KindUi):
             ContrastForm,
         )
 
-    def sections(self) -> Mapping[str, SectionMaker]:
+    def sections(self) -> Mapping[str, SectionLoader]:
         return {"Studies": _study_page}
 
     def commands(self) -> Mapping[str, Callable[..., None]]:
@@ -47,7 +47,7 @@ class ContrastUi(KindUi):
         return {"prior published": published, "study": study}
 
 
-def _study_page(workspace: "Workspace") -> "Section":
+def _study_page() -> Callable[["Workspace"], "Section"]:
     from gui.kinds.contrast.studies.page import StudyPage
 
-    return StudyPage(workspace)
+    return StudyPage
