@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 
 from engine.clinic import locations
 from engine.clinic.clinic import Clinic
-from engine.clinic.intake import inbox
+from engine.clinic.intake import inbox, undoing
 from engine.clinic.intake.importing import Batch
 from engine.clinic.patients import editing, merging, reviewing
 from engine.clinic.patients.erasing import erase_patient
@@ -37,7 +37,7 @@ from engine.kinds.fields.measurement import FieldTest
 from engine.measurements import Entry, Eye, When, group_series
 from engine.reading.answers import Answers
 from engine.records import charts, patients, schema
-from engine.records import inbox as inbox_rows
+from engine.records.intake import inbox as inbox_rows
 from engine.tasks import run
 from tests.clinic_model import AMENDED, BIRTH_DATES, CLOCKED, POINTS, TWINS, File, Model, Row
 from tests.devices import point_table
@@ -219,14 +219,14 @@ class ClinicMachine(RuleBasedStateMachine):
         truth = {line: "replace" if row.exam == AMENDED else "keep" for line, row in lines}
         answers = Answers(by_line={"same_day": truth}, erased_patient="import")
         assert not run(inbox.answer(self.clinic, item.key, answers)).refusal
-        new = [past.key for past in inbox.past_imports(self.clinic, 1)]
+        new = [past.key for past in undoing.past_imports(self.clinic, 1)]
         self.model.store(file, next((key for key in new if key not in self.model.imports), None))
         self.did("answer")
 
     @precondition(lambda self: self.model.imports)
     @rule(choice=CHOICE)
     def undo(self, choice):
-        inbox.undo_import(self.clinic, key := pick(self.model.imports, choice))
+        undoing.undo_import(self.clinic, key := pick(self.model.imports, choice))
         self.model.undo(key)
         with self.clinic.db.reading() as db:  # a patient with no test left may go too
             for one in list(self.model.born):

@@ -14,8 +14,8 @@ from filelock import FileLock
 
 from engine.clinic.clinic import Clinic
 from engine.clinic.storage import sharing
-from engine.records.grants import STAFF_ROLE
-from engine.records.postgres import Login
+from engine.records.databases.grants import STAFF_ROLE
+from engine.records.databases.postgres import Login
 from engine.tasks import run
 from installer import toolchain
 

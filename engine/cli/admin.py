@@ -28,7 +28,7 @@ def share(
 ) -> None:
     """Move the clinic from SQLite to a PostgreSQL server, for several workstations."""
     from engine.clinic.storage import sharing
-    from engine.records.postgres import Login, parse_address
+    from engine.records.databases.postgres import Login, parse_address
 
     target: Target = context.obj
     server, user = parse_address(address)

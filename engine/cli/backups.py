@@ -142,7 +142,7 @@ def restore(
     with stopping_cleanly(stopped):
         from engine.clinic.recovery_key import RecoveryKey, is_encrypted
         from engine.clinic.storage import backups
-        from engine.records.postgres import Login, parse_address
+        from engine.records.databases.postgres import Login, parse_address
 
         checkpoint()
     target: Target = context.obj

@@ -21,7 +21,7 @@ from engine.tasks import Cancelled, Progress, Task, checkpoint, run, stopped_by
 if TYPE_CHECKING:
     from engine.clinic.clinic import Clinic
     from engine.inference.priors import Prior
-    from engine.records.postgres import Login
+    from engine.records.databases.postgres import Login
     from engine.writeups import Table, Writeup
 
 T = TypeVar("T")
@@ -76,7 +76,7 @@ def signed_in(user: str | None, work: Callable[["Login"], T]) -> T:
     """Asks for a password only if a server wants one, and someone is there to type it."""
     from getpass import getpass
 
-    from engine.records.postgres import Login
+    from engine.records.databases.postgres import Login
 
     try:
         return work(Login(user))

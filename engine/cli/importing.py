@@ -116,7 +116,7 @@ def forget(context: typer.Context) -> None:
 
 def imports(context: typer.Context) -> None:
     """Print the latest imports."""
-    from engine.clinic.intake.inbox import past_imports
+    from engine.clinic.intake.undoing import past_imports
     from engine.clinic.outbound.exporting import export_list
 
     names = ("number", "time_utc", "user", "tests", "first_file", "events")
@@ -127,7 +127,7 @@ def imports(context: typer.Context) -> None:
 
 def undo(context: typer.Context, number: Number) -> None:
     """Take an import's tests, events and patients out again."""
-    from engine.clinic.intake.inbox import undo_import
+    from engine.clinic.intake.undoing import undo_import
 
     say(undo_import(open_clinic(context), number))
 

@@ -26,10 +26,10 @@ from engine.errors import SightcastError, UnreachableError
 from engine.files import match_folder, rename, scratch_folder, sync_folder
 from engine.records import charts, settings
 from engine.records.acts import Act
-from engine.records.copying import copy_records
 from engine.records.database import NEWER, Connection, Database, revision_in
+from engine.records.databases.copying import copy_records
+from engine.records.databases.sqlite import SqliteDatabase, salvaging
 from engine.records.door import changing
-from engine.records.sqlite import SqliteDatabase, salvaging
 from engine.tasks import Progress, Task, part
 
 FORMAT_VERSION = 1

@@ -19,9 +19,9 @@ from engine.files import (
 from engine.records import schema
 from engine.records.acts import Act
 from engine.records.database import RESTORE_ADVICE, Database
+from engine.records.databases.postgres import Login, PostgresDatabase
+from engine.records.databases.sqlite import SqliteDatabase
 from engine.records.door import catch_up
-from engine.records.postgres import Login, PostgresDatabase
-from engine.records.sqlite import SqliteDatabase
 from engine.tasks import run
 
 

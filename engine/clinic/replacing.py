@@ -15,7 +15,7 @@ from filelock import FileLock
 from engine.clinic import locations
 from engine.errors import SightcastError
 from engine.files import rename, subfolder, sync_folder
-from engine.records.sqlite import CLAIMS, WAITING_ROOM
+from engine.records.databases.sqlite import CLAIMS, WAITING_ROOM
 
 # These belong to one database, and would do harm beside another.
 DATABASE_PARTS = (*(locations.DATABASE + end for end in ("-wal", "-shm", "")), WAITING_ROOM)

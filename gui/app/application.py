@@ -13,7 +13,7 @@ from engine.clinic import locations
 from engine.clinic.clinic import Clinic
 from engine.clinic.storage.access import require_person
 from engine.errors import LostRecordsError, SightcastError, SignInError
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from gui.app.clinic_forms import SignInForm
 from gui.app.restore_form import restore_alone
 from gui.app.window import MainWindow

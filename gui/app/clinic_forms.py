@@ -14,7 +14,7 @@ from engine.clinic.outbound import reporting
 from engine.clinic.outbound.reporting import Letterhead
 from engine.errors import SightcastError
 from engine.records.acts import Act
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from gui.app.background_jobs import BackgroundJobs
 from gui.report.logo import read_logo
 from gui.widgets.basics import STRETCH, OneLine, button, label, row

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 from shiboken6 import isValid
 
 from engine.clinic.storage import access
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from engine.records.roles import Role
 from gui.widgets.form import FormDialog
 

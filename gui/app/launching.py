@@ -10,7 +10,7 @@ from gui.widgets import desktop
 
 if TYPE_CHECKING:
     from engine.clinic.clinic import Clinic
-    from engine.records.postgres import Login
+    from engine.records.databases.postgres import Login
 
 
 def open_own_clinic(folder: Path | None, user: str | None, *, from_menu: bool) -> None:

@@ -14,7 +14,7 @@ from engine.clinic.outbound.reporting import letterhead_of
 from engine.clinic.storage import access, sharing
 from engine.kinds.registry import KINDS
 from engine.records.acts import Act
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from engine.summary import count
 from engine.tasks import at_once
 from gui.app import clinic_exports

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from engine.clinic.recovery_key import RecoveryKey, is_encrypted
 from engine.clinic.storage import backups
 from engine.errors import SightcastError
-from engine.records.postgres import Login, parse_address
+from engine.records.databases.postgres import Login, parse_address
 from engine.tasks import Progress, Task
 from gui.app.recovery_key_form import key_font
 from gui.widgets.basics import button, label, row

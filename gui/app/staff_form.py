@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea
 
 from engine.clinic.storage import access
-from engine.records.grants import NO_ROLE, Account
+from engine.records.databases.grants import NO_ROLE, Account
 from engine.records.roles import Role
 from engine.summary import count
 from gui.widgets.basics import STRETCH, combo, holder, label, row

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar
 
 from engine.clinic.clinic import Clinic
 from engine.inference.priors import Prior
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from gui.app.background_jobs import BackgroundJobs
 from gui.app.backup_forms import BackupNotice
 from gui.app.idle_lock import IdleLock

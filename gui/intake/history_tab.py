@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.clinic.intake.inbox import past_imports
+from engine.clinic.intake.undoing import past_imports
 from engine.records.acts import Act
-from engine.records.imports import Past
+from engine.records.intake.imports import Past
 from engine.summary import count, stamp
 from gui.intake.intake import Intake
 from gui.widgets.basics import STRETCH, ListTable, button, column, label, row

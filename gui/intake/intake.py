@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.clinic.intake import inbox
+from engine.clinic.intake import inbox, undoing
 from engine.clinic.intake.importing import Batch, FileReport, Status, overview, preview
 from engine.clinic.patients.duplicates import LikelyPair, likely_duplicates
 from engine.kinds.registry import readers
@@ -78,7 +78,7 @@ class Intake(QObject):
 
     def undo(self, key: int, described: str) -> None:
         def start() -> None:
-            task = at_once(partial(inbox.undo_import, self._clinic, key))
+            task = at_once(partial(undoing.undo_import, self._clinic, key))
             self._workspace.run("Undoing the import", task, done)
 
         def done(outcome: str) -> None:

@@ -10,7 +10,7 @@ from engine.clinic.recovery_key import RecoveryKey
 from engine.clinic.storage import backups
 from engine.measurements import Person
 from engine.records import reviews
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from engine.tasks import run
 from tests.benchmarks.measure import measured, show
 

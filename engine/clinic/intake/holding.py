@@ -14,9 +14,10 @@ from engine.kinds.registry import readers
 from engine.reading.answers import Answers
 from engine.reading.table import plain_tables, read_bytes
 from engine.records import content as json
-from engine.records import inbox, patients
+from engine.records import patients
 from engine.records.database import Connection
-from engine.records.erasures import ErasedIds
+from engine.records.intake import inbox
+from engine.records.intake.erasures import ErasedIds
 
 STOPPED = (
     "Sightcast stopped while it was reading this file, so it has not tried again by itself. "

@@ -23,11 +23,12 @@ from engine.reading.files import find_files
 from engine.reading.reading import Reading, Routine
 from engine.reading.table import read_bytes
 from engine.records import content as json
-from engine.records import imports, inbox, patients
+from engine.records import patients
 from engine.records.acts import Act
 from engine.records.door import Change, changing
-from engine.records.erasures import ErasedIds
-from engine.records.rehearsal import Stage
+from engine.records.intake import imports, inbox
+from engine.records.intake.erasures import ErasedIds
+from engine.records.intake.rehearsal import Stage
 from engine.summary import count
 from engine.tasks import Progress, Task
 

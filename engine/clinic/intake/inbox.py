@@ -11,7 +11,6 @@ from engine.clinic import audit_trail
 from engine.clinic.clinic import Clinic
 from engine.clinic.intake.holding import STOPPED, Cause, State
 from engine.clinic.intake.importing import Batch, FileReport, Rehearsal
-from engine.clinic.intake.undoing import past_imports, undo_import
 from engine.errors import Question, SightcastError
 from engine.files import new_folder, write_atomically
 from engine.kinds.registry import readers
@@ -19,25 +18,12 @@ from engine.reading.answers import Answers
 from engine.reading.reading import listed
 from engine.reading.table import read_bytes
 from engine.records import content as json
-from engine.records import counters, inbox
+from engine.records import counters
 from engine.records.acts import Act
 from engine.records.door import changing
+from engine.records.intake import inbox
 from engine.summary import count
 from engine.tasks import Progress, Task, checkpoint
-
-__all__ = [
-    "Held",
-    "Item",
-    "answer",
-    "discard",
-    "forget_layouts",
-    "open_item",
-    "past_imports",
-    "save_copies",
-    "start_again",
-    "undo_import",
-    "waiting",
-]
 
 _NOT_KEPT = (
     "It has the ID of a patient who was erased, so it was not kept. To take it in, add the "

@@ -16,10 +16,11 @@ from engine.reading.identity import ask_about_change
 from engine.reading.people import identify
 from engine.reading.reading import Imported, ImportedEvent, Reading, refuse
 from engine.reading.rows import check_born
-from engine.records import events, imports, patients, stored_tests
+from engine.records import events, patients, stored_tests
 from engine.records.acts import Act
 from engine.records.door import Change
-from engine.records.erasures import ErasedIds
+from engine.records.intake import imports
+from engine.records.intake.erasures import ErasedIds
 from engine.records.patients import Patient
 from engine.records.stored_tests import Displacement, Origin, StoredTest, Version
 from engine.tasks import checkpoint

@@ -10,9 +10,10 @@ from engine.errors import SightcastError
 from engine.kinds.registry import kind_named
 from engine.measurements import Person
 from engine.reading.cells import BadValueError
-from engine.records import imports, patients, stored_tests
+from engine.records import patients, stored_tests
 from engine.records.acts import Act
 from engine.records.door import Change, changing
+from engine.records.intake import imports
 from engine.summary import count, in_words
 from engine.tasks import checkpoint
 

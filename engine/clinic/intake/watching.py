@@ -17,9 +17,9 @@ from engine.kinds.registry import readers
 from engine.reading.answers import Answers
 from engine.reading.files import is_export, visible_files
 from engine.reading.table import SUFFIXES, read_bytes
-from engine.records import inbox
 from engine.records.acts import Act
 from engine.records.door import changing
+from engine.records.intake import inbox
 from engine.tasks import Progress, Task
 
 QUIET_SECONDS = 5.0

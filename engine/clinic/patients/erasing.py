@@ -11,10 +11,11 @@ from engine.errors import SightcastError, UnreachableError
 from engine.files import delete
 from engine.reading.answers import Answers
 from engine.records import content as json
-from engine.records import erasures, imports, inbox, merges, patients, settings, studies
+from engine.records import merges, patients, settings, studies
 from engine.records.acts import Act
 from engine.records.database import Connection
 from engine.records.door import Change, changing
+from engine.records.intake import erasures, imports, inbox
 from engine.records.patients import Patient
 from engine.summary import in_words
 

@@ -12,9 +12,10 @@ from engine.kinds.interface import Kind
 from engine.kinds.registry import KINDS
 from engine.kinds.view import AnyView
 from engine.measurements import Eye
-from engine.records import inbox, merges, patients, reviews, worklist
+from engine.records import merges, patients, reviews, worklist
 from engine.records.acts import Act
 from engine.records.door import changing
+from engine.records.intake import inbox
 from engine.records.patients import Patient
 from engine.records.reviews import Issued, Review
 from engine.summary import UPDATING, Concern, Headline, SharedVerdict, count, day

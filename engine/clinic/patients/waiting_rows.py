@@ -18,8 +18,8 @@ from engine.reading import cells
 from engine.reading.answers import Answers
 from engine.reading.table import Row, Table, plain_tables
 from engine.records import content as json
-from engine.records import inbox
 from engine.records.database import Connection
+from engine.records.intake import inbox
 from engine.records.likeness import id_spelling
 from engine.tasks import checkpoint
 

@@ -21,7 +21,7 @@ from engine import log
 from engine.clinic.clinic import Clinic
 from engine.inference.stan import LOW_PRIORITY, NO_WINDOW, give_way
 from engine.records.charts import ChartKey
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from engine.tasks import Progress, Task, run
 
 FLAG = "--analysis-worker"

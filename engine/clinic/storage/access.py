@@ -4,12 +4,13 @@ from contextlib import closing
 
 from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError, SignInError
-from engine.records import grants, settings
+from engine.records import settings
 from engine.records.acts import Act
 from engine.records.database import Database
+from engine.records.databases import grants
+from engine.records.databases.grants import NO_ROLE, Account
+from engine.records.databases.postgres import Login, PostgresDatabase
 from engine.records.door import changing
-from engine.records.grants import NO_ROLE, Account
-from engine.records.postgres import Login, PostgresDatabase
 from engine.records.roles import Role
 
 READERS_CAN_COPY = (

@@ -13,9 +13,9 @@ from engine.errors import SightcastError, UnreachableError
 from engine.files import scratch_folder, subfolder
 from engine.records import schema, settings
 from engine.records.acts import Act
+from engine.records.databases.postgres import Login
+from engine.records.databases.sqlite import SqliteDatabase, require_unused
 from engine.records.door import changing
-from engine.records.postgres import Login
-from engine.records.sqlite import SqliteDatabase, require_unused
 from engine.tasks import Task, part
 
 DAMAGED = "-damaged"  # in the name of a backup that holds damaged records

@@ -25,9 +25,10 @@ from engine.errors import DamagedFileError, SightcastError
 from engine.files import shuts_out_colleagues
 from engine.inference import stan
 from engine.kinds.registry import KINDS, kind_named
-from engine.records import charts, inbox, patients, priors, schema, studies
+from engine.records import charts, patients, priors, schema, studies
 from engine.records.charts import ChartKey
 from engine.records.database import Connection
+from engine.records.intake import inbox
 from engine.summary import count
 from engine.tasks import Progress, Task
 

@@ -11,13 +11,14 @@ from engine.clinic import locations, replacing
 from engine.clinic.clinic import Clinic, open_to_colleagues
 from engine.errors import SightcastError
 from engine.files import subfolder
-from engine.records import audit, inbox, patients
+from engine.records import audit, patients
 from engine.records.acts import Act, Action
-from engine.records.copying import copy_records
 from engine.records.database import Database
+from engine.records.databases.copying import copy_records
+from engine.records.databases.postgres import Login, PostgresDatabase
+from engine.records.databases.sqlite import CLAIMS, SqliteDatabase, require_unused
 from engine.records.door import changing
-from engine.records.postgres import Login, PostgresDatabase
-from engine.records.sqlite import CLAIMS, SqliteDatabase, require_unused
+from engine.records.intake import inbox
 from engine.tasks import Progress, Task
 
 

@@ -11,8 +11,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from engine.errors import BusyError, SightcastError, SignInError, UnreachableError
-from engine.records import grants, schema, scrubbing
+from engine.records import schema
 from engine.records.database import NEWER, Connection, Database, migrate, revision_in
+from engine.records.databases import grants, scrubbing
 
 _WRITERS, _JOBS = 1, 2  # classes of advisory lock
 _URL_OPTIONS = {"sslmode", "sslrootcert"}

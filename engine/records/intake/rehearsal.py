@@ -10,8 +10,8 @@ from engine.files import scratch_folder
 from engine.records import counters, patients, schema, stored_tests
 from engine.records.acts import Act
 from engine.records.database import Connection
+from engine.records.databases.sqlite import SqliteDatabase
 from engine.records.door import changing
-from engine.records.sqlite import SqliteDatabase
 
 # The stage's own rows are numbered from here, so that none takes a key that a later copy needs.
 _FIRST_KEY = 2**31

@@ -5,7 +5,7 @@ import datetime as dt
 import pytest
 
 from engine.clinic.clinic import Clinic
-from engine.clinic.intake import inbox
+from engine.clinic.intake import inbox, undoing
 from engine.clinic.intake.importing import Batch, Status, overview, preview
 from engine.errors import NoTestError, SightcastError
 from engine.kinds.fields.grids import GRIDS, NOT_SEEN
@@ -180,7 +180,7 @@ def test_a_large_import_gives_what_its_files_give_one_by_one(clinic, write, tmp_
         Status.PASSED_OVER,
         "This is Zeiss raw data",
     )
-    (past,) = inbox.past_imports(clinic)
+    (past,) = undoing.past_imports(clinic)
     assert (past.tests, len(inbox.waiting(clinic))) == (82, 2)
 
 

@@ -2,7 +2,7 @@ import datetime as dt
 
 import pytest
 
-from engine.clinic.intake import inbox
+from engine.clinic.intake import undoing
 from engine.clinic.intake.importing import preview
 from engine.clinic.patients import editing, merging
 from engine.clinic.results.analysis import stale_charts
@@ -33,14 +33,14 @@ def test_events_are_previewed_stored_once_and_undone(clinic, write):
     (foreseen,) = run(preview(clinic, [path], Answers()))
     assert str(foreseen) == str(store(clinic, path)) == "0 new events, 2 already present."
     assert dump(clinic) == before
-    past = inbox.past_imports(clinic)[0]
+    past = undoing.past_imports(clinic)[0]
     assert (past.tests, past.events, past.first_file) == (0, 2, "events.csv")
     assert '"kind": "SURGERY"' in str(before["events"])
 
     store(clinic, write(f"{HEADER}A1,OU,2021-05-20,phaco\nB,OD,2022-05-20,SLT\n"))
-    assert inbox.undo_import(clinic, past.key) == "Removed 1 event and 0 patients."
+    assert undoing.undo_import(clinic, past.key) == "Removed 1 event and 0 patients."
     assert kinds(clinic) == ["CATARACT"]
-    assert inbox.undo_import(clinic, past.key + 1) == "Removed 2 events and 1 patient."
+    assert undoing.undo_import(clinic, past.key + 1) == "Removed 2 events and 1 patient."
     assert (kinds(clinic), count_patients(clinic)) == ([], 1)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.clinic.intake import inbox
+from engine.clinic.intake import inbox, undoing
 from engine.clinic.intake.importing import Batch, Status, preview
 from engine.clinic.intake.watching import PATIENCE_SECONDS, QUIET_SECONDS, Watcher
 from engine.clinic.patients import editing
@@ -108,7 +108,7 @@ def test_a_mapping_is_remembered_until_its_import_is_undone(clinic, write):
     answer(clinic, first, columns=columns, md_loss="positive")
     assert "given for these headings before" in store(clinic, table("C")).tally.notes[0]
     assert [mds(clinic, patient) for patient in "ABC"] == [[-4]] * 3
-    inbox.undo_import(clinic, inbox.past_imports(clinic)[-1].key)
+    undoing.undo_import(clinic, undoing.past_imports(clinic)[-1].key)
     assert store(clinic, table("D")).status is Status.QUESTION
 
 
@@ -123,7 +123,7 @@ def test_undoing_an_import_leaves_the_records_as_they_were(clinic, write):
     store(clinic, write(more), write(saved(static_perimetry()), "b.dcm"))
     analyse(clinic)
     assert (
-        inbox.undo_import(clinic, inbox.past_imports(clinic)[0].key)
+        undoing.undo_import(clinic, undoing.past_imports(clinic)[0].key)
         == "Removed 2 tests and 1 patient. Kept 1 test that someone corrected or that another "
         "import holds."
     )
@@ -135,11 +135,11 @@ def test_undo_spares_a_test_that_was_corrected_since(clinic, write):
     chart = chart_of(clinic)
     entry = chart.eyes[0].series.entries[0]
     editing.correct_test(clinic, chart.patient.key, entry, replace(entry.test, md=-7.0))
-    key = inbox.past_imports(clinic)[0].key
-    assert "Kept 1 test" in inbox.undo_import(clinic, key)
+    key = undoing.past_imports(clinic)[0].key
+    assert "Kept 1 test" in undoing.undo_import(clinic, key)
     assert mds(clinic, "A1") == [-7]
     with pytest.raises(SightcastError, match="no import numbered"):
-        inbox.undo_import(clinic, key)
+        undoing.undo_import(clinic, key)
 
 
 @pytest.mark.parametrize("split", [False, True])
@@ -151,11 +151,11 @@ def test_undo_spares_a_test_that_a_later_import_holds_too(clinic, write, split):
     store(clinic, table(2018, 2019))
     store(clinic, *([table(2019), table(2020)] if split else [table(2019, 2020)]))
     store(clinic, table(2019, 2021))
-    assert "Removed 1 test and 0 patients. Kept 1 test" in inbox.undo_import(clinic, 1)
-    assert [past.tests for past in inbox.past_imports(clinic)] == [1, 2]
-    inbox.undo_import(clinic, 2)
+    assert "Removed 1 test and 0 patients. Kept 1 test" in undoing.undo_import(clinic, 1)
+    assert [past.tests for past in undoing.past_imports(clinic)] == [1, 2]
+    undoing.undo_import(clinic, 2)
     assert mds(clinic, "A1") == [-2, -4]
-    inbox.undo_import(clinic, 3)
+    undoing.undo_import(clinic, 3)
     assert dump(clinic)["tests"] == dump(clinic)["repeats"] == []
 
 
@@ -165,10 +165,10 @@ def test_undoing_imports_in_any_order_leaves_nothing_behind(clinic, write):
     store(clinic, write(saved(static_perimetry(PatientID="D2", **uid))), changed_test="replace")
     store(clinic, write("patient,eye,date,md,iop\nD1,OD,2021-03-04,-3.21,18\n"))
     assert mds(clinic, "D1") == []
-    inbox.undo_import(clinic, 2)
+    undoing.undo_import(clinic, 2)
     assert mds(clinic, "D1") == [-3.21]
-    inbox.undo_import(clinic, 1)
-    inbox.undo_import(clinic, 3)
+    undoing.undo_import(clinic, 1)
+    undoing.undo_import(clinic, 3)
     assert dump(clinic)["tests"] == []
 
 

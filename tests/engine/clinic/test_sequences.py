@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.clinic.intake import inbox
+from engine.clinic.intake import inbox, undoing
 from engine.clinic.intake.importing import Status
 from engine.clinic.patients import editing, merging
 from engine.clinic.patients.duplicates import likely_duplicates, mark_distinct
@@ -63,7 +63,7 @@ def test_a_copy_comes_back_into_use_when_the_test_that_displaced_it_goes(clinic,
     load(clinic, "merge_a", "merge_b_with_psd")
     merge(clinic, "123", "00123")
     assert [test.psd for test in used(clinic, "00123")] == [3.1] * 6
-    inbox.undo_import(clinic, undone)
+    undoing.undo_import(clinic, undone)
     assert [test.psd for test in used(clinic, "00123")] == [psd] * 6
 
 
@@ -79,7 +79,7 @@ def test_a_correction_or_an_exclusion_holds_for_every_copy(clinic):
     assert history[:3] == ["merge_a.csv, line 2", "merge_b_with_psd.csv, line 2", "Corrected"]
     for _ in range(2):
         assert [test.md for test in used(clinic, "00123")] == [-3, -4, -6, -8, -10]
-        inbox.undo_import(clinic, inbox.past_imports(clinic)[0].key)
+        undoing.undo_import(clinic, undoing.past_imports(clinic)[0].key)
 
 
 def test_what_arrives_during_a_merge_goes_back_to_its_own_id(clinic, write):
@@ -95,9 +95,9 @@ def test_undo_takes_out_the_values_that_only_its_file_gave(clinic, write):
     store(clinic, write("patient,eye,date,md,false_positives\nA,OD,2020-01-20,-1,40%\n"))
     store(clinic, write("patient,eye,date,md,iop\nA,OD,2020-01-20,-1,18\n"))
     assert used(clinic, "A") == []
-    inbox.undo_import(clinic, 1)
+    undoing.undo_import(clinic, 1)
     assert [(test.false_positives, test.iop) for test in used(clinic, "A")] == [(None, 18)]
-    inbox.undo_import(clinic, 2)
+    undoing.undo_import(clinic, 2)
     assert count_patients(clinic) == 0
 
 
@@ -183,7 +183,7 @@ def test_computed_mds_follow_the_birth_date_of_the_record_that_they_are_in(clini
     born = replace(pair[0].person, birth_date=dt.date(1945, 1, 1))
     editing.update_patient(clinic, pair[0], born)
     assert right_mds("DUP") == right_mds("E")
-    assert "Removed 4 tests" in inbox.undo_import(clinic, 1)
+    assert "Removed 4 tests" in undoing.undo_import(clinic, 1)
 
 
 def test_a_placeholder_is_not_an_id(clinic, write):

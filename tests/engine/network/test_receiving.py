@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pydicom
 import pytest
 
-from engine.clinic.intake import inbox
+from engine.clinic.intake import inbox, undoing
 from engine.clinic.intake.receiving import Listening, Receiver
 from engine.clinic.patients.erasing import erase_patient
 from engine.clinic.results.views import find_patient, list_patients
@@ -51,7 +51,7 @@ def test_fields_are_stored_once_and_undone_together(either_clinic, write, syntax
             assert store(heard.port, syntax, *files).returncode == 0
     assert [(test.md, len(test.points)) for test in stored(clinic)] == [(-3.21, 54)] * 2
     assert (len(heard.arrivals), heard.troubles) == (4, [])
-    (past,) = inbox.past_imports(clinic)
+    (past,) = undoing.past_imports(clinic)
     assert (past.tests, past.first_file) == (2, "Sent by HFA3")
 
 

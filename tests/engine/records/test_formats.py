@@ -7,7 +7,7 @@ import pytest
 
 from engine.clinic import audit_trail, locations
 from engine.clinic.clinic import Clinic
-from engine.clinic.intake import inbox
+from engine.clinic.intake import inbox, undoing
 from engine.clinic.outbound import reporting
 from engine.clinic.patients import editing, reviewing
 from engine.clinic.patients.damage import all_damage
@@ -18,9 +18,9 @@ from engine.kinds.contrast.study.work import Description
 from engine.kinds.registry import KINDS, kind_named
 from engine.reading.answers import Answers
 from engine.records import schema
-from engine.records.copying import copy_records
-from engine.records.postgres import PostgresDatabase
-from engine.records.sqlite import SqliteDatabase
+from engine.records.databases.copying import copy_records
+from engine.records.databases.postgres import PostgresDatabase
+from engine.records.databases.sqlite import SqliteDatabase
 from engine.tasks import run
 from gui.kinds.contrast.studies.saving import open_study
 from tests.server import OWNER
@@ -93,16 +93,16 @@ def test_a_clinic_that_release_0_1_0_worked_in_carries_on(opened, write):
         assert all_damage(clinic) == []
 
         assert [entry.test.psd for entry in entries("M1") if entry.used] == [3.1, 3.1]
-        inbox.undo_import(clinic, 2)
+        undoing.undo_import(clinic, 2)
         assert [entry.used for entry in entries("M1")] == [True, True]
 
         (event,) = events_of(clinic, find_patient(clinic, "B1").key)
         assert (event.kind, event.note) == ("Change of drops", "Simulated note")
-        assert "Removed 1 test" in inbox.undo_import(clinic, 3)
+        assert "Removed 1 test" in undoing.undo_import(clinic, 3)
 
         assert entries("D1")[0].exclusion == "A later export names another patient"
         assert likely_duplicates(clinic)[0].likeness.shared_tests == 1
-        inbox.undo_import(clinic, 5)
+        undoing.undo_import(clinic, 5)
         assert entries("D1")[0].used
 
         store(clinic, write("Nummer,Auge,Datum,Wert\nG2,R,2020-01-20,6\n"))

@@ -17,8 +17,8 @@ from engine.clinic.storage import backups
 from engine.clinic.storage.doctor import examine_clinic
 from engine.errors import SightcastError
 from engine.measurements import Person
-from engine.records.postgres import Login
-from engine.records.sqlite import SqliteDatabase
+from engine.records.databases.postgres import Login
+from engine.records.databases.sqlite import SqliteDatabase
 from engine.tasks import run
 from tests.devices import humphrey_xml
 from tests.support import FIELD_TABLE, analyse, chart_of, dump, store

@@ -7,7 +7,7 @@ from engine.clinic.recovery_key import RecoveryKey, is_encrypted
 from engine.clinic.storage import backups, daily
 from engine.clinic.storage.daily import DailyBackups, Standing
 from engine.errors import SightcastError, UnreachableError
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from engine.tasks import run
 from tests.support import FIELD_TABLE, store
 

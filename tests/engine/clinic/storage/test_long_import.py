@@ -15,8 +15,8 @@ from engine.measurements import Person
 from engine.records import patients, waiting_audit
 from engine.records.acts import Act
 from engine.records.database import Database
+from engine.records.databases.sqlite import has_wal_reset_fault
 from engine.records.door import changing
-from engine.records.sqlite import has_wal_reset_fault
 from engine.tasks import Cancelled, stopped_by
 from tests.support import FIELD_TABLE, rows_of, store
 

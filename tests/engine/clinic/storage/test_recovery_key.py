@@ -16,7 +16,7 @@ from engine.clinic.locations import default_folder
 from engine.clinic.recovery_key import RecoveryKey
 from engine.clinic.storage import backups
 from engine.errors import SightcastError
-from engine.records.postgres import Login
+from engine.records.databases.postgres import Login
 from engine.tasks import run
 from tests.support import FIELD_TABLE, dump, store
 

@@ -22,11 +22,11 @@ from engine.kinds.fields.measurement import FieldTest
 from engine.measurements import Event, EventKind, Eye, Person, When
 from engine.records import stored_tests
 from engine.records.acts import Act
-from engine.records.copying import copy_records
+from engine.records.databases.copying import copy_records
+from engine.records.databases.postgres import Login, PostgresDatabase
+from engine.records.databases.sqlite import SqliteDatabase
 from engine.records.door import changing
-from engine.records.postgres import Login, PostgresDatabase
 from engine.records.roles import Role
-from engine.records.sqlite import SqliteDatabase
 from engine.tasks import run
 from tests.devices import humphrey_xml
 from tests.server import COLLEAGUE, OUTSIDER, OWNER, STAFF, environment_of

@@ -15,7 +15,7 @@ from engine.clinic.patients import editing
 from engine.clinic.storage import backups, doctor, sharing
 from engine.errors import SightcastError, SignInError
 from engine.measurements import Person
-from engine.records.postgres import Login, PostgresDatabase
+from engine.records.databases.postgres import Login, PostgresDatabase
 from engine.tasks import run
 from tests.server import OWNER, STAFF
 from tests.support import FIELD_TABLE, analyse, store

@@ -10,7 +10,7 @@ from engine.clinic.results.views import change_stamp, count_patients
 from engine.clinic.storage import sharing
 from engine.errors import SightcastError, SignInError, UnreachableError
 from engine.measurements import Person
-from engine.records.postgres import Login, parse_address
+from engine.records.databases.postgres import Login, parse_address
 from engine.tasks import run
 from tests.server import COLLEAGUE, OUTSIDER, OWNER, STAFF
 from tests.support import FIELD_TABLE, analyse, chart_of, dump, letter_table, store
