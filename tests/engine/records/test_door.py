@@ -30,7 +30,11 @@ def files_that_use(*dotted_endings):
 
 def test_nothing_but_the_door_writes_audits_or_counts():
     """Migrations and grants change the schema, and not the records."""
-    assert files_that_use(".writing", "._transaction") <= {"door.py", "database.py", "postgres.py"}
+    assert files_that_use(".writing", "._transaction") <= {
+        "door.py",
+        "database.py",
+        "databases/postgres.py",
+    }
     assert files_that_use(".audit.append", ".counters.bump") == {"door.py"}
     assert files_that_use(".schema.audit", ".schema.counters") == {"audit.py", "counters.py"}
 
