@@ -4,6 +4,7 @@ import csv
 import hashlib
 import itertools
 import locale
+import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -94,6 +95,7 @@ def decoded(content: bytes, encoding: str | None) -> tuple[str, str | None]:
     """Gives the text, and its code page if it is not Unicode."""
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").disabled = True  # a question says what it would warn of
     page = encoding or (locale.getencoding() if sys.platform == "win32" else "cp1252")
     found = UnicodeDammit(content, user_encodings=["utf-8", page])
     text, used = found.unicode_markup or "", found.original_encoding or ""

@@ -15,6 +15,7 @@ from engine.tasks import checkpoint
 
 _FAR_YEARS = 4.0
 _FAR_INTERVALS = 6  # and also this many of the usual intervals between an eye's tests
+_VERY_FAR_YEARS = 15.0
 _MOST_STRAYS = 2
 _FEWEST_OTHERS = 3
 
@@ -62,12 +63,15 @@ def _far(reading: Reading, basis: str) -> Iterator[tuple[Imported, float]]:
     gaps = [b - a for own in eyes.values() for a, b in itertools.pairwise(sorted(own))]
     limit = max(_FAR_YEARS, _FAR_INTERVALS * statistics.median_low(gaps or [0]))
     strays = _strays(sorted({time for own in eyes.values() for time in own}), limit)
-    if basis == "years":  # a baseline is where it is by definition
-        strays = {time: gap for time, gap in strays.items() if time > 2 * limit}
+    if basis == "years":  # real series have long gaps, and a baseline is at 0 by definition
+        strays = {time: gap for time, gap in strays.items() if time and gap > _VERY_FAR_YEARS}
     is_in_order = basis == "date" and _is_in_order([[*own] for own in eyes.values()])
     for own in eyes.values():
         checkpoint()
-        far = {**(_misplaced([*own], limit) if is_in_order else {}), **strays}
+        # An eye that was only ever tested long ago is no sign of a slip.
+        least = 0 if own.keys() - strays.keys() else _VERY_FAR_YEARS
+        far = {time: gap for time, gap in strays.items() if gap > least}
+        far |= _misplaced([*own], limit) if is_in_order else {}
         yield from ((found, gap) for time, gap in far.items() for found in own.get(time, ()))
 
 

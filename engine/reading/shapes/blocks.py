@@ -1,5 +1,6 @@
 """Rows that depend on their neighbours: blanks under a filled cell, and rows that hold no test."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -19,6 +20,7 @@ _WHO = ("name", "first_name", "last_name", "birth_date")
 _SETUP = ("eye", *TIME_COLUMNS, "test", "pattern", "device", "protocol", "condition")
 _USUALLY_BLANK = 0.25  # the share of blanks that shows a habit, and not a slip
 _MOST_LINES_NAMED = 5
+_MOST_SUMMARIES = 6
 
 
 def result_test(table: Table, is_result: Callable[[str, str], bool]) -> Callable[[Row], bool]:
@@ -113,9 +115,11 @@ def split_off_idle(
     for row in table.rows:
         checkpoint()
         (kept if holds_test(row) else idle).append(row)
-    ids = Counter(row["patient"] for row in kept)
-    while kept and _is_summary(kept[-1], table, ids):
-        idle.append(kept.pop())
+    for _ in range(_MOST_SUMMARIES):
+        if not kept or not (summary := _closing_summary(kept, table)):
+            break
+        idle += summary
+        del kept[-len(summary) :]
     if not (kept and idle):
         return table, []
     details: dict[str, dict[str, str]] = {}
@@ -133,10 +137,19 @@ def split_off_idle(
     return replace(table, rows=kept), idle
 
 
-def _is_summary(row: Row, table: Table, ids: Counter[str]) -> bool:
-    if "eye" not in table.filled or not table.basis or row["eye"] or row[table.basis]:
-        return False
-    return ids[row["patient"]] == 1 and not re.search(r"\d", row["patient"])
+def _closing_summary(rows: list[Row], table: Table) -> list[Row]:
+    """The last line's rows, if they have no time, and a word such as "Mean" in place of an ID."""
+    last = [*itertools.takewhile(lambda row: row.line == rows[-1].line, reversed(rows))]
+    word = last[0]["patient"]
+    has_eye = len(last) == 1 and (last[0]["eye"] or "eye" not in table.filled)
+    if (
+        has_eye
+        or not table.basis
+        or any(row[table.basis] for row in last)
+        or re.search(r"\d", word)
+    ):
+        return []
+    return [] if word and sum(row["patient"] == word for row in rows) > len(last) else last
 
 
 def _is_headings(row: Row, vocabulary: Vocabulary) -> bool:

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from engine.errors import AmbiguousError, Question
+from engine.reading import cells
 from engine.reading.columns import PERSON_COLUMNS, TIME_COLUMNS
 from engine.reading.table import NAMING_COLUMNS, Row, Table
 from engine.tasks import checkpoint
@@ -43,7 +45,7 @@ def gather(table: Table, stacking: Stacking) -> tuple[Table, list[str]] | None:
     seen: Counter[tuple[object, ...]] = Counter()
     for row in table.rows:
         checkpoint()
-        occasion = tuple(row.cells[name] for name in context)
+        occasion = tuple(_meaning(name, row.cells[name]) for name in context)
         # A part that comes again belongs to a second test on the same occasion.
         seen[place := (occasion, *(row.cells[name] for name in key))] += 1
         tests[occasion, seen[place]].append(row)
@@ -54,7 +56,7 @@ def gather(table: Table, stacking: Stacking) -> tuple[Table, list[str]] | None:
     for parts in tests.values():
         checkpoint()
         values = {name: [*filter(None, (part.cells[name] for part in parts))] for name in shared}
-        varied |= {name for name in shared if len({*values[name]}) > 1} - {"time"}
+        varied |= {name for name in shared if len({*values[name]}) > 1} - {"time", *context}
         first = {name: next(iter(own), "") for name, own in values.items()}
         overflows = any(part.overflows for part in parts)
         rows.append(Row(parts[0].line, first, parts[0].source, overflows, parts))
@@ -74,6 +76,12 @@ def gather(table: Table, stacking: Stacking) -> tuple[Table, list[str]] | None:
             for part in row.parts if other else ():
                 part.cells[other or name] = part.cells[name]
     return replace(table, columns=columns, rows=rows), notes
+
+
+@lru_cache(maxsize=2**12)
+def _meaning(name: str, cell: str) -> str:
+    """One test's rows may spell their eye, or space their ID, in more than one way."""
+    return cells.parsed(cells.eye if name == "eye" else cells.text, cell) or cell
 
 
 def crowd_in(table: Table) -> list[Row] | None:

@@ -248,6 +248,7 @@ def test_rows_with_no_test_are_counted_and_still_describe_their_patient():
     assert reading.people["T100"].birth_date.year == 1950
     assert "Left out 3 rows" in reading.notes[0]
     assert "“not done”" in reading.notes[0]
+    assert len(read("patient,date,MD OD,MD OS\n1,2020-01-20,-3,-4\nMean,,-3,-4\n").tests) == 2
     with pytest.raises(SightcastError, match="new row of headings"):
         read(as_csv([*long_rows(psd=lambda *_: 2), ["id", "eye", "date", "psd", "md"], rows[4]]))
 

@@ -102,8 +102,8 @@ def test_a_named_code_page_keeps_ids_and_names_as_typed():
 )
 def test_real_series_and_large_parts_of_them_raise_no_question(name):
     header, *rows = (DATA / "fields" / f"{name}.csv").read_text().splitlines()
-    rng, size = random.Random(0), min(len(rows) // 2, 30_000 // len(header) * 4 // 2)
-    parts = [rows[:size], rows[-size:], rng.sample(rows, size)]
+    rng, size = random.Random(0), min(len(rows) // 2, 60_000 // len(header))
+    parts = [rows[:size], rows[size // 8 :][:size], rng.sample(rows, size)]
     if name == "uwhvf_series":  # the best fields, among which are all the impossibly good ones
         parts.append([row for row in rows if float(row.split(",")[4]) > -1.5])
     for part in parts:

@@ -39,10 +39,11 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
     _leave_out_screening(reader)
     _note_unnamed_devices(reader)
     numbered = point_columns(reader)
-    stacked = PointRows(reader) if reader.table.rows[0].parts else None
+    is_stacked = bool(reader.table.rows[0].parts)
     reader.space_visits()
-    has_points = bool(numbered or stacked or points)
+    has_points = bool(numbered or is_stacked or points)
     reader.require("patient", "eye", *([] if has_points else ["md"]), TIME_COLUMNS)
+    stacked = PointRows(reader) if is_stacked else None
     rates = {
         name: partial(rate_of, in_percent=_in_percent(reader, name, bool(numbered)))
         for name in RELIABILITY
