@@ -150,7 +150,17 @@ class _Workbook:
         formats = {key: _format_of(codes[key], self._epoch) for key in codes.keys() & used}
         return {str(style): found for style, key in enumerate(used) if (found := formats.get(key))}
 
+    def _limit_rows(self, path: str) -> None:
+        """Counts the rows that have a value without parsing them, so that a refusal is quick."""
+        rows = 0
+        with self._archive.open(path) as stream:
+            while chunk := stream.read(16 * _CHUNK_BYTES):
+                checkpoint()
+                rows += sum(b"v>" in row or b"is>" in row for row in chunk.split(b"row>")[1:])
+                limit_rows(rows)
+
     def _cells(self, path: str) -> _Cells:
+        self._limit_rows(path)
         rows: _Cells = {}
         merged, line = [], 0
         for element in self._elements(path, "row", "mergeCell"):

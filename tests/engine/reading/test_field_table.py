@@ -155,6 +155,9 @@ def test_size_limits(write, monkeypatch):
         table.read_bytes(big)
     with pytest.raises(SightcastError, match="1,000,000 rows"):
         read("patient,eye\n" + "1\n" * 1_000_001)
+    monkeypatch.setattr("engine.reading.workbook.MOST_ROWS", 3)
+    with pytest.raises(SightcastError, match="limit of 3 rows"):
+        read(workbook([["x"]] * 5))
     monkeypatch.setattr("engine.reading.workbook.LARGEST_UNPACKED_BYTES", 2**20)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
