@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tests.benchmarks.measure import Cost, show
 from tests.devices import saved, static_perimetry
-from tests.support import ROOT
 
+ROOT = Path(__file__).parents[2]
 STEPS = {"preview": ["import", "--dry-run"], "import": ["import"]}
 
 

@@ -47,7 +47,7 @@ def serve(folder, port, say):
 
 def send_until_cut_off(port, objects, rng, numbers, acknowledged, connected):
     entity = AE("HFA3")
-    entity.dimse_timeout = 5
+    entity.dimse_timeout = 30
     for data in objects:
         entity.add_requested_context(data.SOPClassUID, data.file_meta.TransferSyntaxUID)
     link = entity.associate(LOOPBACK, port, ae_title="SIGHTCAST")
@@ -98,10 +98,11 @@ def kills(root, count):
         sender = threading.Thread(target=send_until_cut_off, args=arguments)
         sender.start()
         connected.wait()
-        # Most kills wait for a first success, so that a slow machine tests as much as a fast one.
-        while turn % 5 and len(acknowledged) == before and sender.is_alive():
+        # The wait is counted in objects, so that a slow machine tests as much as a fast one.
+        wanted, start = before + rng.randrange(12), time.monotonic()
+        while len(acknowledged) < wanted and sender.is_alive():
             time.sleep(0.005)
-        time.sleep(rng.uniform(0, 0.5))
+        time.sleep(rng.uniform(0, 2) * (time.monotonic() - start) / max(wanted - before, 1))
         os.kill(child, signal.SIGKILL)
         assert os.waitpid(child, 0)[1] == signal.SIGKILL
         sender.join()

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from engine.errors import SightcastError
+from engine.tasks import checkpoint
 
 MOST_PAGES = 200
 _MOST_LETTERS = 20_000  # on one page; a printout has about 1,500
@@ -116,6 +117,7 @@ def _opened(content: bytes) -> Iterator[Any]:
 def _page(document: Any, index: int) -> Page:
     from pypdfium2 import raw
 
+    checkpoint()
     with closing(document[index]) as page, closing(page.get_textpage()) as text:
         width, height = page.get_size()
         letters = [*_letters(text)] if text.count_chars() <= _MOST_LETTERS else []

@@ -54,7 +54,7 @@ def read_exams(exams: Sequence[Exam], answers: Answers, unit: str = "Line") -> R
     return replace(
         reading,
         tests=[replace(found, source=sources[found.line]) for found in reading.tests],
-        notes=[*map(worded, reading.notes)],
+        notes=[type(note)(worded(note)) for note in reading.notes],
     )
 
 

@@ -25,7 +25,8 @@ from engine.reading import cells
 from engine.reading.answers import Answers
 from engine.reading.cells import BadValueError
 from engine.reading.documents.xml import text_at
-from engine.reading.reading import Reading, refuse
+from engine.reading.reading import Reading, Routine, refuse
+from engine.tasks import checkpoint
 
 _EYES = {"0": "OS", "1": "OD"}
 _PATTERNS = {"2": "30-2", "10": "10-2", "25": "24-2"}
@@ -49,11 +50,12 @@ def read_hfa_export(root: Element, answers: Answers) -> Reading:
     exams, notes, problems = [], [], []
     lineages = [*_lineages(root)]
     for number, lineage in enumerate(lineages, start=1):
+        checkpoint()
         test = lineage.exam.find("STATIC_TEST")
         if test is None:
-            notes.append(f"Test {number}: skipped, since it is not static perimetry.")
+            notes.append(Routine(f"Test {number}: skipped, since it is not static perimetry."))
         elif _is_screening(test):
-            notes.append(f"Test {number}: skipped as {SCREENING}.")
+            notes.append(Routine(f"Test {number}: skipped as {SCREENING}."))
         else:
             try:
                 source = _source(lineage) if len(lineages) > 1 else ""

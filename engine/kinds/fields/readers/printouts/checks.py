@@ -138,6 +138,7 @@ _AGREEMENTS: dict[str, Callable[[str, str], bool]] = {
     "patient": _alike(cells.text),
     "birth_date": _SAME_DATE,
     "name": _same_name,
+    "sex": lambda one, other: {cells.sex(one), cells.sex(other)} != {"Female", "Male"},
     "eye": _alike(cells.eye),
     "date": _SAME_DATE,
     "pattern": _alike(lambda text: re.findall(r"\d\d-\dC?", text.upper())),

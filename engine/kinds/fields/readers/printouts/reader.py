@@ -27,8 +27,9 @@ from engine.reading.cells import BadValueError
 from engine.reading.documents import pdf
 from engine.reading.documents.proof import Proof, UnconfirmedPageError
 from engine.reading.reader import Recall
-from engine.reading.reading import Reading
+from engine.reading.reading import Reading, Routine
 from engine.summary import day
+from engine.tasks import checkpoint
 
 _SCANNED = (
     "The page is scanned: it is a picture, whose numbers cannot be read with certainty. Export the "
@@ -53,13 +54,14 @@ def read_printouts(content: bytes, answers: Answers, recall: Recall) -> Reading:
     pages = pdf.read_pages(content)
     printouts, notes = [], []
     for page in pages:
+        checkpoint()
         try:
             if page.is_scan:
                 raise UnreadablePageError(_SCANNED)
             if is_single_field_analysis(page):
                 printouts.append(_read_page(page, answers))
             else:
-                notes.append(f"Page {page.number}: skipped, since it {_OTHER_PAGE}.")
+                notes.append(Routine(f"Page {page.number}: skipped, since it {_OTHER_PAGE}."))
         except SightcastError as error:
             if len(pages) > 1 and not isinstance(error, AmbiguousError):
                 error.args = (f"Page {page.number}: {error}",)
@@ -120,7 +122,8 @@ def _enclosed(content: bytes, tags: Exam, answers: Answers) -> _Printout:
 
 def _indices_only(tags: Exam, answers: Answers, reason: str) -> Reading:
     reading = read_exams([tags], answers)
-    return replace(reading, notes=[f"Only the indices were read. {reason}", *reading.notes])
+    note = Routine(f"Only the indices were read. {reason}")
+    return replace(reading, notes=[note, *reading.notes])
 
 
 def _read_page(page: pdf.Page, answers: Answers, tags: Exam | None = None) -> _Printout:

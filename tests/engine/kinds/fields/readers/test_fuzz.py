@@ -24,7 +24,7 @@ ODD_VALUES = [
     b"nan",
     b"x",
     "é٣²".encode(),
-    b"9" * 900,
+    b"9" * 5000,
     b"\\",
 ]
 ODD_BYTES = [

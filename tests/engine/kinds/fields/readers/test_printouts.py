@@ -272,6 +272,7 @@ def test_a_page_inside_dicom_gives_its_points(implicit):
         ({"PatientID": "D2"}, "Patient ID"),
         ({"PatientName": "Other^Person"}, "Name"),
         ({"PatientBirthDate": "19600214"}, "Birth date"),
+        ({"PatientSex": "M"}, "Sex"),
         ({"StudyDate": "20240313"}, "Date"),
         ({"eye": "R"}, "Eye"),
         ({"field": replace(LEFT, md=LEFT.md + 0.1)}, "MD"),
