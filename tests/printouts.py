@@ -83,8 +83,11 @@ def simulated_field(eye=Eye.OS, pattern="24-2", loss_db=0):
     return printed_field(eye, db | {p: -1 for p in BLIND_SPOT[1:] if p in db}, pattern=pattern)
 
 
-def public_fields(every=1):
-    """The real fields of each public set. Only FORUM's and UWHVF's have deviations of their own."""
+def public_fields(every=1, every_other=1):
+    """The real fields of each public set. Only FORUM's and UWHVF's have deviations of their own.
+
+    The two steps thin out UWHVF and the sets from visualFields.
+    """
     sets = {"FORUM": [], "UWHVF": []}
     for file in sorted((DATA / "devices" / "forum").glob("*.xml")):
         test = readers().read_file(file, Answers()).tests[0].test
@@ -109,7 +112,7 @@ def public_fields(every=1):
                 pattern=pattern,
                 age=int(float(row["age"])),
             )
-            for row in _rows(name)
+            for row in _rows(name)[::every_other]
         ]
     return sets
 

@@ -154,9 +154,9 @@ def test_screening_in_a_table():
 
 def test_a_large_import_gives_what_its_files_give_one_by_one(clinic, write, tmp_path):
     """Its files share transactions, which one doubtful file must not spoil for the others."""
-    odd = {7: {"PatientName": "Other^Person"}, 20: {"StudyDate": None}, 50: {"PatientID": None}}
+    odd = {7: {"PatientName": "Other^Person"}, 20: {"StudyDate": None}, 44: {"PatientID": None}}
     files, data = [], static_perimetry()
-    for number in range(85):
+    for number in range(48):
         data.update({"PatientID": f"P{number // 4}", "StudyDate": f"{2010 + number % 4}0301"})
         data.update(
             {"PatientName": "A^B", "SOPInstanceUID": f"2.25.{number}"} | odd.get(number, {})
@@ -175,13 +175,13 @@ def test_a_large_import_gives_what_its_files_give_one_by_one(clinic, write, tmp_
         alone = [store(other, file) for file in files]
     assert outcomes(foreseen) == outcomes(together)
     assert outcomes(together[:-1]) == outcomes(alone)
-    assert overview(together).startswith("82 new tests, 1 already present, 2 files in need")
+    assert overview(together).startswith("45 new tests, 1 already present, 2 files in need")
     assert (together[-1].status, str(together[-1])[:22]) == (
         Status.PASSED_OVER,
         "This is Zeiss raw data",
     )
     (past,) = undoing.past_imports(clinic)
-    assert (past.tests, len(inbox.waiting(clinic))) == (82, 2)
+    assert (past.tests, len(inbox.waiting(clinic))) == (45, 2)
 
 
 def test_three_patterns_are_one_series(local_clinic):

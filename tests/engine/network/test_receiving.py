@@ -41,13 +41,12 @@ def stored(clinic, patient_id="D1"):
 
 
 @needs_dcmtk
-@pytest.mark.parametrize("syntax", ["--propose-implicit", "--propose-little"])
-def test_fields_are_stored_once_and_undone_together(either_clinic, write, syntax):
+def test_fields_are_stored_once_and_undone_together(either_clinic, write):
     clinic = either_clinic
     files = [write(saved(static_perimetry(eye)), f"{eye}.dcm") for eye in "RL"]
     with receiving(clinic, "FORUM", f"HFA3@{LOOPBACK}") as heard:
         assert call("echoscu", heard.port).returncode == 0
-        for _ in range(2):
+        for syntax in ("--propose-implicit", "--propose-little"):
             assert store(heard.port, syntax, *files).returncode == 0
     assert [(test.md, len(test.points)) for test in stored(clinic)] == [(-3.21, 54)] * 2
     assert (len(heard.arrivals), heard.troubles) == (4, [])

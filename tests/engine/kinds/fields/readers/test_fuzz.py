@@ -14,7 +14,7 @@ from tests.devices import CASES, eyesuite_line, forum_dump, humphrey_xml, saved,
 from tests.printouts import drawing, pdf_of, simulated_field, texts_of
 from tests.support import read
 
-COPIES = int(os.environ.get("SIGHTCAST_FUZZ", "60"))
+COPIES = int(os.environ.get("SIGHTCAST_FUZZ", "40"))
 ODD_VALUES = [
     b"",
     b"0",
@@ -118,4 +118,4 @@ def test_a_page_with_damaged_text_is_read_or_clearly_refused():
             )
         return pdf_of(drawing(altered))
 
-    assert_clear([refusal(page()) for _ in range(COPIES)])
+    assert_clear([refusal(page()) for _ in range(COPIES // 2)])

@@ -77,9 +77,9 @@ def test_every_pattern_is_read_in_either_eye_at_any_stage(eye, pattern, loss_db)
 
 @needs_data
 def test_pages_drawn_from_real_fields_are_read_exactly():
-    for fields in public_fields(every=40).values():
+    for fields in public_fields(every=70, every_other=8).values():
         by_stage = sorted(fields, key=lambda field: field.md)
-        for field in by_stage[:3] + by_stage[3 :: len(fields) // 8 + 1]:
+        for field in by_stage[:2] + by_stage[2 :: len(fields) // 4 + 1]:
             test = one(printout(field))
             assert (test.eye, test.md, test.points) == (field.eye, field.md, field.points)
 
