@@ -4,6 +4,7 @@ import sys
 from collections import namedtuple
 
 import pytest
+import typer
 
 from engine.errors import SightcastError
 from gui.app.commands import command_line
@@ -11,14 +12,19 @@ from gui.app.commands import command_line
 Outcome = namedtuple("Outcome", "status output messages")
 
 
+@pytest.fixture(scope="session")
+def every_command():
+    return typer.main.get_command(command_line())
+
+
 @pytest.fixture
-def command(monkeypatch, capfd):
+def command(every_command, monkeypatch, capfd):
     """Runs the command line in this process, and returns its status, output and messages."""
 
     def run_command(*arguments, typed=""):
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed) if isinstance(typed, str) else typed)
         with pytest.raises((SystemExit, SightcastError)) as ended:
-            command_line()([*map(str, arguments)], prog_name="sightcast")
+            every_command([*map(str, arguments)], prog_name="sightcast")
         output, messages = capfd.readouterr()
         if isinstance(ended.value, SightcastError):
             return Outcome(1, output, messages + str(ended.value))
