@@ -31,6 +31,7 @@ OUR_WINDOW = """
 import os, sys
 from gui.widgets import desktop
 desktop.has_display = lambda: True
+desktop._FOR_X11.clear()  # It is drawn offscreen.
 from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 def report(_):
