@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.kinds.contrast import parametric
+from engine.kinds.contrast.methods import parametric
 from engine.kinds.contrast.population import joint
 from engine.kinds.contrast.study import comparisons
 from engine.kinds.contrast.study.design import Design, Group, Plan

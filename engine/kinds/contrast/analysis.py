@@ -10,10 +10,10 @@ from engine.errors import SightcastError
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics
 from engine.inference.priors import Prior
-from engine.kinds.contrast import hierarchical, independent, parametric
 from engine.kinds.contrast.curves import Curve
-from engine.kinds.contrast.likelihood import Responses
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.methods import hierarchical, independent, parametric
+from engine.kinds.contrast.methods.likelihood import Responses
 from engine.kinds.contrast.norms import Norms, protocol_of, retest_cov
 from engine.kinds.contrast.protocol import Protocol
 from engine.measurements import Series

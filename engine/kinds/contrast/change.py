@@ -7,8 +7,8 @@ import numpy as np
 from engine.inference.arrays import Array
 from engine.kinds.contrast.analysis import ContrastResult
 from engine.kinds.contrast.curves import Curve, Interval, area_of
-from engine.kinds.contrast.hierarchical import visits_of
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.methods.hierarchical import visits_of
 from engine.measurements import NEXT_VISIT_YEARS, Series
 from engine.measurements.labels import labels_give_order
 

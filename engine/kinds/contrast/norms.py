@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
-from engine.kinds.contrast.likelihood import ASSUMED_VALUE_SD
+from engine.kinds.contrast.methods.likelihood import ASSUMED_VALUE_SD
 from engine.kinds.contrast.protocol import Protocol
 
 MODEL = "hierarchical"

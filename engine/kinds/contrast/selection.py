@@ -13,8 +13,8 @@ from engine.kinds.contrast.change import (
     leading_test,
     visit_before,
 )
-from engine.kinds.contrast.hierarchical import visits_of
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.methods.hierarchical import visits_of
 from engine.kinds.view import Viewpoint
 from engine.measurements import Series
 from engine.summary import place_named

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.kinds.contrast.measurement import LETTER_ALTERNATIVES, Trial
-from engine.kinds.contrast.parametric import HIGHEST, LOWEST, truncated_log_parabola
+from engine.kinds.contrast.methods.parametric import HIGHEST, LOWEST, truncated_log_parabola
 from engine.kinds.contrast.protocol import FDA_FREQUENCIES, Protocol
 
 LETTER_TEST = Protocol(FDA_FREQUENCIES, LETTER_ALTERNATIVES)

@@ -12,8 +12,8 @@ from engine.clinic.results.analysis import analyse_chart, retry_failed, stale_ch
 from engine.clinic.results.views import list_patients
 from engine.errors import SightcastError
 from engine.inference.stan import Sampling
-from engine.kinds.contrast import hierarchical
 from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.contrast.methods import hierarchical
 from engine.kinds.fields.kind import FIELDS
 from engine.measurements import Eye, When
 from engine.tasks import run

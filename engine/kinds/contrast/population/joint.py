@@ -10,9 +10,9 @@ import numpy as np
 from engine.errors import SightcastError
 from engine.inference import stan
 from engine.inference.arrays import Array
-from engine.kinds.contrast import independent
-from engine.kinds.contrast.likelihood import Cells, Responses
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.methods import independent
+from engine.kinds.contrast.methods.likelihood import Cells, Responses
 from engine.kinds.contrast.protocol import Protocol
 from engine.tasks import Progress, Task
 

@@ -9,8 +9,8 @@ import numpy as np
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import PARETO_K_LIMIT, Diagnostics, psis_loo
 from engine.inference.priors import Prior
-from engine.kinds.contrast import independent
-from engine.kinds.contrast.likelihood import Responses
+from engine.kinds.contrast.methods import independent
+from engine.kinds.contrast.methods.likelihood import Responses
 from engine.kinds.contrast.population import fitting
 from engine.kinds.contrast.population.joint import POPULATION_VARIABLES, fit_jointly
 from engine.kinds.contrast.study.design import Design

@@ -5,19 +5,12 @@ import pytest
 from scipy import integrate, stats
 
 from engine.inference.priors import shipped
-from engine.kinds.contrast import (
-    analysis,
-    csv1000,
-    curves,
-    hierarchical,
-    independent,
-    parametric,
-    wording,
-)
+from engine.kinds.contrast import analysis, csv1000, curves, wording
 from engine.kinds.contrast.change import change, course
 from engine.kinds.contrast.kind import CONTRAST
-from engine.kinds.contrast.likelihood import Responses
 from engine.kinds.contrast.measurement import ContrastTest, Trial, Value
+from engine.kinds.contrast.methods import hierarchical, independent, parametric
+from engine.kinds.contrast.methods.likelihood import Responses
 from engine.kinds.contrast.norms import Norms, protocol_of
 from engine.kinds.contrast.population.published import BUILDERS
 from engine.kinds.contrast.protocol import FDA_FREQUENCIES

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.kinds.contrast.likelihood import GRID, Cells
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.methods.likelihood import GRID, Cells
 from engine.kinds.contrast.protocol import Protocol
 
 # log10 of peak gain, peak frequency (cpd), width (octaves) and low-frequency truncation.

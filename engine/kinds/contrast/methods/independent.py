@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.kinds.contrast.likelihood import Responses
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.methods.likelihood import Responses
 from engine.kinds.contrast.protocol import Protocol
 
 _EDGES = np.linspace(-1, 3, 801)  # the prior's bounds, in log units

@@ -10,8 +10,8 @@ from engine.digest import digest_of
 from engine.inference import stan
 from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics
-from engine.kinds.contrast.likelihood import Cells
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.methods.likelihood import Cells
 from engine.kinds.contrast.norms import Norms
 from engine.kinds.contrast.protocol import Protocol
 from engine.measurements import Series

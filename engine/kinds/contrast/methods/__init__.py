@@ -1,0 +1,1 @@
+"""The ways of estimating a curve from a test's responses."""
