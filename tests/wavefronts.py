@@ -1,6 +1,7 @@
 """Builders and independent calculations for the wavefront tests, benchmarks and validation."""
 
 import datetime as dt
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,6 +35,12 @@ def wavefront_test(
     when = When(date=year and dt.date(year, 5, 20), age=age)
     coefficients = tuple(Coefficient(*pair) for pair in sorted(microns.items()))
     return WavefrontTest(eye, when, pupil_mm, coefficients, refraction, label)
+
+
+def from_another_instrument(eyes, sd=0.015, seed=0):
+    """The same eyes, with an error of that SD in µm added to every mode."""
+    noise = np.random.default_rng(seed).normal(0, sd, eyes.microns.shape)
+    return replace(eyes, microns=eyes.microns + noise)
 
 
 def series_in_use(*tests):

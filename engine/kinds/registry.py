@@ -41,8 +41,8 @@ def readers() -> Readers:
 
 
 def linked(views: Sequence[AnyView]) -> list[AnyView]:
-    """Tells each of one patient's views what their tests of other kinds add to it."""
-    return with_contrast_losses(views)
+    """Tells each of one patient's views what their other tests add to it."""
+    return with_contrast_losses([view.among(views) for view in views])
 
 
 def demo_cases() -> list[Case]:

@@ -89,6 +89,10 @@ class EyeView(ABC, Generic[T, R]):
         """What the `estimate` command says beside its table."""
         return []
 
+    def among(self, views: Sequence["AnyView"]) -> Self:
+        """The view as it reads beside the rest of the patient's, such as the other eye's."""
+        return self
+
     def seen_from(self, viewpoint: Viewpoint) -> Self:
         """The view under one of its own kind's viewpoints. Any other leaves it as it is."""
         return self

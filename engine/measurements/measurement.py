@@ -44,6 +44,11 @@ class Measurement(ABC):
         return self.protocol
 
     @property
+    def series_condition(self) -> str:
+        """The condition of its series. Words that mean the ordinary one give none."""
+        return self.condition
+
+    @property
     def label(self) -> str:
         """The name or number that a file gave the test."""
         return ""
@@ -96,7 +101,7 @@ class Measurement(ABC):
     @property
     def setup(self) -> tuple[str, ...]:
         """Two copies of a test agree in this."""
-        return (self.eye, self.protocol, self.condition.casefold())
+        return (self.eye, self.protocol, self.series_condition.casefold())
 
     @property
     def richness(self) -> tuple[int, ...]:

@@ -62,7 +62,7 @@ class SeriesKey(NamedTuple):
 
     @classmethod
     def of(cls, test: Measurement) -> "SeriesKey":
-        return cls(test.eye, test.protocol, test.condition)
+        return cls(test.eye, test.protocol, test.series_condition)
 
 
 @dataclass(frozen=True)
@@ -124,11 +124,11 @@ def group_series(
     groups: dict[SeriesKey, list[Entry[T]]] = defaultdict(list)
     entries = list(entries)
     # Glare and glare are one condition. The spelling that is kept does not depend on the order.
-    conditions = sorted({entry.test.condition for entry in entries}, reverse=True)
+    conditions = sorted({entry.test.series_condition for entry in entries}, reverse=True)
     spellings = {condition.casefold(): condition for condition in conditions}
 
     def key_of(test: Measurement, protocol: str) -> SeriesKey:
-        return SeriesKey(test.eye, protocol, spellings[test.condition.casefold()])
+        return SeriesKey(test.eye, protocol, spellings[test.series_condition.casefold()])
 
     for entry in entries:
         groups[key_of(entry.test, entry.test.series_protocol)].append(entry)

@@ -133,9 +133,12 @@ class Vocabulary:
 
     def column_of(self, heading: str, index: int = 0) -> Column | None:
         whole = _squeeze(heading[:_LONGEST_HEADING])
-        if match := self._spellings.get(whole) or self._spellings.get(bare_heading(heading)):
-            return replace(self.named(match[0], heading, index), vague=match[1])
-        return next(filter(None, (pattern(heading, index) for pattern in self._patterns)), None)
+        if not (match := self._spellings.get(whole)):
+            # A pattern comes before the bare heading, as it may read what is in the brackets.
+            if found := next(filter(None, (one(heading, index) for one in self._patterns)), None):
+                return found
+            match = self._spellings.get(bare_heading(heading))
+        return replace(self.named(match[0], heading, index), vague=match[1]) if match else None
 
     def named(self, name: str, heading: str, index: int) -> Column:
         known = self._names[name]

@@ -2,9 +2,11 @@
 // each test departs a little from it. At the first visit the eye is like the population's or,
 // if diseased, may be far from it; at any later one it may have changed. All have Student-t tails.
 // uses: tabulated.hpp
+// uses: contrast_eye.hpp
 functions {
   real tabulated_log_likelihood(matrix log_cs, data array[] int test, data matrix weight,
                                 data matrix table, data real lowest, data real step);
+  matrix along_tree(matrix z, data matrix root, data matrix gain, data array[] int parent);
 }
 data {
   int<lower=1> K; // frequencies
@@ -29,8 +31,11 @@ data {
   real<lower=1> nu;
 
   // A Gaussian approximation of the posterior. It only sets the sampler's coordinates.
-  vector[K * (V + T)] centre;
-  matrix[K * (V + T), K * (V + T)] shape;
+  // Its curves are the visits' and then the tests'. See contrast_eye.hpp.
+  matrix[K, V + T] centre;
+  matrix[K, K * (V + T)] root;
+  matrix[K, K * (V + T)] gain;
+  array[V + T] int<lower=0, upper=V> parent;
 }
 transformed data {
   matrix[K, K] whiten_individual = inverse(individual_scale);
@@ -41,18 +46,12 @@ transformed data {
   matrix[K, K] whiten_test = inverse(test_scale);
 }
 parameters {
-  vector[K * (V + T)] z;
-}
-transformed parameters {
-  matrix[K, V] true_log_cs;
-  matrix[K, T] log_cs;
-  {
-    matrix[K, V + T] curves = to_matrix(centre + shape * z, K, V + T);
-    true_log_cs = curves[ : , 1 : V];
-    log_cs = curves[ : , V + 1 : V + T];
-  }
+  matrix[K, V + T] z;
 }
 model {
+  matrix[K, V + T] curves = centre + along_tree(z, root, gain, parent);
+  matrix[K, V] true_log_cs = curves[ : , 1 : V];
+  matrix[K, T] log_cs = curves[ : , V + 1 : V + T];
   // The densities are written out so that the fixed scales are inverted once.
   matrix[K, V] departure = true_log_cs - expected;
   vector[2] distance = [dot_self(whiten_individual * departure[ : , 1]),

@@ -9,10 +9,15 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from engine.inference import stan
+from engine.kinds.contrast.kind import CONTRAST
+from engine.kinds.contrast.methods import parametric
 from engine.kinds.contrast.population import joint
+from engine.kinds.contrast.simulator import TYPICAL_LOG_CS, draw_day
+from engine.kinds.contrast.view import ContrastView
 from engine.tasks import run
 from tests.benchmarks import jags
 from tests.benchmarks.measure import measured, seconds_per_gradient, show
+from tests.support import letter_series
 from tests.validation.contrast_study import papers_design
 
 
@@ -76,11 +81,32 @@ def gradient_growth(design, folder):
     show("  ratio", f"{each[1] / each[0]:.1f}")
 
 
-PARTS = {"fits": default_against_binned, "growth": gradient_growth, "jags": against_jags}
+def one_eye(_design, folder):
+    """An unchanging eye, from its tests to its exported rows."""
+    rng, each = np.random.default_rng(0), {}
+    longest = letter_series([draw_day(TYPICAL_LOG_CS, rng) for _ in range(60)], rng)
+    for tests in (1, 5, 20, 60):
+        parametric.posterior.cache_clear()
+        series = replace(longest, entries=longest.entries[:tests])
+        with measured() as cost:
+            view = run(ContrastView(series, CONTRAST.shipped[0]).analysed(folder))
+            view.rows("", "contrast")
+        each[tests] = cost.core_seconds
+        show(f"One eye, {tests} tests: core-seconds", f"{each[tests]:.1f}")
+        show("", view.result.diagnostics)
+    show("  60 tests over 20", f"{each[60] / each[20]:.2f}")
+
+
+PARTS = {
+    "eye": one_eye,
+    "fits": default_against_binned,
+    "growth": gradient_growth,
+    "jags": against_jags,
+}
 
 if __name__ == "__main__":
     stan.preload()
-    study = papers_design(25)[0]
+    study = None if sys.argv[1:] == ["eye"] else papers_design(25)[0]
     with tempfile.TemporaryDirectory() as name:
         for part in sys.argv[1:] or PARTS:
             PARTS[part](study, Path(name))

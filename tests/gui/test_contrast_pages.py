@@ -58,6 +58,23 @@ def test_chart_scores_and_device_values_are_typed_in_as_separate_series(user):
     assert [entry.test for entry in user.page.record.entries] == before
 
 
+def test_a_letter_charts_score_is_typed_in_corrected_and_set_beside_the_other_eye(user):
+    user.menu("New patient")
+    user.fill(patient="1")
+    for eye, score in (("OD", "1,64"), ("OS", "1.2")):
+        user.menu("New Pelli-Robson or Mars")
+        user.fill(eye=eye, protocol="Mars", log_cs=score)
+    user.settle()
+    right, left = (user.text_of(card) for card in user.page.results[CONTRAST].cards)
+    assert "No loss found" in right
+    assert "Clearly worse than the right: log CS −0.44 (95%: −0.64 to −0.24)" in left
+    assert "cpd" not in right + left
+    before = user.page.record.entries[0]
+    user.window.patients.editor.correct_test(before)
+    user.fill()
+    assert user.page.record.entries[0].test == before.test
+
+
 def test_a_study_is_fitted_read_kept_and_never_shown_stale(user, clinic, write, tmp_path):
     user.load(write(study_table()))
     user.menu("Studies")
@@ -67,12 +84,15 @@ def test_a_study_is_fitted_read_kept_and_never_shown_stale(user, clinic, write, 
     user.fill(name="<b>Trial</b>")
     reader = page.reader
     user.wait(lambda: reader.view.writeup)
+    assert "named in the plan" in user.text_of(reader.view)
+    choose(reader.difference, "0.25")
+    user.wait(lambda: "a difference of 0.25 with 80% power" in user.text_of(reader.view))
     assert list(reader.study.design.arm_of.values()).count("B") == 6
     for index in range(reader.tabs.count()):
         reader.tabs.setCurrentIndex(index)
         user.wait(lambda: not reader.strip.busy)
         assert "unexpected" not in user.text_of(reader.view)
-    reader.tabs.setCurrentIndex(4)
+    reader.tabs.setCurrentIndex(5)
     reader.frequencies[18].setChecked(False)
     user.wait(lambda: "6, 12 cpd" in user.text_of(reader.view))
     user.click(page.report)

@@ -46,7 +46,7 @@ def test_every_view_of_one_sound_eye_and_one_failed(user, write):
         assert user.window.minimumSizeHint().height() <= 690
     choose(tab.controls.test, "20 May 2020")
     choose(tab.controls.pupil, "Measured pupil")
-    assert "Earlier, 20 May 2020, at 4 mm" in user.cards()[0]
+    assert "Earlier, 20 May 2020: at 4 mm" in user.cards()[0]
     assert "No reference at 6 mm" in user.cards()[0]
 
 

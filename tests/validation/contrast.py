@@ -16,7 +16,7 @@ from engine.measurements import Entry, group_series
 from engine.reading.answers import Answers
 from engine.tasks import run
 from tests.support import GRATINGS, cohort, print_table
-from tests.validation import contrast_patients, contrast_study
+from tests.validation import contrast_comparisons, contrast_patients, contrast_study
 
 
 def left_out_observers(scratch, repeats=30):
@@ -51,6 +51,9 @@ def left_out_observers(scratch, repeats=30):
 PARTS = {
     "disease": lambda scratch: contrast_patients.disease(150, scratch),
     "change": lambda scratch: contrast_patients.changes(250, scratch),
+    "comparisons": lambda _: contrast_comparisons.paired(),
+    "improved": contrast_comparisons.improved,
+    "trials": lambda _: contrast_comparisons.trials(),
     "paper": contrast_study.beside_the_paper,
     "groups": lambda scratch: contrast_study.level_of_group_tests(80, scratch),
     "gratings": left_out_observers,

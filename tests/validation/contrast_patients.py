@@ -63,7 +63,7 @@ def changes(eyes, scratch, seed=0, test_sds=(0.08, 0.12)):
                 truths = [draw_day(eye - loss, rng, test_sd) for loss in (0, drop)]
                 series, result = fitted(truths, rng, scratch)
                 if result:
-                    seen = change.change(result, 0, 1)
+                    seen = change.change(series, result, 0, 1)
                     ahead, following = (
                         change.course(series, result).next_test,
                         draw_day(eye - drop, rng, test_sd),

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.kinds.wavefront.analysis import analyse
 from engine.kinds.wavefront.image import optics
 from engine.kinds.wavefront.kind import WAVEFRONT
 from engine.kinds.wavefront.modes import rescaling
@@ -18,7 +19,10 @@ from engine.kinds.wavefront.population.cohort import Cohort, Sample
 from engine.kinds.wavefront.population.quantiles import QUANTILES, quantile_lines, resampled_lines
 from engine.kinds.wavefront.reference import Reference
 from engine.kinds.wavefront.simulation import PUBLISHED, by_mode, simulate_cohort
+from engine.kinds.wavefront.verdict import verdict_on
 from engine.kinds.wavefront.zernike import MODES, mode_name, orders_of, osa_from_noll
+from engine.measurements import Eye
+from engine.summary import Concern
 from engine.tasks import run
 from tests import wavefronts
 from tests.support import cohort, print_table
@@ -73,11 +77,17 @@ def ranges():
     real = Cohort.of(cohort(JAEKEN), "")
     without = replace(real, traits=np.full_like(real.traits, np.nan))
     shipped = Reference.of(WAVEFRONT.shipped[0])
+    elsewhere = [wavefronts.from_another_instrument(real, seed=seed) for seed in range(5)]
     runs = {
         "258 real eyes, ten-fold, five times over": [
             run(cross_validate(real, 10, seed)) for seed in range(5)
         ],
         "The same, without refraction": [run(cross_validate(without, 10, s)) for s in range(5)],
+        "The 258 with another instrument's error, no allowance": [
+            run(score(replace(shipped, instrument_scale=0), one)) for one in elsewhere
+        ],
+        "The same, shipped reference": [run(score(shipped, one)) for one in elsewhere],
+        "The 258 as measured, shipped reference": [run(score(shipped, real))],
         "9 eyes of another study, shipped reference": [
             run(score(shipped, Cohort.of(cohort(POLANS), "")))
         ],
@@ -88,6 +98,23 @@ def ranges():
             for seed in range(1 + 240 // patients)
         ]
     print_table(_calibration(*pair) for pair in runs.items())
+
+
+def wide_pupils():
+    """Simulated healthy eyes, through the whole verdict under the shipped reference."""
+    rows = []
+    for pupil_mm in (4.5, 5, 6):
+        verdicts = []
+        for _, series in simulate_cohort(1000, eyes=(Eye.OD,), smallest_pupil_mm=6):
+            result = analyse(series, WAVEFRONT.shipped[0], None)
+            result = replace(result, widest=(result.widest[0].at(pupil_mm),))
+            wide = max(size.grade for size in result.wide_sizes(0))
+            verdicts.append((wide > 0, verdict_on(series, result, 0).concern >= Concern.WATCH))
+        wide, overall = np.mean(verdicts, axis=0)
+        rows.append(
+            {"Pupil": pupil_mm, "By published norms": f"{wide:.1%}", "In all": f"{overall:.1%}"}
+        )
+    print_table(rows)
 
 
 def sensitivity():
@@ -174,6 +201,7 @@ def quantile_errors():
 PARTS = {
     "exact": exact,
     "ranges": ranges,
+    "wide": wide_pupils,
     "sensitivity": sensitivity,
     "clusters": clusters,
     "quantiles": quantile_errors,

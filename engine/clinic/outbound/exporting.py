@@ -11,7 +11,7 @@ from engine.clinic.results.analysis import analyse_charts, stale_charts
 from engine.clinic.results.views import all_charts, view_to_export
 from engine.errors import DamagedRecordError
 from engine.files import private_folder, write_atomically
-from engine.kinds.registry import kind_with_table
+from engine.kinds.registry import kind_with_table, linked
 from engine.records.acts import Act
 from engine.summary import SharedVerdict
 from engine.tasks import Progress, Task, part
@@ -34,7 +34,7 @@ def export_results(clinic: Clinic, table: str) -> Task[str]:
             rows.append({"patient": error.patient_id, "verdict": SharedVerdict.DAMAGED})
             continue
         if view:
-            for eye in view.eyes:
+            for eye in linked(view.eyes):
                 rows += eye.rows(view.patient.person.patient_id, table)
     audit_trail.record(clinic, Act.EXPORT_RESULTS, table=table)
     return as_csv(result_columns(table), rows)

@@ -1,5 +1,6 @@
 """Analyses a file without storing anything."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from engine.clinic.results.priors_in_use import ActivePriors
 from engine.errors import SightcastError, flag_of
 from engine.inference.priors import Prior
 from engine.kinds.interface import Kind, Views
-from engine.kinds.registry import KINDS, kind_named, readers
+from engine.kinds.registry import KINDS, kind_named, linked, readers
 from engine.measurements import Everyone, Eye
 from engine.reading.answers import Answers, Option
 from engine.reading.events import EventReader
@@ -87,7 +88,11 @@ def estimate(
         if refinement := view.refined():
             view = yield from part(refinement, index, len(waiting), "Analysing")
         views.append((patient_id, view))
-    return views
+    return [
+        (patient_id, view)
+        for patient_id, own in itertools.groupby(views, key=lambda pair: pair[0])
+        for view in linked([view for _, view in own])
+    ]
 
 
 def require_own_options(

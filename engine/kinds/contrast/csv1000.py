@@ -25,6 +25,11 @@ def score_of(frequency_cpd: float, log_cs: float) -> str:
     return SCORES[LOG_CS[frequency_cpd].index(log_cs)]
 
 
+def floor(frequency_cpd: float) -> float:
+    """Below this, a row gives only S or 0, which say no more than that log CS is lower."""
+    return sum(LOG_CS[frequency_cpd][1:3]) / 2 if frequency_cpd in LOG_CS else 0.0
+
+
 def bounds(frequency_cpd: float, log_cs: float) -> tuple[float, float]:
     """The range that a score stands for. The chart's floor and ceiling leave one end open."""
     row = LOG_CS[frequency_cpd]

@@ -56,6 +56,11 @@ class Curve:
             acuity,
         )
 
+    @property
+    def overall(self) -> Interval | None:
+        """The one figure for the whole test: its AULCSF, or its only log CS."""
+        return self.log_cs[0] if self.known == (True,) else self.aulcsf
+
     def values(self, name: str = "point") -> Array:
         """With a gap at each frequency that has no estimate."""
         return np.where(self.known, [getattr(value, name) for value in self.log_cs], np.nan)

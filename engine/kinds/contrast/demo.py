@@ -11,6 +11,8 @@ from engine.kinds.contrast.study.design import Group
 from engine.kinds.contrast.study.simulation import simulate_study
 from engine.kinds.demo import Case, Simulation
 from engine.measurements import (
+    Event,
+    EventKind,
     Everyone,
     Eye,
     Measurement,
@@ -54,7 +56,29 @@ def _scores(sim: Simulation) -> Sequence[Measurement]:
     ]
 
 
+def _cataract(sim: Simulation) -> Sequence[Measurement | Event]:
+    """Both eyes are tested with and without glare, twice before the right eye's operation and
+    twice after it."""
+    norms, visits, found = Norms.of(letter_prior(), ""), sim.visits(4, 0.4), []
+    losses = {Eye.OD: [(0.3, 0.4), (0.45, 0.55), (0, 0.05), (0, 0.05)], Eye.OS: [(0.05, 0.4)] * 4}
+    for eye, course in losses.items():
+        for when, (loss, glare) in zip(visits, course, strict=True):
+            for condition, more in (("", 0), ("Glare", glare)):
+                truth = sim.rng.multivariate_normal(norms.expected(sim.age), norms.test_cov / 4)
+                trials = take_letter_test(truth - loss - more, sim.rng)
+                found.append(ContrastTest(eye, when, trials, condition=condition))
+    return [*found, Event(EventKind.CATARACT, Eye.OD, visits[1].later_by(0.15))]
+
+
 CASES = (
+    Case(
+        30,
+        "Glare and surgery",
+        72,
+        "Cataract, both eyes",
+        "Surgery restores the right eye. The left still loses 0.4 log units under glare.",
+        _cataract,
+    ),
     Case(
         10,
         "Chart scores",

@@ -13,7 +13,7 @@ from engine.inference.priors import Prior
 from engine.kinds.contrast import analysis, rows
 from engine.kinds.contrast.analysis import ContrastResult, Method, applies_to
 from engine.kinds.contrast.measurement import ContrastTest, title_of
-from engine.kinds.contrast.norms import protocol_of
+from engine.kinds.contrast.norms import place_of, protocol_of
 from engine.kinds.contrast.readers.reader import ContrastReader
 from engine.kinds.contrast.verdict import Verdict
 from engine.kinds.contrast.view import ContrastView
@@ -40,7 +40,8 @@ class Contrast(Kind):
     verdicts = Verdict
     reader = ContrastReader()
     model_version = analysis.MODEL_VERSION
-    tables = {"contrast": (*rows.COLUMNS, "protocol", "condition")}
+    tables = {"contrast": rows.COLUMNS}
+    follows_events = True
     shipped_names = ("contrast_letters", "contrast_qcsf", "contrast_csv1000")
     without_prior = "No population prior: each frequency is estimated on its own"
     estimate_options = (
@@ -63,11 +64,9 @@ class Contrast(Kind):
         """The clinic's own prior comes first, unless only the shipped one has norms for these
         tests."""
         ((_, own),) = series_of_type([("", series)], ContrastTest)
-        known = (chosen(own.key.protocol), self.shipped_for(own.key.protocol))
+        known = (chosen(own.key.protocol), self.shipped_for(own.entries[0].test.series_protocol))
         usable = [prior for prior in known if prior and applies_to(prior, own)]
-        return max(
-            usable, key=lambda p: own.key.condition in p.settings["conditions"], default=None
-        )
+        return max(usable, key=lambda p: place_of(own.key.condition, p) is not None, default=None)
 
     def size_of(self, prior: Prior) -> PriorSize:
         replaces_norms = prior.diagnostics and self.shipped_for(prior.protocol)

@@ -1,4 +1,4 @@
-"""The plots of change between two visits, and of the trend over all."""
+"""The plots of change between two visits, and of the trend, and of one test beside others."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -8,12 +8,15 @@ import numpy as np
 from engine.inference.arrays import Array
 from engine.kinds.contrast.analysis import ContrastResult
 from engine.kinds.contrast.change import LARGE_LOSS, ContrastChange, Course
+from engine.kinds.contrast.comparison_wording import sides_of
+from engine.kinds.contrast.comparisons import Comparison
 from engine.kinds.contrast.curves import Interval
 from engine.kinds.contrast.measurement import ContrastTest
 from engine.kinds.contrast.protocol import Protocol
+from engine.kinds.contrast.visits import periods_of
 from engine.measurements import Series
 from engine.summary import roughly
-from engine.writeups import Layer, Plot
+from engine.writeups import SERIES_COLOURS, Layer, Plot
 
 FREQUENCY_AXIS = "Spatial frequency (cycles per degree)"
 
@@ -40,6 +43,7 @@ def change_plot(protocol: Protocol, change: ContrastChange | None) -> Plot:
     limits = (-0.9, 0.6)
     if change:
         mean, low, high = _columns(change.estimate.log_cs)
+        low, high = (np.where(np.isinf(end), mean, end) for end in (low, high))
         unshrunk = np.array(change.unshrunk, dtype=float)
         layers[:0] = [
             Layer("points", x, mean, name="Change, 95%"),
@@ -51,19 +55,52 @@ def change_plot(protocol: Protocol, change: ContrastChange | None) -> Plot:
     return frequency_plot("Change", "Change in log CS", protocol, layers, limits)
 
 
+def comparison_plot(
+    series: Series[ContrastTest], result: ContrastResult, index: int, others: Sequence[Comparison]
+) -> Plot:
+    x, curves = (
+        np.log10(result.protocol.frequencies_cpd),
+        {"This test": result.curve(index).values()},
+    )
+    for one in others:
+        side = 0 if one.event or one.second in series.used else 1
+        curves[sides_of(one)[side]] = one.curves[side]
+    layers = []
+    for place, (name, curve) in enumerate(curves.items()):
+        colour, y = SERIES_COLOURS[place % len(SERIES_COLOURS)], curve.clip(min=0)
+        layers.append(Layer("dashes" if place else "line", x, y, name=name, colour=colour))
+        layers.append(Layer("points", x, y, colour=colour))
+    top = float(np.nanmax([np.full(len(x), 2.1), *curves.values()])) + 0.1
+    return frequency_plot("Compared", "log CS", result.protocol, layers, (-0.04, top))
+
+
 def trend_plot(series: Series[ContrastTest], result: ContrastResult, course: Course) -> Plot:
-    mean, low, high = _columns([result.curve(i).aulcsf for i in range(len(result.tests))])
-    ahead, at = _columns([course.next_test.aulcsf]), [course.next_time]
+    mean, low, high = _columns([result.curve(i).overall for i in range(len(result.tests))])
+    ahead, at = (
+        _columns([course.next_test.overall if course.next_test else None]),
+        [course.next_time],
+    )
+    top = float(np.nanmax(np.r_[high, ahead[2], result.tests[-1].normal_high[:1], 1.7])) + 0.1
+    is_score = series.used[0].chart is not None
     layers = [
         Layer("whiskers", course.times, low, high, colour="text"),
         Layer("points", course.times, mean, name="Test, 95%", colour="text"),
-        Layer("whiskers", at, ahead[1], ahead[2]),
-        Layer("rings", at, ahead[0], name="Forecast"),
     ]
-    if course.trend and course.trend.aulcsf:
-        ends = course.times[[0, -1]]
-        line = mean.mean() + course.trend.aulcsf.point * (ends - course.times.mean())
-        layers.insert(2, Layer("line", ends, line, name="Trend"))
+    if course.trend and (rate := course.trend.overall):
+        times = course.times[course.start :]
+        line = mean[course.start :].mean() + rate.point * (times[[0, -1]] - times.mean())
+        layers.append(Layer("line", times[[0, -1]], line, name="Trend"))
+    if course.next_test:
+        layers += [Layer("whiskers", at, *ahead[1:]), Layer("rings", at, ahead[0], name="Forecast")]
+    if is_score and (latest := result.tests[-1]).normal_low:
+        ends = (latest.normal_low * 2, latest.normal_high * 2)
+        layers.insert(0, Layer("band", [-99, 99], *ends, name="Normal", colour="muted"))
+    events = [event for event, _ in periods_of(series).events]
+    for place, event in enumerate(events):
+        name = "" if place else str(event.kind) if len(events) == 1 else "Event"
+        layers.append(
+            Layer("dashes", [series.years_at(event.when)] * 2, [0, top], (), name, "watch")
+        )
     margin = 0.08 * (course.next_time - course.times[0])
     limits = (course.times[0] - margin, course.next_time + margin)
     title, ticks = "Years from the first test", []
@@ -78,8 +115,7 @@ def trend_plot(series: Series[ContrastTest], result: ContrastResult, course: Cou
             if places[-1] - time > 0.16 * (limits[1] - limits[0]):
                 places.append(time)
         title, ticks = "", [(time, roughly(series.start.later_by(time))) for time in places]
-    top = float(np.nanmax(np.r_[high, ahead[2], 1.7])) + 0.1
-    return Plot("Trend", title, "AULCSF", layers, limits, (0, top), ticks)
+    return Plot("Trend", title, "log CS" if is_score else "AULCSF", layers, limits, (0, top), ticks)
 
 
 def _columns(intervals: Sequence[Interval | None]) -> Array:

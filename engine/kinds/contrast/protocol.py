@@ -77,6 +77,6 @@ class Protocol:
 
 
 def protocols_in(everyone: Sequence[tuple[str, Series[ContrastTest]]]) -> list[str]:
-    """The commonest first."""
-    counts = Counter(series.key.protocol for _, series in everyone if series.used)
+    """Those that measure a curve, with the commonest first."""
+    counts = Counter(s.key.protocol for _, s in everyone if s.used and not s.used[0].chart)
     return sorted(counts, key=lambda protocol: (-counts[protocol], protocol))

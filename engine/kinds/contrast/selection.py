@@ -1,25 +1,19 @@
 """What the user has chosen to look at in a contrast series."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from engine.kinds.contrast.analysis import ContrastResult
-from engine.kinds.contrast.change import (
-    ContrastChange,
-    Course,
-    change,
-    course,
-    is_ordered,
-    leading_test,
-    visit_before,
-)
+from engine.kinds.contrast.change import ContrastChange, Course, change, course, leading_test
+from engine.kinds.contrast.comparisons import Comparison, comparisons_of
 from engine.kinds.contrast.measurement import ContrastTest
-from engine.kinds.contrast.methods.hierarchical import visits_of
+from engine.kinds.contrast.visits import is_ordered, visit_before, visits_of
 from engine.kinds.view import Viewpoint
 from engine.measurements import Series
 from engine.summary import place_named
 
-View = Literal["curve", "change", "trend"]
+View = Literal["curve", "change", "trend", "compare"]
 
 
 @dataclass(frozen=True)
@@ -39,14 +33,18 @@ class Selected:
     pair: tuple[int, int] | None  # the two tests compared, the earlier first
     change: ContrastChange | None
     course: Course
+    comparisons: Sequence[Comparison]
 
 
 def select(
-    series: Series[ContrastTest], result: ContrastResult, selection: Selection
+    series: Series[ContrastTest],
+    result: ContrastResult,
+    selection: Selection,
+    others: Sequence[Series[ContrastTest]] = (),
 ) -> Selected | None:
     if not result.tests:
         return None
-    last, visit = leading_test(series, result), visits_of(series)
+    last, visit = leading_test(series, result), visits_of(series.used)
     names, times = [test.name for test in series.used], [test.when for test in series.used]
     index = None if selection.view == "trend" else place_named(selection.test, names, times)
     index, other = last if index is None else index, place_named(selection.against, names, times)
@@ -54,4 +52,7 @@ def select(
     if other is None or visit[other] == visit[index]:
         other = visit_before(series, index)
     pair = None if other is None else (min(index, other), max(index, other))
-    return Selected(selection, index, pair, pair and change(result, *pair), course(series, result))
+    since = pair and change(series, result, *pair)
+    compares = selection.view in ("curve", "compare")
+    compared = comparisons_of(series, result, index, others) if compares else []
+    return Selected(selection, index, pair, since, course(series, result), compared)

@@ -1,35 +1,43 @@
 """A contrast result in a clinician's words."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from engine.kinds.contrast import csv1000
 from engine.kinds.contrast.analysis import ContrastResult
-from engine.kinds.contrast.change import (
-    LARGE_LOSS,
-    ContrastChange,
-    Difference,
-    is_ordered,
-    leading_test,
+from engine.kinds.contrast.change import LARGE_LOSS, ContrastChange, leading_test
+from engine.kinds.contrast.comparison_wording import (
+    AT_THE_FLOOR,
+    amount,
+    figure_of,
+    limits,
+    remarks_on,
+    title_of,
 )
 from engine.kinds.contrast.curves import ACUITY_REACH, Curve, Interval, aulcsf_range
+from engine.kinds.contrast.difference import Difference
+from engine.kinds.contrast.letter_charts import RETEST_LIMIT
 from engine.kinds.contrast.measurement import ContrastTest
+from engine.kinds.contrast.norms import BINOCULAR_GAIN
 from engine.kinds.contrast.selection import Selected
-from engine.kinds.contrast.verdict import verdict_on
-from engine.measurements import NEXT_VISIT_YEARS, Series
+from engine.kinds.contrast.verdict import UNUSUAL_CHANGE, unreliable, verdict_on, without_tests
+from engine.kinds.contrast.visits import LONGEST_GAP_DAYS, is_ordered, periods_of
+from engine.measurements import NEXT_VISIT_YEARS, Eye, Series
 from engine.summary import (
-    ALL_EXCLUDED,
     ONE_VISIT,
+    Concern,
     Figure,
     Headline,
     Remark,
     Summary,
     chance,
     count,
+    moment,
     plain,
+    raised,
     roughly,
     signed,
-    span,
 )
 
 T = TypeVar("T")
@@ -40,9 +48,10 @@ _Parts = tuple[tuple[Figure, ...], tuple[_Row, ...], tuple[Remark, ...]]
 
 def headline(series: Series[ContrastTest], result: ContrastResult) -> Headline:
     if not result.tests:
-        return Headline(series.key.eye, ALL_EXCLUDED.verdict, ALL_EXCLUDED.concern)
+        words, _, concern = without_tests(series)
+        return Headline(series.key.eye, words, concern)
     index = leading_test(series, result)
-    found, area = verdict_on(series, result, index), result.curve(index).aulcsf
+    found, area = verdict_on(series, result, index), result.curve(index).overall
     return Headline(series.key.eye, found.verdict, found.concern, area.point if area else None)
 
 
@@ -50,22 +59,36 @@ def summarise(
     series: Series[ContrastTest], result: ContrastResult, chosen: Selected | None
 ) -> Summary:
     if chosen is None:
-        return Summary(*ALL_EXCLUDED)
+        return Summary(*without_tests(series))
     words, sentence, concern = verdict_on(series, result, chosen.index)
     name = series.used[chosen.index].name
     place = "Latest" if chosen.index == len(series.used) - 1 else "Earlier"
     place = place if is_ordered(series) else "Order unknown"
-    parts = {"curve": _curve, "change": _change, "trend": _trend}[chosen.selection.view]
-    figures, rows, remarks = parts(series, result, chosen)
+    is_score = series.used[0].chart is not None
+    level = _score if is_score else _curve
+    views = {"change": level if is_score else _change, "trend": _trend, "compare": _compare}
+    figures, rows, remarks = views.get(chosen.selection.view, level)(series, result, chosen)
+    if chosen.selection.view == "curve":
+        remarks = (*_warnings(series), *remarks)
     frequencies = ("cpd", *(f"{frequency:.3g}" for frequency in result.protocol.frequencies_cpd))
     return Summary(
         words,
         f"{place}, {name}: {sentence[:1].lower()}{sentence[1:]}",
         concern,
         figures=figures,
-        table=(frequencies, *rows) if rows else (),
-        remarks=remarks,
+        table=(frequencies, *rows) if rows and not is_score else (),
+        remarks=(*remarks_on(chosen.comparisons), *remarks),
     )
+
+
+def notes(series: Series[ContrastTest], result: ContrastResult) -> list[str]:
+    """What someone who reads only the numbers should know."""
+    found = [f"{e.test.name}: {e.exclusion}; not analysed." for e in series.entries if not e.used]
+    for index, (test, estimates) in enumerate(zip(series.used, result.tests, strict=True)):
+        _, sentence, _ = verdict_on(series, result, index)
+        if estimates.last_age is not None or UNUSUAL_CHANGE in sentence:
+            found.append(f"{test.name}: {sentence}")
+    return found
 
 
 def point_in_words(result: ContrastResult, index: int, method: str, place: int) -> str:
@@ -75,6 +98,59 @@ def point_in_words(result: ContrastResult, index: int, method: str, place: int) 
         f"{frequency:g} cpd: log CS {plain(value.point)} ({method})\n"
         f"95%: {_range(value)} · {count(test.responses[place], 'response')}"
     )
+
+
+def _warnings(series: Series[ContrastTest]) -> list[Remark]:
+    """Why the latest result may no longer describe the eye."""
+    found, last = [], series.entries[-1]
+    if unreliable(last.test) and not last.used:
+        found.append(
+            Remark("Left out", f"{last.test.time_in_words}: {last.exclusion}.", Concern.WATCH)
+        )
+    if event := periods_of(series).event_since:
+        found.append(Remark(event.kind, f"No test yet since {moment(event.when)}."))
+    return found
+
+
+def _range_notes(series: Series[ContrastTest], result: ContrastResult, index: int) -> list[str]:
+    if not result.tests[index].normal_low:
+        return []
+    found = [] if result.age_matched else ["normal range not matched to age"]
+    if series.key.eye is Eye.OU:
+        found.append(f"two eyes are expected to see {BINOCULAR_GAIN} more than one")
+    return found
+
+
+def _score(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
+    (score,), low = result.curve(chosen.index).log_cs, result.tests[chosen.index].normal_low
+    figures = (
+        Figure(
+            "Score",
+            plain(score.point),
+            ("log CS",),
+            f"Higher is better. An unchanged eye's scores usually agree within {RETEST_LIMIT}.",
+        ),
+        Figure(
+            "Normal limit",
+            plain(low[0]) if low else "–",
+            () if low else ("no norms apply",),
+            "About one healthy eye in forty scores lower. It is given only where a mean and an SD "
+            "are published.",
+        ),
+        _overall_change(series, chosen),
+    )
+    text = " · ".join(_range_notes(series, result, chosen.index))
+    return figures, (), (Remark("Note", text),) if text else ()
+
+
+def _compare(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
+    if not chosen.comparisons:
+        text = (
+            f"Needs an event, or the other eye or another condition within {LONGEST_GAP_DAYS} days."
+        )
+        return (), (), (Remark("Compare", text),)
+    rows = tuple(_row(title_of(one), one.difference.log_cs, amount) for one in chosen.comparisons)
+    return tuple(map(figure_of, chosen.comparisons[:3])), rows, ()
 
 
 def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
@@ -92,13 +168,13 @@ def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
         ("( ) no responses there", any(inferred)),
         ("<0 at the floor", "<0" in means),
         ("≤ ≥ at the chart's floor or ceiling", any(cell[:1] in "≤≥" for cell in rows[-1])),
-        ("normal range not matched to age", estimates.normal_low and not result.age_matched),
+        *((note, True) for note in _range_notes(series, result, chosen.index)),
         (f"{result.method} estimates", result.method != "hierarchical"),
     ]
     if unused := len(test.responses) - sum(estimates.responses):
         notes.append((f"{count(unused, 'response')} far outside these frequencies", True))
     text = " · ".join(note for note, applies in notes if applies)
-    figures = (_area(result, curve), _acuity(result, curve), _area_change(series, chosen))
+    figures = (_area(result, chosen.index), _acuity(result, curve), _overall_change(series, chosen))
     return figures, rows, (Remark("Note", text),) if text else ()
 
 
@@ -108,18 +184,30 @@ def _change(series: Series[ContrastTest], result: ContrastResult, chosen: Select
     first, second = (series.used[index].name for index in chosen.pair)
     large = Figure(
         f"Loss of {LARGE_LOSS} or more",
-        chance(change.p_large_loss),
+        "–" if change.p_large_loss is None else chance(change.p_large_loss),
         ("at two or more", "frequencies"),
         f"The probability that the eye has truly lost {LARGE_LOSS} log units, which is half of its "
         "sensitivity, at two or more frequencies.",
     )
     figures = (
-        _area_change(series, chosen, change),
+        _overall_change(series, chosen, change),
         _chance_figure("Chance of loss", change.estimate, (f"from {first}", f"to {second}")),
         large,
     )
     unshrunk = _row("Unshrunk", change.unshrunk, lambda value: signed(value, 2))
-    return figures, (*_difference_rows("Change", change.estimate), unshrunk), ()
+    return (
+        figures,
+        (*_difference_rows("Change", change.estimate), unshrunk),
+        _floor_notes(change.estimate),
+    )
+
+
+def _floor_notes(difference: Difference) -> tuple[Remark, ...]:
+    if difference.at_floor:
+        return (Remark("Floor", f"Change {AT_THE_FLOOR}."),)
+    if any(one and math.isinf(one.high - one.low) for one in difference.log_cs):
+        return (Remark("Floor", "≥ ≤ only a bound, as one test was at the floor there."),)
+    return ()
 
 
 def _trend(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
@@ -128,39 +216,49 @@ def _trend(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
     unit, ahead = "a year" if is_timed else "a visit", course.next_test
     when = f", {roughly(last.when.later_by(NEXT_VISIT_YEARS))}" if is_timed else ""
     assumption = "if the trend holds" if course.trend else "if nothing changes"
-    forecast = Figure(
-        f"Next AULCSF{when}",
-        plain(ahead.aulcsf.point) if ahead.aulcsf else "–",
-        (f"95%: {_range(ahead.aulcsf)}", assumption) if ahead.aulcsf else (),
-        f"What the next test should show {assumption}, with the usual variation between retests.",
-    )
-    rows = tuple(
-        _log_cs_row(heading, ahead, name)
-        for heading, name in (("Next test", "point"), ("95% from", "low"), ("95% to", "high"))
-    )
-    meaning = "The slope of a straight line through all of the eye's visits."
+    measure, event = _measure(series), periods_of(series).event_since
+    meaning = f"What the next test should show {assumption}, with the usual retest variation."
+    why_none = "none until a test follows the event" if event else "none at the floor"
+    forecast, rows = Figure(f"Next {measure}", "–", () if ahead else (why_none,), meaning), []
+    if ahead and (overall := ahead.overall):
+        details = (f"95%: {_range(overall)}", assumption)
+        forecast = Figure(f"Next {measure}{when}", plain(overall.point), details, meaning)
+    if ahead:
+        headings = (("Next test", "point"), ("95% from", "low"), ("95% to", "high"))
+        rows = [_log_cs_row(heading, ahead, name) for heading, name in headings]
+    meaning = "The slope of a line through the visits since the last operation or new baseline."
+    since = (f"since {series.used[course.start].name}",) if course.start else ()
     if not (trend := course.trend):
-        return (Figure("Trend", "–", ("needs three visits",), meaning), forecast), rows, ()
-    area = trend.aulcsf
+        return (
+            (Figure("Trend", "–", ("needs three visits", *since), meaning), forecast),
+            (*rows,),
+            (),
+        )
+    rate = trend.overall if last.chart else trend.aulcsf
     slope = Figure(
-        f"AULCSF {unit}",
-        signed(area.point, 2) if area else "–",
-        (f"95%: {span(area.low, area.high, 2)}",) if area else (),
+        f"{raised(measure)} {unit}",
+        signed(rate.point, 2) if rate else "–",
+        (f"95%: {limits(rate)}",) if rate else (),
         meaning,
     )
-    decline = _chance_figure(
-        "Chance of decline", trend, (f"over {count(len(series.used), 'test')}",)
-    )
+    tests = count(len(series.used) - course.start, "test")
+    decline = _chance_figure("Chance of decline", trend, (f"over {tests}", *since))
     slopes, *_, chances = _difference_rows(unit.capitalize(), trend)
-    return (slope, decline, forecast), (slopes, chances, *rows), ()
+    return (slope, decline, forecast), (slopes, chances, *rows), _floor_notes(trend)
 
 
-def _area(result: ContrastResult, curve: Curve) -> Figure:
+def _measure(series: Series[ContrastTest]) -> str:
+    return "score" if series.used[0].chart else "AULCSF"
+
+
+def _area(result: ContrastResult, index: int) -> Figure:
     meaning = "The area under the log contrast sensitivity curve. Higher is better."
-    if not curve.aulcsf or not (ends := aulcsf_range(result.protocol)):
+    if not (area := result.curve(index).aulcsf) or not (ends := aulcsf_range(result.protocol)):
         return Figure("AULCSF", "–", ("needs more frequencies",), meaning)
-    details = (f"95%: {_range(curve.aulcsf)}", "over {:g} to {:g} cpd".format(*ends))
-    return Figure("AULCSF", plain(curve.aulcsf.point), details, meaning)
+    sureness = "at the floor" if result.at_floor(index) else f"95%: {_range(area)}"
+    return Figure(
+        "AULCSF", plain(area.point), (sureness, "over {:g} to {:g} cpd".format(*ends)), meaning
+    )
 
 
 def _acuity(result: ContrastResult, curve: Curve) -> Figure:
@@ -168,6 +266,8 @@ def _acuity(result: ContrastResult, curve: Curve) -> Figure:
     if not (acuity := curve.acuity_cpd):
         return Figure("CSF acuity", "–", ("needs more frequencies",), meaning)
     highest = result.protocol.frequencies_cpd[-1]
+    if not acuity.high:
+        return Figure("CSF acuity", "–", ("at the floor",), meaning)
     middle, low, high = (
         f"{'>' * (value >= ACUITY_REACH * highest)}{value:.0f}" for value in vars(acuity).values()
     )
@@ -175,21 +275,32 @@ def _acuity(result: ContrastResult, curve: Curve) -> Figure:
     return Figure("CSF acuity", f"{middle} cpd", details, meaning)
 
 
-def _area_change(
+def _overall_change(
     series: Series[ContrastTest], chosen: Selected, beside: ContrastChange | None = None
 ) -> Figure:
     meaning = (
         "The change in the eye itself, allowing for the usual variation between retests. The "
         "unshrunk change is the plain difference between the two tests, each analysed alone."
     )
-    if not chosen.change or not chosen.pair or not (area := chosen.change.estimate.aulcsf):
-        return Figure("Change in AULCSF", "–", ("nothing to compare with",), meaning)
+    label, is_score = f"Change in {_measure(series)}", series.used[0].chart is not None
+    if not chosen.change or not chosen.pair:
+        return Figure(label, "–", ("nothing to compare with",), meaning)
+    estimate = chosen.change.estimate
+    if not (area := estimate.overall if is_score else estimate.aulcsf):
+        reason = (
+            ("cannot be measured", "at the floor")
+            if estimate.at_floor
+            else ("needs more frequencies",)
+        )
+        return Figure(label, "–", reason, meaning)
+    if is_score:
+        meaning = f"The difference between two scores, give or take the published {RETEST_LIMIT}."
     first, second = chosen.pair
     other = f"since {series.used[first].name}" if second == chosen.index else "to a later test"
     if beside and beside.unshrunk_aulcsf is not None:
         other = f"Unshrunk: {signed(beside.unshrunk_aulcsf, 2)}"
-    details = (f"95%: {span(area.low, area.high, 2)}", other)
-    return Figure("Change in AULCSF", signed(area.point, 2), details, meaning)
+    details = (f"95%: {limits(area)}", other)
+    return Figure(label, amount(area), details, meaning)
 
 
 def _chance_figure(label: str, difference: Difference, details: tuple[str, ...]) -> Figure:
@@ -200,11 +311,15 @@ def _chance_figure(label: str, difference: Difference, details: tuple[str, ...])
 
 def _difference_rows(heading: str, difference: Difference) -> tuple[_Row, ...]:
     return (
-        _row(heading, difference.log_cs, lambda value: signed(value.point, 2)),
-        _row("95% from", difference.log_cs, lambda value: signed(value.low, 2)),
-        _row("95% to", difference.log_cs, lambda value: signed(value.high, 2)),
+        _row(heading, difference.log_cs, amount),
+        _row("95% from", difference.log_cs, lambda value: _limit(value.low)),
+        _row("95% to", difference.log_cs, lambda value: _limit(value.high)),
         _row("Chance of loss", difference.p_loss, chance),
     )
+
+
+def _limit(value: float) -> str:
+    return signed(value, 2) if math.isfinite(value) else "–"
 
 
 def _recorded(test: ContrastTest, result: ContrastResult) -> _Row:

@@ -17,7 +17,10 @@ def with_contrast_losses(views: Sequence[AnyView]) -> list[AnyView]:
     plain = [
         view
         for view in views
-        if isinstance(view, ContrastView) and view.result and not view.series.key.condition
+        if isinstance(view, ContrastView)
+        and view.result
+        and not view.series.entries[0].test.series_condition
+        and not view.series.entries[0].test.chart
     ]
 
     def informed(view: WavefrontView) -> WavefrontView:

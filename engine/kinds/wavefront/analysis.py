@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.inference.priors import Prior
+from engine.kinds.wavefront import published
 from engine.kinds.wavefront.measurement import WavefrontTest
 from engine.kinds.wavefront.modes import HIGHER_ORDERS, Wavefront, mirror, refraction_of
 from engine.kinds.wavefront.reference import Coverage, Norm, Reference
@@ -13,7 +14,7 @@ from engine.kinds.wavefront.visits import sound_tests
 from engine.kinds.wavefront.zernike import MODES
 from engine.measurements import Eye, Series
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +50,28 @@ class WavefrontResult:
     coverage: Coverage
     tests: tuple[Comparison, ...]  # one for each sound test, oldest first
     rms_limit: float | None  # of 99% of healthy eyes, over the smallest pupil that is covered
+    typical_rms: float | None = None  # their median, over the same pupil
+    # Each test over its whole pupil, or over the one that was asked for.
+    widest: tuple[Wavefront, ...] = ()
+
+    def wide_sizes(self, index: int) -> list[published.Size]:
+        """Against published norms, where the pupil is wider than the reference reaches."""
+        whole = self.widest[index]
+        applies = whole.rms() and published.is_needed(whole.pupil_mm, self.coverage)
+        return published.sizes_of(whole) if applies else []
 
 
 def analyse(
     series: Series[WavefrontTest], prior: Prior, pupil_mm: float | None = None
 ) -> WavefrontResult:
     """At `pupil_mm` where a test reaches it; by default, at the largest that has a reference."""
-    reference, found = Reference.of(prior), []
+    reference, found, widest = Reference.of(prior), [], []
     for test in sound_tests(series):
         size = min(pupil_mm or reference.coverage.pupil_for(test.pupil_mm), test.pupil_mm)
         found.append(compare(test, size, norm_for(series, test, reference, size)))
-    return WavefrontResult(reference.coverage, tuple(found), reference.rms_limit)
+        widest.append(Wavefront.of(test).at(size if pupil_mm else test.pupil_mm))
+    limit, typical = reference.smallest_rms
+    return WavefrontResult(reference.coverage, tuple(found), limit, typical, tuple(widest))
 
 
 def norm_for(

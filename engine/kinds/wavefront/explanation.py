@@ -24,7 +24,8 @@ def explain(chosen: Selected) -> tuple[tuple[Figure, ...], tuple[Remark, ...]]:
             f"{quality.own[place]:.0%}",
             (typical,),
             "The modulation transfer: the share of a fine grating's contrast that these optics "
-            "pass to the retina, averaged over directions.",
+            "pass to the retina, averaged over directions. Best focus gives the highest mean "
+            "transfer from 1 to 30 cpd.",
         )
     ]
     frequencies = loss.frequencies_cpd if loss else _USUAL_CPD
@@ -52,7 +53,7 @@ def explain(chosen: Selected) -> tuple[tuple[Figure, ...], tuple[Remark, ...]]:
     finding = _finding(chosen, None if optical is None else float(np.mean(optical)))
     remarks = [Remark("Contrast", finding)] if finding else []
     assumed = (
-        f"A {chosen.pupil_mm:g} mm pupil, sphere and cylinder corrected, "
+        f"A {chosen.pupil_mm:g} mm pupil, best focus, cylinder corrected, "
         f"{1000 * WAVELENGTH_MICRONS:.0f} nm light, no scatter."
     )
     remarks.append(Remark("Assumes", assumed))

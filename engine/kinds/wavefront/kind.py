@@ -13,8 +13,8 @@ from engine.kinds.view import narrowed
 from engine.kinds.wavefront import analysis, rows
 from engine.kinds.wavefront.analysis import WavefrontResult
 from engine.kinds.wavefront.measurement import WavefrontTest
-from engine.kinds.wavefront.reader import PUPIL, WavefrontReader
-from engine.kinds.wavefront.reference import FEWEST_EYES_FOR_USE
+from engine.kinds.wavefront.readers.reader import PUPIL, WavefrontReader
+from engine.kinds.wavefront.reference import FEWEST_EYES_FOR_USE, SHIPPED
 from engine.kinds.wavefront.verdict import Verdict
 from engine.kinds.wavefront.view import WavefrontView
 from engine.reading.answers import Answers, Option
@@ -27,12 +27,13 @@ class Wavefronts(Kind):
     reader = WavefrontReader()
     model_version = analysis.MODEL_VERSION
     tables = {"wavefront": rows.COLUMNS}
-    shipped_names = ("wavefront_4mm",)
+    shipped_names = (SHIPPED,)
+    follows_events = True
     prior_noun = "reference"
     estimate_options = (
         Option(
             "pupil",
-            "For wavefronts: the pupil to rescale to; by default, the reference's.",
+            "For wavefronts: the pupil to rescale to; by default, the largest that can be judged.",
             parse=PUPIL,
             placeholder="MM",
         ),

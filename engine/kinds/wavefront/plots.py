@@ -7,7 +7,7 @@ import numpy as np
 from engine.kinds.wavefront.image.quality import FREQUENCIES_CPD, Quality
 from engine.kinds.wavefront.modes import COMA, HIGHER_ORDERS, SPHERICAL
 from engine.kinds.wavefront.selection import Selected
-from engine.kinds.wavefront.visits import visits_of
+from engine.kinds.wavefront.visits import periods_of, visits_of
 from engine.summary import raised, roughly
 from engine.writeups import Colour, Layer, Plot
 
@@ -39,6 +39,9 @@ def trend_plot(chosen: Selected, both: Sequence[Selected]) -> Plot:
     margin = 0.12 * (last - first) or 1
     top = max(0.1, *(one.rms() or 0 for eye in both for one in eye.course))
     x_ticks = list(ticks.items()) or [(0, "")]
+    for place, (event, _) in enumerate(periods_of(chosen.series).events):
+        at = [event.when.position] * 2
+        layers.append(Layer("dashes", at, [0, 1.1 * top], (), "" if place else "Event", "watch"))
     return Plot(
         "", "", "RMS (µm)", layers, (first - margin, last + margin), (0, 1.1 * top), x_ticks
     )

@@ -9,12 +9,15 @@ import cattrs
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.inference.priors import Prior
+from engine.inference.priors import Prior, shipped
 from engine.kinds.wavefront.zernike import MODES
 
 MODEL = "student-t"
 FEWEST_EYES_FOR_USE = 100
 COVARIATES = ("age", "refraction")
+SHIPPED = "wavefront_4mm"
+# The shipped reference comes from one instrument. Another adds an error of its own to every mode.
+INSTRUMENT_SCALE_MICRONS = 0.007
 
 _SIMULATED_EYES, _DIRECTIONS = 4000, 500
 
@@ -101,17 +104,20 @@ class Norm:
 class Reference:
     coverage: Coverage
     arrays: dict[str, Array]  # by pupil, then by whether each covariate is known
+    instrument_scale: float = 0.0  # zero where the clinic fitted it to its own instrument's eyes
 
     @staticmethod
     @lru_cache(maxsize=16)
     def of(prior: Prior) -> "Reference":
         arrays = {name: prior.pooled(name)[0] for name in prior.draws}
-        return Reference(cattrs.structure(prior.settings, Coverage), arrays)
+        allowance = INSTRUMENT_SCALE_MICRONS if prior.id == shipped(SHIPPED).id else 0.0
+        return Reference(cattrs.structure(prior.settings, Coverage), arrays, allowance)
 
     @cached_property
-    def rms_limit(self) -> float | None:
+    def smallest_rms(self) -> tuple[float | None, float | None]:
+        """The 99th percentile and the median of healthy eyes, over the smallest pupil."""
         norm = self.norm(self.coverage.pupils_mm[0], None, None)
-        return norm.rms(norm.modes, 0.99) if norm else None
+        return (norm.rms(norm.modes, 0.99), norm.rms(norm.modes, 0.5)) if norm else (None, None)
 
     def stored(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """A prior's draws, as one chain of one draw, and its settings."""
@@ -135,9 +141,9 @@ class Reference:
             coverage.modes,
             design @ own["terms"],
             design @ own["cluster_terms"] + (0 if coverage.clusters else np.nan),
-            own["scales"],
+            np.hypot(own["scales"], self.instrument_scale),
             own["degrees"],
-            own["scatter"],
+            own["scatter"] + self.instrument_scale**2 * np.eye(len(coverage.modes)),
             float(own["overall_degrees"]),
         )
 

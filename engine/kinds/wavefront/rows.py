@@ -4,12 +4,21 @@ import math
 
 from engine.kinds.wavefront.analysis import WavefrontResult
 from engine.kinds.wavefront.change import WavefrontChange
+from engine.kinds.wavefront.comparisons import findings
 from engine.kinds.wavefront.measurement import WavefrontTest
-from engine.kinds.wavefront.modes import COMA, SPHERICAL, TREFOIL, of_order, refraction_of
+from engine.kinds.wavefront.modes import (
+    COMA,
+    SPHERICAL,
+    TREFOIL,
+    Wavefront,
+    of_order,
+    refraction_of,
+)
 from engine.kinds.wavefront.verdict import verdict_on
 from engine.kinds.wavefront.visits import distinct, sound_tests, visit_before
 from engine.kinds.wavefront.zernike import mode_name, orders_of
 from engine.measurements import Series
+from engine.summary import raised
 
 _RMS = {f"rms_order_{n}": of_order(n) for n in (3, 4, 5)}
 _GROUPS = {**_RMS, "rms_coma": COMA, "rms_trefoil": TREFOIL, "rms_spherical": SPHERICAL}
@@ -18,11 +27,18 @@ COLUMNS = (
     *("test", "pupil_mm", "mode", "value", "expected", "z_score", "low", "high"),
     *("cluster_expected", "n", "m", "name", "change", "change_pupil_mm", "rms", *_GROUPS),
     *("p_overall", "verdict", "measured_pupil_mm", "age", "refraction", "date"),
+    *("sentence", "measured_rms", "wide_pupil_mm", "wide_rms", "wide_rms_limit", "rms_change"),
+    *("event_difference", "event_finding", "eye_difference", "eye_finding"),
 )
 
 
-def rows(series: Series[WavefrontTest], result: WavefrontResult) -> list[dict[str, object]]:
-    """Change is from the visit before. A failed measurement has no rows."""
+def rows(
+    series: Series[WavefrontTest],
+    result: WavefrontResult,
+    fellow: Series[WavefrontTest] | None = None,
+) -> list[dict[str, object]]:
+    """Change is from the visit before, over the largest pupil that both reach. A failed measurement
+    has no rows."""
     tests, found = sound_tests(series), []
     labels = distinct([_label_of(test, place) for place, test in enumerate(tests)])
     for index, (test, own) in enumerate(zip(tests, result.tests, strict=True)):
@@ -30,8 +46,9 @@ def rows(series: Series[WavefrontTest], result: WavefrontResult) -> list[dict[st
         change = (
             None
             if before is None
-            else WavefrontChange.between(result.tests[before].wavefront, wavefront)
+            else WavefrontChange.between(result.widest[before], result.widest[index])
         )
+        verdict, sentence, _ = verdict_on(series, result, index)
         shared: dict[str, object] = {
             "test": labels[index],
             "pupil_mm": wavefront.pupil_mm,
@@ -39,12 +56,23 @@ def rows(series: Series[WavefrontTest], result: WavefrontResult) -> list[dict[st
             "rms": wavefront.rms(),
             **{name: wavefront.rms(modes) for name, modes in _GROUPS.items()},
             "p_overall": own.p_overall,
-            "verdict": verdict_on(series, result, index).verdict,
+            "verdict": verdict,
+            "sentence": raised(sentence),
+            "measured_rms": Wavefront.of(test).rms(),
+            "rms_change": change and change.in_rms,
             "measured_pupil_mm": test.pupil_mm,
             "age": series.age_at(test.when),
             "refraction": refraction_of(test),
             "date": test.when.date,
         }
+        for size in result.wide_sizes(index)[:1]:
+            shared |= {"wide_pupil_mm": size.pupil_mm, "wide_rms": size.microns}
+            shared["wide_rms_limit"] = size.limits[0]
+        for one in findings(series, result, index, fellow):
+            shared |= {
+                f"{one.topic}_difference": one.in_rms,
+                f"{one.topic}_finding": one.remark.text,
+            }
         columns = {
             "value": wavefront.microns,
             "expected": own.expected,

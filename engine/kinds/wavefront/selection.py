@@ -42,6 +42,7 @@ class Selected:
     reference: Reference
     look: Look
     losses: tuple[MeasuredLoss, ...] = ()  # this eye's contrast tests
+    fellow: Series[WavefrontTest] | None = None
 
     @cached_property
     def tests(self) -> list[WavefrontTest]:
@@ -70,11 +71,13 @@ class Selected:
 
     @cached_property
     def change(self) -> WavefrontChange | None:
-        return WavefrontChange.between(*map(self._wavefront, self.pair)) if self.pair else None
+        """Over the largest pupil that both tests reach."""
+        pair = [self.result.widest[place] for place in self.pair or ()]
+        return WavefrontChange.between(*pair) if pair else None
 
     @cached_property
     def course(self) -> list[Wavefront]:
-        return on_common_ground([self._wavefront(place) for place in range(len(self.tests))])
+        return on_common_ground([*self.result.widest])
 
     @cached_property
     def pupil_mm(self) -> float:

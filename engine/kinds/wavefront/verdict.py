@@ -3,6 +3,7 @@
 import math
 from enum import StrEnum
 
+from engine.kinds.wavefront import published
 from engine.kinds.wavefront.analysis import Comparison, WavefrontResult
 from engine.kinds.wavefront.change import WavefrontChange
 from engine.kinds.wavefront.measurement import WavefrontTest
@@ -12,7 +13,7 @@ from engine.kinds.wavefront.naming import (
     orders_in_words,
     pupils_in_words,
 )
-from engine.kinds.wavefront.visits import names_of, sound_tests, visit_before, visits_of
+from engine.kinds.wavefront.visits import names_of, periods_of, sound_tests, visit_before, visits_of
 from engine.measurements import Eye, Series
 from engine.summary import ALL_EXCLUDED, Concern, Judgement
 
@@ -25,6 +26,7 @@ class Verdict(StrEnum):
     OUTSIDE_NORMAL = "Outside normal"
     BORDERLINE = "Borderline"
     CHANGED = "Changed"
+    IMPROVED = "Improved"
     PARTLY_JUDGED = "Partly judged"
     WITHIN_NORMAL = "Within normal"
     NO_REFERENCE = "No reference"
@@ -42,42 +44,87 @@ def leading_test(series: Series[WavefrontTest], result: WavefrontResult) -> int:
     unusual. So too among the tests of one visit."""
     times = visits_of(sound_tests(series))
     places = [i for i in range(len(result.tests)) if not times or times[i] == times[-1]]
-    return min(reversed(places), key=lambda place: _p_of(result.tests[place]))
+    return min(reversed(places), key=lambda i: (-_grade(result, i), _p_of(result.tests[i])))
 
 
 def verdict_on(series: Series[WavefrontTest], result: WavefrontResult, index: int) -> Judgement:
+    """Its sentence always names the pupil that was judged."""
     test = result.tests[index]
     if not test.wavefront.rms():
         sentence = "the higher orders are missing, or all exactly zero. Check the export."
         return Judgement(Verdict.NO_HIGHER_ORDERS, sentence, Concern.UNKNOWN)
-    if test.p_overall is None:
-        return _no_reference(sound_tests(series)[index], result, test)
-    what = f"chiefly {modes_in_words(test.outside[:2])}" if test.outside else "in combination"
-    since = _changed(series, result, index)
-    if test.p_overall < P_OUTSIDE:
-        sentence = f"aberrations beyond those of 99% of healthy eyes, {what}.{since}"
-        return Judgement(Verdict.OUTSIDE_NORMAL, sentence, Concern.ALERT)
-    if test.p_overall < P_BORDERLINE:
-        sentence = f"aberrations beyond those of 95% of healthy eyes, {what}.{since}"
+    if series.key.eye is Eye.OU:
+        sentence = "a wavefront can be compared only as a right or a left eye."
+        return Judgement(Verdict.NO_REFERENCE, sentence, Concern.UNKNOWN)
+    verdict, sentence, concern = _level(sound_tests(series)[index], result, index)
+    if not (changed := _changed(series, result, index)):
+        return Judgement(verdict, sentence, concern)
+    if concern < Concern.WATCH:
+        verdict, concern = changed.verdict, max(concern, changed.concern)
+    return Judgement(verdict, f"{sentence} {changed.sentence}", concern)
+
+
+def _clear_change(result: WavefrontResult, first: int, second: int) -> WavefrontChange | None:
+    """Over the largest pupil that both tests reach or, failing that, over the reference's."""
+    for each in (result.widest, [test.wavefront for test in result.tests]):
+        change = WavefrontChange.between(each[first], each[second])
+        if (
+            change
+            and change.before.rms()
+            and change.size > change_limit(result, change, first, second)
+        ):
+            return change
+    return None
+
+
+def change_limit(result: WavefrontResult, change: WavefrontChange, *tests: int) -> float:
+    """No retests are at hand to set a limit, so the rule is a cautious one: a change counts when
+    it is larger than all the aberration of a typical eye."""
+    if published.is_needed(change.after.pupil_mm, result.coverage):
+        return published.typical_rms(change.after.pupil_mm)
+    smaller = min((result.tests[one] for one in tests), key=lambda test: test.wavefront.pupil_mm)
+    return smaller.typical_rms or result.typical_rms or math.inf
+
+
+def _grade(result: WavefrontResult, index: int) -> int:
+    """1 if it is borderline at any pupil, and 2 if it is outside normal."""
+    central = sum(_p_of(result.tests[index]) < level for level in (P_BORDERLINE, P_OUTSIDE))
+    return max([central, *(size.grade for size in result.wide_sizes(index))])
+
+
+def _level(measured: WavefrontTest, result: WavefrontResult, index: int) -> Judgement:
+    test, sizes = result.tests[index], result.wide_sizes(index)
+    central = f"at {test.wavefront.pupil_mm:g} mm"
+    if grade := _grade(result, index):
+        if _p_of(test) < (P_BORDERLINE, P_OUTSIDE)[grade - 1]:
+            what = (
+                f"chiefly {modes_in_words(test.outside[:2])}" if test.outside else "in combination"
+            )
+            share = (95, 99)[grade - 1]
+            sentence = f"{central}, aberrations beyond those of {share}% of healthy eyes, {what}."
+        else:
+            size = max(sizes, key=lambda one: one.grade)
+            sentence = (
+                f"at {size.pupil_mm:g} mm, {size.name} is {in_microns(size.microns)}, above the "
+                f"normal limit of {in_microns(size.limits[0])}."
+            )
+        if grade == 2:
+            return Judgement(Verdict.OUTSIDE_NORMAL, sentence, Concern.ALERT)
         return Judgement(Verdict.BORDERLINE, sentence, Concern.WATCH)
-    if since:
-        return Judgement(Verdict.CHANGED, f"within the normal range.{since}", Concern.WATCH)
+    if test.p_overall is None:
+        return _no_reference(measured, result, test)
     if (rest := test.wavefront.rms(test.unjudged) or 0) > (test.typical_rms or 0):
         sentence = (
-            f"{in_microns(rest)} lies in {orders_in_words(test.unjudged)}, for which there is no "
-            "reference. The rest is within the normal range."
+            f"{central}, {in_microns(rest)} lies in {orders_in_words(test.unjudged)}, for which "
+            "there is no reference. The rest is within the normal range."
         )
         return Judgement(Verdict.PARTLY_JUDGED, sentence, Concern.UNKNOWN)
     if missing := [j for j in result.coverage.modes if j <= 12 and j not in test.judged]:
-        sentence = f"nothing unusual, but the test lacks {modes_in_words(missing, 2)}."
+        sentence = f"nothing unusual {central}, but the test lacks {modes_in_words(missing, 2)}."
         return Judgement(Verdict.PARTLY_JUDGED, sentence, Concern.UNKNOWN)
-    alone = ""
-    if test.outside:
-        alone = f" Singly unusual: {modes_in_words(test.outside, 1)}."
-    pupil_mm = test.wavefront.pupil_mm
-    rescaled = pupil_mm < sound_tests(series)[index].pupil_mm
-    where = f"over the central {pupil_mm:g} mm" if rescaled else "as a whole"
-    sentence = f"{where}, the aberrations are in the normal range.{alone}"
+    wide = f", and so is their size at {sizes[0].pupil_mm:g} mm" if sizes else ""
+    alone = f" Singly unusual: {modes_in_words(test.outside, 1)}." if test.outside else ""
+    sentence = f"{central}, the aberrations are in the normal range{wide}.{alone}"
     return Judgement(Verdict.WITHIN_NORMAL, sentence, Concern.NONE)
 
 
@@ -87,9 +134,7 @@ def _p_of(test: Comparison) -> float:
 
 def _no_reference(measured: WavefrontTest, result: WavefrontResult, test: Comparison) -> Judgement:
     covered, pupil_mm, concern = result.coverage.pupils_mm, test.wavefront.pupil_mm, Concern.UNKNOWN
-    if measured.eye is Eye.OU:
-        sentence = "a wavefront can be compared only as a right or a left eye."
-    elif pupil_mm == measured.pupil_mm < covered[0]:
+    if pupil_mm == measured.pupil_mm < covered[0]:
         sentence = f"the {pupil_mm:g} mm pupil is smaller than the reference's {covered[0]:g} mm"
         # Aberrations grow with the pupil, so a limit for a larger one errs on the safe side.
         if (test.wavefront.rms(result.coverage.modes) or 0) > (result.rms_limit or math.inf):
@@ -102,16 +147,20 @@ def _no_reference(measured: WavefrontTest, result: WavefrontResult, test: Compar
     return Judgement(Verdict.NO_REFERENCE, sentence, concern)
 
 
-def _changed(series: Series[WavefrontTest], result: WavefrontResult, index: int) -> str:
-    """No retests are at hand to set a limit, so the rule is a cautious one: the change is larger
-    than all the aberration of a typical eye."""
+def _changed(
+    series: Series[WavefrontTest], result: WavefrontResult, index: int
+) -> Judgement | None:
+    """Since the visit before, or since a baseline."""
     tests = sound_tests(series)
     if (before := visit_before(tests, index)) is None:
-        return ""
-    for earlier in (before, 0):
-        pair = result.tests[earlier], result.tests[index]
-        change = WavefrontChange.between(pair[0].wavefront, pair[1].wavefront)
-        limit = min(pair, key=lambda test: test.wavefront.pupil_mm).typical_rms
-        if change and limit and change.size > limit and change.before.rms():
-            return f" Changed by {in_microns(change.size)} since {names_of(tests)[earlier]}."
-    return ""
+        return None
+    for earlier in (before, *(i for i in periods_of(series).baselines_of(index) if i < before)):
+        if change := _clear_change(result, earlier, index):
+            since = f"at {change.after.pupil_mm:g} mm since {names_of(tests)[earlier]}"
+            if -change.in_rms > change_limit(result, change, earlier, index):
+                sentence = f"RMS fell by {in_microns(-change.in_rms)} {since}."
+                return Judgement(Verdict.IMPROVED, sentence, Concern.NONE)
+            what = modes_in_words([change.largest_mode])
+            sentence = f"Changed by {in_microns(change.size)} {since}, chiefly {what}."
+            return Judgement(Verdict.CHANGED, sentence, Concern.WATCH)
+    return None

@@ -1,12 +1,12 @@
 """One eye's wavefronts with their result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from engine.kinds.view import EyeView, Row, Viewpoint
+from engine.kinds.view import AnyView, EyeView, Row, Viewpoint
 from engine.kinds.wavefront import analysis, rows, wording
 from engine.kinds.wavefront.analysis import WavefrontResult
 from engine.kinds.wavefront.change import on_common_ground
@@ -16,6 +16,7 @@ from engine.kinds.wavefront.reference import Reference
 from engine.kinds.wavefront.selection import Look, Selected
 from engine.kinds.wavefront.verdict import verdict_on
 from engine.kinds.wavefront.visits import sound_tests
+from engine.measurements import Series
 from engine.summary import Headline, Summary
 from engine.tasks import Task, at_once
 
@@ -27,6 +28,7 @@ class WavefrontView(EyeView[WavefrontTest, WavefrontResult]):
     look: Look = field(default_factory=Look)
     losses: tuple[MeasuredLoss, ...] = ()  # what the eye's contrast tests found
     pupil_mm: float | None = None  # to analyse at, if not the reference's
+    fellow: Series[WavefrontTest] | None = None  # the other eye's
 
     def compute(self, scratch: Path) -> Task[WavefrontResult]:
         return at_once(lambda: analysis.analyse(self.series, self.sure_prior, self.pupil_mm))
@@ -37,7 +39,7 @@ class WavefrontView(EyeView[WavefrontTest, WavefrontResult]):
         if not (self.result and self.result.tests):
             return None
         reference = Reference.of(self.sure_prior)
-        return Selected(self.series, self.result, reference, self.look, self.losses)
+        return Selected(self.series, self.result, reference, self.look, self.losses, self.fellow)
 
     def result_headline(self) -> Headline:
         return wording.headline(self.series, self.sure_result)
@@ -46,7 +48,7 @@ class WavefrontView(EyeView[WavefrontTest, WavefrontResult]):
         return wording.summarise(self.series, self.sure_result, self.selected)
 
     def result_rows(self, table: str) -> list[Row]:
-        return rows.rows(self.series, self.sure_result)
+        return rows.rows(self.series, self.sure_result, self.fellow)
 
     def course(self) -> Iterable[tuple[WavefrontTest, float]]:
         compared = self.sure_result.tests
@@ -64,6 +66,10 @@ class WavefrontView(EyeView[WavefrontTest, WavefrontResult]):
                 words, sentence, _ = verdict_on(self.series, self.sure_result, index)
                 notes.append(f"{words.lower()}: {sentence}")
         return notes
+
+    def among(self, views: Sequence[AnyView]) -> Self:
+        others = (v.series for v in views if isinstance(v, WavefrontView) and v is not self)
+        return replace(self, fellow=next(others, None))
 
     def seen_from(self, viewpoint: Viewpoint) -> Self:
         if isinstance(viewpoint, Look) and viewpoint != self.look:

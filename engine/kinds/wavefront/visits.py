@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from engine.kinds.wavefront.measurement import WavefrontTest
 from engine.measurements import Series
 from engine.measurements.labels import labels_give_order
+from engine.measurements.periods import Periods
 
 
 def sound_tests(series: Series[WavefrontTest]) -> list[WavefrontTest]:
     """Those in use, less any failed measurement that someone has put back."""
     return [test for test in series.used if not test.default_exclusion]
+
+
+def periods_of(series: Series[WavefrontTest]) -> Periods:
+    return Periods(sound_tests(series), series.events)
 
 
 def distinct(names: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from engine.kinds.wavefront import explanation
 from engine.kinds.wavefront.analysis import Comparison, WavefrontResult
+from engine.kinds.wavefront.comparisons import findings
 from engine.kinds.wavefront.measurement import WavefrontTest
 from engine.kinds.wavefront.modes import (
     COMA,
@@ -71,11 +72,8 @@ def summarise(
     if len(series.entries) > 1:
         place = "Latest" if times and times[chosen.index] == times[-1] else "Earlier"
         name = f"{place if times else 'Order unknown'}, {name}"
-    judged_mm = result.tests[chosen.index].wavefront.pupil_mm
-    about = [name] * (len(series.entries) > 1 or chosen.test.basis != "test") + [
-        f"at {judged_mm:g} mm"
-    ] * (judged_mm != chosen.pupil_mm)
-    sentence = f"{', '.join(about)}: {sentence}" if about else sentence
+    if len(series.entries) > 1 or chosen.test.basis != "test":
+        sentence = f"{name}: {sentence}"
     views = {"numbers": _numbers, "change": _change, "trend": _trend, "quality": _quality}
     summary = Summary(words, raised(sentence), concern)
     summary = views.get(chosen.look.view, _overview)(summary, chosen)
@@ -135,7 +133,17 @@ def _overview(summary: Summary, chosen: Selected) -> Summary:
         limits = (norm.rms(shown.wavefront.measured(GROUPS[name]), 0.95) for name in table[0][1:])
         table += (("Normal limit", *map(size_of, limits)),)
     figures = (total, unusual, _change_in_rms(chosen))
-    return replace(summary, figures=figures, table=table, remarks=(_basis(chosen),))
+    compared = findings(chosen.series, chosen.result, chosen.index, chosen.fellow)
+    remarks = (*(one.remark for one in compared), *_wide(chosen), _basis(chosen))
+    return replace(summary, figures=figures, table=table, remarks=remarks)
+
+
+def _wide(chosen: Selected) -> list[Remark]:
+    if not (sizes := chosen.result.wide_sizes(chosen.index)):
+        return []
+    text = " · ".join(f"{s.name} {s.microns:.2f} (limit {s.limits[0]:.2f})" for s in sizes)
+    concern = Concern.WATCH if any(size.grade for size in sizes) else Concern.NONE
+    return [Remark(f"At {sizes[0].pupil_mm:.2g} mm", raised(text), concern)]
 
 
 def _numbers(summary: Summary, chosen: Selected) -> Summary:
@@ -189,7 +197,9 @@ def _quality(summary: Summary, chosen: Selected) -> Summary:
 
 
 def _change_in_rms(chosen: Selected) -> Figure:
-    meaning = "The change in higher-order RMS between two visits, at a pupil that both reach."
+    meaning = (
+        "The change in higher-order RMS between two visits, at the largest pupil that both reach."
+    )
     if not (change := chosen.change) or not chosen.pair:
         return Figure("Change in RMS", "–", ("nothing to compare with",), meaning)
     since = f"since {chosen.names[chosen.pair[0]]}"
@@ -228,6 +238,7 @@ def _basis(chosen: Selected) -> Remark:
     parts = [f"for {in_words(matched)}"] if matched else []
     parts += [f"not matched to {in_words(unmatched, 'or')}"] if unmatched else []
     parts += [f"none for {orders_in_words(shown.unjudged)}"] if shown.unjudged else []
+    parts += ["widened for other instruments"] if chosen.reference.instrument_scale else []
     return Remark("Ranges", raised(" · ".join(parts)))
 
 

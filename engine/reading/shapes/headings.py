@@ -125,7 +125,7 @@ class HeadingReader:
             same = [w for w in sides if cells.EYES[fold(w[0])] is eye and len(w[0]) > 1]
             rest = _without(text, [side, *same, *nouns])
             # "Row B" is not for both eyes, nor "MD (R/L)" for the right. In "OD l1", l is a point.
-            others = [w for w in sides if cells.EYES[fold(w[0])] is not eye]
+            others = [w for w in sides if cells.EYES[fold(w[0])] is not eye and w[0] not in "bB"]
             if side[0] in "bB" or any(not text[w.end() : w.end() + 1].isdigit() for w in others):
                 continue
             if not rest:

@@ -57,6 +57,19 @@ def study(
     together: Annotated[
         str | None, typer.Option(help="Frequencies to test jointly, such as 3,6,12.")
     ] = None,
+    primary: Annotated[
+        str | None, typer.Option(help="The primary endpoint's measure: aulcsf, or a frequency.")
+    ] = None,
+    primary_visit: Annotated[str | None, typer.Option(help="By default, the last.")] = None,
+    primary_condition: Annotated[
+        str | None, typer.Option(help="By default, the ordinary one.")
+    ] = None,
+    treated: Annotated[str | None, typer.Option(help="The primary endpoint's treated arm.")] = None,
+    control: Annotated[str | None, typer.Option(help="The arm that it is compared with.")] = None,
+    difference: Annotated[
+        float, typer.Option(min=0.01, max=2, help="The difference that a further trial is to find.")
+    ] = 0.1,
+    power: Annotated[float, typer.Option(min=0.5, max=0.99, help="That trial's power.")] = 0.8,
     binned: Annotated[
         bool, typer.Option("--binned", help="Move each trial to the nearest frequency.")
     ] = False,
@@ -77,8 +90,8 @@ def study(
     from engine.clinic.population import library
     from engine.inference import priors
     from engine.kinds.contrast.readers.arms import read_arms
-    from engine.kinds.contrast.study import work
-    from engine.kinds.contrast.study.design import Design, Plan
+    from engine.kinds.contrast.study import endpoint, work
+    from engine.kinds.contrast.study.design import Design, Endpoint, Plan
     from engine.kinds.contrast.study.fitting import fit_study
     from engine.kinds.contrast.study.groups import places_of
     from gui.kinds.contrast.studies.saving import fit_and_save
@@ -89,6 +102,10 @@ def study(
     if table not in work.TABLES:
         raise SightcastError(f"The table must be one of: {', '.join(work.TABLES)}.")
     clinic = open_clinic(context) if save_prior or not file else None
+    measure = frequencies_in((primary or "").casefold().replace("aulcsf", "").replace("cpd", ""))
+    if len(measure) > 1:
+        raise SightcastError("The primary endpoint has one measure: aulcsf, or one frequency.")
+    named = Endpoint(next(iter(measure), None), primary_visit, primary_condition, treated, control)
     plan = Plan(
         name=name,
         protocol=protocol or "",
@@ -100,6 +117,7 @@ def study(
         binned=binned,
         frequencies_cpd=frequencies_in(frequencies),
         slope=slope,
+        primary=named if primary or named != Endpoint() else None,
     )
     jointly = frequencies_in(together)
     if file:
@@ -109,10 +127,11 @@ def study(
                 raise SightcastError("A study is of contrast tests, and these are not.")
         design = Design.of(series_of_type(series_of(reading), ContrastTest), plan)
         places_of(design.protocol, jointly)
+        endpoint.settled(design)
         fitted = with_progress(fit_study(design, scratch_without_clinic()))
     elif clinic:
         fitted = with_progress(fit_and_save(clinic, plan))[1]
-    writeups = with_progress(work.every_writeup(fitted, jointly))
+    writeups = with_progress(work.every_writeup(fitted, work.Asked(jointly, difference, power)))
     studied = None if file else clinic
     if studied:
         found = [one for one in work.tables_in(writeups) if tables or one.name == table]

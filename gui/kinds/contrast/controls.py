@@ -6,7 +6,7 @@ from engine.kinds.contrast.selection import Selection
 from gui.kinds.shared.visit_controls import VisitControls
 from gui.widgets.basics import button
 
-_VIEWS = {"curve": "Curve", "change": "Change", "trend": "Trend"}
+_VIEWS = {"curve": "Curve", "change": "Change", "trend": "Trend", "compare": "Compare"}
 _OVERLAYS = {
     "independent": "Independent estimate",
     "parametric": "Parametric (qCSF) estimate",

@@ -7,7 +7,7 @@ from engine.inference.arrays import Array
 from engine.kinds.contrast.analysis import ContrastResult
 from engine.kinds.contrast.curves import Curve
 from engine.kinds.contrast.measurement import ContrastTest
-from engine.kinds.contrast.plots import FREQUENCY_AXIS, change_plot, trend_plot
+from engine.kinds.contrast.plots import FREQUENCY_AXIS, change_plot, comparison_plot, trend_plot
 from engine.kinds.contrast.protocol import FDA_FREQUENCIES
 from engine.kinds.contrast.selection import Selected
 from engine.kinds.contrast.view import ContrastView
@@ -29,10 +29,14 @@ class ContrastFigure(PlotFigure, EyeFigure):
 
     def _draw(self, view: ContrastView, pair: EyePair[ContrastView], colours: Colours) -> None:
         result, chosen = view.result, view.selected
-        if result and chosen and chosen.selection.view == "change":
+        name = "trend" if view.series.entries[0].test.chart else view.selection.view
+        if result and chosen and name == "change":
             self.draw_plot(change_plot(result.protocol, chosen.change), colours)
-        elif result and chosen and chosen.selection.view == "trend":
+        elif result and chosen and name == "trend":
             self.draw_plot(trend_plot(view.series, result, chosen.course), colours)
+        elif result and chosen and name == "compare":
+            plot = comparison_plot(view.series, result, chosen.index, chosen.comparisons)
+            self.draw_plot(plot, colours)
         else:
             x = self._set_axes(view, pair, colours)
             key = self._draw_curves(view, result, chosen, x, colours) if result and chosen else []

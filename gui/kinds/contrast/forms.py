@@ -1,6 +1,8 @@
 """Typing in or correcting a contrast test."""
 
+from engine.errors import SightcastError
 from engine.kinds.contrast import csv1000
+from engine.kinds.contrast.letter_charts import CHARTS
 from engine.kinds.contrast.measurement import LETTER_ALTERNATIVES, LETTERS, ContrastTest
 from engine.kinds.contrast.protocol import FDA_FREQUENCIES
 from engine.kinds.contrast.readers import typed
@@ -72,6 +74,26 @@ class Csv1000Form(_AnyContrastForm):
         )
 
 
+class ScoreForm(_AnyContrastForm):
+    noun = "Pelli-Robson or Mars score"
+    menu_text = "New Pelli-Robson or Mars score…"
+
+    @classmethod
+    def suits(cls, test: Measurement) -> bool:
+        return test.protocol in CHARTS
+
+    def add_own_inputs(self, test: Measurement | None) -> None:
+        charts = {name: chart.title for name, chart in CHARTS.items()}
+        self.add_choice("protocol", charts, self.initial.get("protocol", ""), title="Chart")
+        self.add("log_cs", "As the chart's score sheet gives it, such as 1.65")
+        self.add("condition", "Optional, such as glare")
+
+    def save(self) -> None:
+        if not self.values()["protocol"]:
+            raise SightcastError("Choose the chart.")
+        self._save(typed.typed_score(self.values()))
+
+
 class ValuesForm(_AnyContrastForm):
     noun = "test from a device's values"
     menu_text = "New contrast va&lues…"
@@ -79,7 +101,8 @@ class ValuesForm(_AnyContrastForm):
 
     @classmethod
     def suits(cls, test: Measurement) -> bool:
-        return isinstance(test, ContrastTest) and bool(test.values) and not Csv1000Form.suits(test)
+        is_chart = Csv1000Form.suits(test) or ScoreForm.suits(test)
+        return isinstance(test, ContrastTest) and bool(test.values) and not is_chart
 
     def add_own_inputs(self, test: Measurement | None) -> None:
         device = self.initial.get("protocol", "").removesuffix(" values")

@@ -14,5 +14,7 @@ from gui.paper.page import Body
 def report_pages(pair: EyePair[ContrastView]) -> list[Body]:
     several = any(len(view.series.used) > 1 for view in pair.present)
     selections = [Selection("change"), Selection("trend")] if several else []
+    if pair.present[0].series.entries[0].test.chart:
+        selections = selections[1:]  # a score's change is already beside it
     more = [worked_out_pair(pair, selection) for selection in selections]
     return [Body(partial(draw_eyes, pair=pair, figure_type=ContrastFigure, more_details=more))]

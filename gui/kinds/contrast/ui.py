@@ -30,13 +30,9 @@ class ContrastUi(KindUi):
         return report_pages(pair.of_type(ContrastView))
 
     def forms(self) -> Sequence[type["EntryForm"]]:
-        from gui.kinds.contrast.forms import ContrastForm, Csv1000Form, ValuesForm
+        from gui.kinds.contrast.forms import ContrastForm, Csv1000Form, ScoreForm, ValuesForm
 
-        return (
-            Csv1000Form,
-            ValuesForm,
-            ContrastForm,
-        )
+        return (Csv1000Form, ScoreForm, ValuesForm, ContrastForm)
 
     def sections(self) -> Mapping[str, SectionLoader]:
         return {"Studies": _study_page}

@@ -1,7 +1,7 @@
 """Typing in or correcting a wavefront."""
 
-from engine.kinds.wavefront import typed
 from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.readers import typed
 from engine.kinds.wavefront.zernike import NAMED_MODES, mode_name
 from engine.measurements import Measurement
 from gui.kinds.shared.entry_form import EntryForm

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from engine.inference.arrays import Array
 from engine.inference.diagnostics import Diagnostics, describe
 from engine.inference.priors import Population, Prior, today
 from engine.kinds.contrast import norms
+from engine.kinds.contrast.conditions import departures
 from engine.kinds.contrast.measurement import ContrastTest
 from engine.kinds.contrast.population.joint import POPULATION_VARIABLES, Observation, fit_jointly
 from engine.kinds.contrast.protocol import Protocol
@@ -21,20 +23,22 @@ def fit_prior(
     protocol: Protocol,
     name: str,
     population: Population,
+    described: dict[str, Any],
     scratch: Path,
 ) -> Task[Prior]:
     """The prior is returned whether or not it converged; its diagnostics say which."""
     eyes = sorted(eyes, key=lambda tests: (tests[0].trials, tests[0].values))
-    conditions = sorted({test.condition for tests in eyes for test in tests})
+    spellings = sorted({test.condition for tests in eyes for test in tests}, reverse=True)
+    named_by = {departures(spelling): spelling for spelling in spellings}
+    conditions = sorted(named_by.values())
     observations = [
-        Observation(test, index, conditions.index(test.condition))
+        Observation(test, index, conditions.index(named_by[departures(test.condition)]))
         for index, tests in enumerate(eyes)
         for test in tests
     ]
     fit = yield from fit_jointly(observations, protocol, scratch)
-    return as_prior(
-        fit.draws, fit.diagnostics, protocol, eyes[0][0].protocol, conditions, name, population
-    )
+    named = (eyes[0][0].protocol, conditions, name, population, described)
+    return as_prior(fit.draws, fit.diagnostics, protocol, *named)
 
 
 def as_prior(
@@ -45,8 +49,9 @@ def as_prior(
     conditions: list[str],
     name: str,
     population: Population,
+    described: dict[str, Any],
 ) -> Prior:
-    """The draws' `mu` has one column for each condition."""
+    """The draws' `mu` has one column for each condition. `described` is from `norms.described`."""
     kept = {variable: draws[variable] for variable in POPULATION_VARIABLES}
     slope = f"Psychometric slope {protocol.slope:g}, lapse rate {protocol.lapse:g}"
     return Prior(
@@ -57,7 +62,7 @@ def as_prior(
         population=population,
         fitted_on=today(),
         draws=kept,
-        settings=norms.settings(protocol, conditions),
+        settings=norms.settings(protocol, conditions) | described,
         parameters=describe(scalars(kept, protocol, conditions)),
         diagnostics=diagnostics,
         assumptions=(slope if protocol.alternatives else norms.VALUE_ASSUMPTION,),

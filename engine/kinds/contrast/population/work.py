@@ -34,9 +34,11 @@ class ContrastPopulation(PopulationWork):
 
     def fit(self, eyes: Eyes, request: PriorRequest, scratch: Path) -> Task[Prior]:
         by_eye: dict[tuple[str, str], list[ContrastTest]] = {}
+        tested = []
         for patient, series in series_of_type(eyes.everyone, ContrastTest):
             if series.key.protocol == eyes.protocol:
                 by_eye.setdefault((patient, series.key.eye), []).extend(series.used)
+                tested += [(test.eye, series.age_at(test.when)) for test in series.used]
         tests = [test for own in by_eye.values() for test in own]
         patients = len({patient for patient, _ in by_eye})
         frequencies = frequencies_in(request.given["frequencies"])
@@ -45,6 +47,7 @@ class ContrastPopulation(PopulationWork):
             Protocol.for_fitting(tests, frequencies, request.given.number("slope")),
             request.name or f"{eyes.protocol}, {request.model}",
             Population(eyes.description, patients, len(by_eye), len(tests)),
+            norms.described(tested),
             scratch,
         )
 

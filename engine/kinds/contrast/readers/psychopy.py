@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from engine.errors import AmbiguousError, Blank, Question, SightcastError
+from engine.errors import AmbiguousError, Question, SightcastError
+from engine.kinds.contrast.readers.guessing import CHOICES_BLANK
 from engine.kinds.contrast.readers.trial_table import read_contrast
-from engine.measurements import Eye
+from engine.kinds.contrast.readers.values import require_eye
 from engine.reading import cells
 from engine.reading.columns import Column, ColumnName, Vocabulary
 from engine.reading.reading import Reading
@@ -51,13 +52,10 @@ def read_psychopy(whole: RowReader) -> Reading:
     if not trials:
         raise SightcastError("The PsychoPy file has no responses.")
     reader = RowReader(replace(table, rows=trials), answers)
-    if not (reader.has("eye") or answers["eye"]):
-        text = "The PsychoPy file does not say which eye was tested."
-        raise AmbiguousError(Question(text, "eye", {eye.value: eye.label for eye in Eye}))
+    require_eye(reader, "PsychoPy")
     if not reader.has("alternatives") and answers["alternatives"] is None:
         text = "The PsychoPy file does not say how many choices each trial had."
-        blank = Blank("alternatives", "N", "the number of choices, such as 2")
-        raise AmbiguousError(Question(text, blank=blank))
+        raise AmbiguousError(Question(text, blank=CHOICES_BLANK))
     return read_contrast(reader)
 
 

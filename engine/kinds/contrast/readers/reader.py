@@ -1,8 +1,8 @@
 """Chooses how to read a table of contrast tests."""
 
-from engine.kinds.contrast.readers import psychopy
+from engine.kinds.contrast.readers import psychopy, quick_csf, wide
 from engine.kinds.contrast.readers.trial_table import read_contrast
-from engine.kinds.contrast.readers.value_table import read_values
+from engine.kinds.contrast.readers.value_table import read_values, wide_columns
 from engine.kinds.contrast.readers.values import number_of_choices
 from engine.reading.answers import Memory, Option
 from engine.reading.columns import Column, ColumnName
@@ -34,6 +34,8 @@ class ContrastReader(Reader):
         ColumnName("sd", "SD", "sd logcssd"),
         ColumnName("score", "Score", "score csv1000score", result=True),
         ColumnName("csv1000_row", "Chart row", "row chartrow"),
+        ColumnName("chart", "Chart", "chart chartname charttype"),
+        *quick_csf.COLUMNS,
         ARM,
     )
     options = (
@@ -55,12 +57,12 @@ class ContrastReader(Reader):
     row_is_test = False
 
     def column_for(self, heading: str, index: int) -> Column | None:
-        return psychopy.column_for(heading, index, self.columns)
+        return wide.column_for(heading, index) or psychopy.column_for(heading, index, self.columns)
 
     def claim(self, table: Table) -> Claim:
         if psychopy.is_psychopy(table):
             return Claim.SIGNED
-        if _has_trials(table):
+        if _has_trials(table) or quick_csf.is_quick_csf(table):
             return Claim.COMPLETE
         has_some = _has_values(table) or table.columns.keys() & TRIAL_COLUMNS
         return Claim.PARTIAL if has_some else Claim.NONE
@@ -68,6 +70,8 @@ class ContrastReader(Reader):
     def read_table(self, rows: RowReader) -> Reading:
         if psychopy.is_psychopy(rows.table):
             return psychopy.read_psychopy(rows)
+        if quick_csf.is_quick_csf(rows.table) and not _has_trials(rows.table):
+            return quick_csf.read_quick_csf(rows)
         if _has_values(rows.table) and not _has_trials(rows.table):
             return read_values(rows)
         return read_contrast(rows)
@@ -78,4 +82,4 @@ def _has_trials(table: Table) -> bool:
 
 
 def _has_values(table: Table) -> bool:
-    return "score" in table.columns or "log_cs" in table.columns
+    return "score" in table.columns or "log_cs" in table.columns or bool(wide_columns(table))

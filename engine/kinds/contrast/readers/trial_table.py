@@ -13,7 +13,9 @@ from engine.kinds.contrast.measurement import (
     ContrastTest,
     Trial,
     Value,
+    usual_name,
 )
+from engine.kinds.contrast.readers.guessing import check_letters, choices_named_in
 from engine.kinds.contrast.readers.pasted import without_pasted
 from engine.kinds.contrast.readers.values import (
     ALTERNATIVES,
@@ -49,22 +51,32 @@ class Response:
 
 def read_contrast(reader: RowReader) -> Reading:
     reader.require("patient", "eye", "frequency", "contrast", "correct", TIME_COLUMNS)
-    alternatives = int(reader.answered("alternatives", ALTERNATIVES) or LETTER_ALTERNATIVES)
+    answer, assumed = reader.answered("alternatives", ALTERNATIVES), set()
     contrast = partial(_contrast, unit=_contrast_unit(reader))
     responses = []
     for row in reader.table.rows:
         with reader.checking(row):
+            name = reader.optional(row, "protocol", cells.text) or ""
+            stated = answer or choices_named_in(name)
             # The number of alternatives sets the guessing rate, so a bad one cannot be left out.
             if reader.has("alternatives"):
-                alternatives = reader.required(row, "alternatives", number_of_choices)
-            protocol = protocol_of(reader.optional(row, "protocol", cells.text) or "", alternatives)
+                stated = reader.required(row, "alternatives", number_of_choices)
+            alternatives = int(stated or LETTER_ALTERNATIVES)
+            protocol = protocol_of(name, alternatives)
+            if not stated and "letter" not in fold(name):
+                assumed.add(protocol)
             trial = Trial(
                 reader.required(row, "frequency", FREQUENCY),
                 reader.required(row, "contrast", contrast),
                 reader.required(row, "correct", cells.truth),
             )
             responses.append(Response(row, *outline_of(reader, row, protocol, alternatives), trial))
-    return assemble(reader, responses)
+    reading = assemble(reader, responses)
+    tests = (found.test for found in reading.tests)
+    letters = [
+        test for test in tests if isinstance(test, ContrastTest) and test.protocol in assumed
+    ]
+    return replace(reading, notes=[*reading.notes, *check_letters(letters)])
 
 
 def assemble(reader: RowReader, responses: list[Response]) -> Reading:
@@ -83,7 +95,7 @@ def assemble(reader: RowReader, responses: list[Response]) -> Reading:
             kept = without_pasted(reader, [response.row for response in own])
             own = [own[index] for index in kept]
         for sitting in [own] if outline.label else _sittings(own):
-            source = reader.table.source_of(response.row for response in sitting)
+            source = reader.table.source_of({id(one.row): one.row for one in sitting}.values())
             tests.append(Imported(patient, _test(reader, sitting), sitting[0].row.line, source))
     refuse(reader.problems)
     return Reading(ContrastTest.kind, reader.people, tests, reader.notes)
@@ -92,13 +104,14 @@ def assemble(reader: RowReader, responses: list[Response]) -> Reading:
 def protocol_of(name: str, alternatives: int) -> str:
     if alternatives == LETTER_ALTERNATIVES and (not name or fold(name) in _LETTER_NAMES):
         return LETTERS
-    return name.casefold() or f"{alternatives}-choice"
+    return usual_name(name.casefold(), alternatives) or f"{alternatives}-choice"
 
 
 def outline_of(
-    reader: RowReader, row: Row, protocol: str, alternatives: int
+    reader: RowReader, row: Row, protocol: str, alternatives: int, condition: str = ""
 ) -> tuple[str, ContrastTest, When]:
-    """The row's patient, its test without any responses, and its own time."""
+    """The row's patient, its test without any responses, and its own time. A `condition`
+    adds to the row's own."""
     patient, when = reader.patient(row), reader.when(row, timed=False)
     check_born(when, reader.people[patient].birth_date)
     read_label = reader.optional if when.basis in ("date", "years") else reader.required
@@ -108,7 +121,7 @@ def outline_of(
         trials=(),
         protocol=protocol,
         alternatives=alternatives,
-        condition=reader.spelled_once(row, "condition") or "",
+        condition=f"{reader.spelled_once(row, 'condition') or ''} {condition}".strip(),
         label=(read_label(row, "test", cells.text) or "").removesuffix(".0"),
     )
     return patient, outline, when

@@ -35,9 +35,15 @@ def typed_value_test(
     return one_test(read_values, rows, ["eye", time_column(form)], _LABELS, _ANSWERS, VALUE_COLUMNS)
 
 
+def typed_score(form: Form) -> Measurement:
+    """For a chart that gives one score."""
+    return one_test(read_values, [form], ["eye", time_column(form), "log_cs"], _LABELS, _ANSWERS)
+
+
 def form_of(test: ContrastTest) -> dict[str, str]:
     values = {"protocol": test.protocol, "alternatives": test.alternatives, "arm": test.arm}
-    return texts_of(test, values | {"condition": test.condition, "test": test.label})
+    score = {"log_cs": test.values[0].log_cs} if test.chart else {}
+    return texts_of(test, values | score | {"condition": test.condition, "test": test.label})
 
 
 def trials_of(test: ContrastTest) -> list[tuple[str, str, str]]:

@@ -1,7 +1,9 @@
 """The values in a contrast test's cells, and their limits."""
 
-from engine.errors import SightcastError
+from engine.errors import AmbiguousError, Question, SightcastError
+from engine.measurements import Eye
 from engine.reading.cells import BadValueError, Quantity
+from engine.reading.rows import RowReader
 
 FREQUENCY = Quantity(0.05, 100, "cpd")
 CONTRAST = Quantity(0, 1)
@@ -13,6 +15,12 @@ def number_of_choices(cell: str) -> int:
     if not value.is_integer():
         raise BadValueError("is not a whole number")
     return int(value)
+
+
+def require_eye(reader: RowReader, program: str) -> None:
+    if not (reader.has("eye") or reader.answers["eye"]):
+        text = f"The {program} file does not say which eye was tested."
+        raise AmbiguousError(Question(text, "eye", {eye.value: eye.label for eye in Eye}))
 
 
 def frequencies_in(listed: str | None) -> tuple[float, ...]:

@@ -45,13 +45,21 @@ class Effect:
         return float(stats.f.sf(distance * left / (size * self.freedom), size, left))
 
     def subjects_needed(self, frequencies: Sequence[int]) -> float:
-        """In all, for this effect to be found. Noise inflates the statistic, and is taken out."""
+        """In all, for this effect to be found."""
+        each = self._signal(frequencies)
+        return _noncentrality(len(frequencies)) / each if each else np.inf
+
+    def p_expected(self, frequencies: Sequence[int], subjects: Array) -> Array:
+        """The P of the statistic that studies of each size would give on average."""
+        size = len(frequencies)
+        return stats.chi2.sf(size + subjects * self._signal(frequencies), size)
+
+    def _signal(self, frequencies: Sequence[int]) -> float:
+        """What each subject adds to the statistic. Noise inflates it, and is taken out."""
         size, distance = len(frequencies), self.statistic(frequencies)
         if self.freedom is not None:
             distance *= max(self.freedom - size - 1, 0) / max(self.freedom, 1)
-        return (
-            self.subjects * _noncentrality(size) / (distance - size) if distance > size else np.inf
-        )
+        return max(distance - size, 0) / self.subjects
 
 
 def comparisons_in(design: Design) -> list[Comparison]:
@@ -104,14 +112,7 @@ def effects(study: Study, comparison: Comparison) -> dict[str, Effect]:
     found = {
         "hierarchical": Effect(draws.mean(axis=0), np.atleast_2d(np.cov(draws.T)), subjects, None)
     }
-    scores: dict[str, list[Array]] = {arm: [] for arm in comparison.between}
-    for subject, arm in design.arm_of.items():
-        if arm in scores and all((subject, *key) in design.places for key in comparison.within):
-            own = [
-                study.means["independent"][design.places[subject, *key]].mean(axis=0)
-                for key in comparison.within
-            ]
-            scores[arm].append(np.array([*comparison.within.values()]) @ own)
+    scores = scores_of(design, comparison, study.means["independent"])
     if min(map(len, scores.values())) >= 2:
         centred = np.concatenate([own - np.mean(own, axis=0) for own in scores.values()])
         freedom = len(centred) - len(scores)
@@ -120,6 +121,16 @@ def effects(study: Study, comparison: Comparison) -> dict[str, Effect]:
         cov = centred.T @ centred / freedom * (weights**2 / sizes).sum()
         found["independent"] = Effect(mean, cov, len(centred), freedom)
     return found
+
+
+def scores_of(design: Design, comparison: Comparison, values: Array) -> dict[str, list[Array]]:
+    """From a value for each test, the score of each subject who has every test needed, by arm."""
+    scores: dict[str, list[Array]] = {arm: [] for arm in comparison.between}
+    for subject, arm in design.arm_of.items():
+        if arm in scores and all((subject, *key) in design.places for key in comparison.within):
+            own = [values[design.places[subject, *key]].mean(axis=0) for key in comparison.within]
+            scores[arm].append(np.array([*comparison.within.values()]) @ own)
+    return scores
 
 
 def _weights(comparison: Comparison) -> dict[Group, float]:

@@ -15,11 +15,23 @@ from engine.inference.priors import Population
 from engine.kinds.contrast.measurement import ContrastTest
 from engine.kinds.contrast.population.joint import Observation
 from engine.kinds.contrast.protocol import Protocol, protocols_in
-from engine.measurements import Series, natural_order
+from engine.kinds.contrast.study.schedule import visit_numbers
+from engine.measurements import DAYS_PER_YEAR, Series, fold, natural_order
 from engine.measurements.labels import label_order, labels_give_order
 
 _SEVERAL = " / and / "
 _Everyone = Sequence[tuple[str, Series[ContrastTest]]]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """The change from the first visit, in one arm less another. None takes the default."""
+
+    frequency_cpd: float | None = None  # by default, AULCSF
+    visit: str | None = None  # by default, the last
+    condition: str | None = None  # by default, the ordinary one
+    treated: str | None = None
+    control: str | None = None  # by default, the arm whose name says so, or else the first
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Plan:
     binned: bool = False
     frequencies_cpd: tuple[float, ...] = ()
     slope: float | None = None
+    primary: Endpoint | None = None
 
 
 class Group(NamedTuple):
@@ -49,6 +62,8 @@ class Sitting:
     subject: str
     group: Group
     test: ContrastTest
+    age: float | None = None
+    day: float | None = None  # from the subject's baseline
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +78,10 @@ class Design:
         protocols = protocols_in(everyone)
         protocol = plan.protocol.casefold() or next(iter(protocols), "")
         if protocol not in protocols:
-            raise SightcastError(f"There are no {protocol or 'contrast'} tests in use to study.")
+            raise SightcastError(
+                f"There are no {protocol or 'contrast'} tests in use to study. A study needs "
+                "trials, or values at stated frequencies."
+            )
         offered = _sittings(everyone, replace(plan, protocol=protocol))
         chosen = list(offered)
         for what, wanted, of in (
@@ -121,6 +139,9 @@ class Design:
             found[sitting.subject, sitting.group.condition, sitting.group.visit].append(index)
         return dict(found)
 
+    def subjects_in(self, group: tuple[str, str, str]) -> set[str]:
+        return {sitting.subject for sitting in self.sittings if sitting.group == group}
+
     @property
     def observations(self) -> list[Observation]:
         subjects = {subject: index for index, subject in enumerate(self.arm_of)}
@@ -156,6 +177,7 @@ class Choices:
     arms: dict[str, str]
     conditions: list[str]
     visits: list[str]
+    frequencies_cpd: tuple[float, ...]
 
 
 def choices_in(everyone: _Everyone, plan: Plan) -> Choices:
@@ -165,6 +187,9 @@ def choices_in(everyone: _Everyone, plan: Plan) -> Choices:
         arms={sitting.subject: sitting.group.arm for sitting in offered},
         conditions=sorted({sitting.group.condition for sitting in offered}, key=natural_order),
         visits=sorted({sitting.group.visit for sitting in offered}, key=label_order),
+        frequencies_cpd=Protocol.of_tests([s.test for s in offered]).frequencies_cpd
+        if offered
+        else (),
     )
 
 
@@ -181,20 +206,54 @@ def _sittings(everyone: _Everyone, plan: Plan) -> list[Sitting]:
     arms: dict[str, set[str]] = defaultdict(set)
     for subject, series in chosen:
         arms[subject] |= {test.arm for test in series.used if test.arm}
-    uses = Counter(
-        key for _, s in chosen for key in {(s.key.condition, e.test.label) for e in s.entries}
-    )
-    sittings = []
+    starts: dict[tuple[str, str], float] = {}
+    by_condition: dict[str, list[tuple[str, Series[ContrastTest]]]] = defaultdict(list)
     for subject, series in chosen:
-        arm = plan.arms.get(subject, _SEVERAL.join(sorted(arms[subject])))
-        # Labels name visits where subjects share them, as serial numbers never are.
-        labels = {entry.test.label for entry in series.entries} - {""}
-        by_label = any(uses[series.key.condition, label] > 1 for label in labels)
-        # Excluded tests keep their number, so that excluding one moves no other to another visit.
-        for number, entry in enumerate(series.entries, start=1):
-            visit = (entry.test.label or "unlabelled") if by_label else str(number)
+        clock, start = (subject, series.entries[0].test.basis), series.start.position
+        starts[clock] = min(starts.get(clock, start), start)
+        by_condition[series.key.condition.casefold()].append((subject, series))
+    # Years already count from each subject's baseline, whether or not they were tested then.
+    first_year = min((at for (_, basis), at in starts.items() if basis == "years"), default=0.0)
+
+    def day_of(subject: str, test: ContrastTest) -> float | None:
+        start = first_year if test.basis == "years" else starts[subject, test.basis]
+        return (
+            None if test.basis == "test" else round((test.when.position - start) * DAYS_PER_YEAR, 1)
+        )
+
+    sittings = []
+    for own in by_condition.values():
+        # Excluded tests keep their visit, so that excluding one moves no other.
+        entries = [(subject, series, entry) for subject, series in own for entry in series.entries]
+        tests = [
+            (subject, entry.test, day_of(subject, entry.test)) for subject, _, entry in entries
+        ]
+        condition = max(test.condition for _, test, _ in tests)
+        for (subject, series, entry), (_, test, day), visit in zip(
+            entries, tests, _visits(tests), strict=True
+        ):
+            group = Group(
+                plan.arms.get(subject, _SEVERAL.join(sorted(arms[subject]))), condition, visit
+            )
             if entry.used:
-                sittings.append(
-                    Sitting(subject, Group(arm, series.key.condition, visit), entry.test)
-                )
+                sittings.append(Sitting(subject, group, test, series.age_at(test.when), day))
     return sittings
+
+
+def _visits(tests: Sequence[tuple[str, ContrastTest, float | None]]) -> list[str]:
+    """Names the visit of each test of one condition, given its subject and its day."""
+    labels: dict[str, list[str]] = defaultdict(list)
+    numbers = []
+    for subject, test, _ in tests:
+        labels[subject].append(fold(test.label))
+        numbers.append(str(len(labels[subject])))
+    timed = [(subject, day) for subject, _, day in tests if day is not None]
+    # Labels name visits where subjects share them, unless they only count each subject's tests.
+    uses = Counter(label for own in labels.values() for label in set(own) if label)
+    are_counts = [test.label for _, test, _ in tests] == numbers
+    if len(timed) == len(tests) and (are_counts or max(uses.values(), default=0) < 2):
+        return [str(number) for number in visit_numbers(timed)]
+    if max(uses.values(), default=0) < 2:
+        return numbers
+    spellings = {fold(label): label for label in sorted(test.label for _, test, _ in tests)}
+    return [spellings[fold(test.label)] or "unlabelled" for _, test, _ in tests]

@@ -11,6 +11,7 @@ from engine.inference.diagnostics import PARETO_K_LIMIT, Diagnostics, psis_loo
 from engine.inference.priors import Prior
 from engine.kinds.contrast.methods import independent
 from engine.kinds.contrast.methods.likelihood import Responses
+from engine.kinds.contrast.norms import described
 from engine.kinds.contrast.population import fitting
 from engine.kinds.contrast.population.joint import POPULATION_VARIABLES, fit_jointly
 from engine.kinds.contrast.study.design import Design
@@ -97,6 +98,7 @@ class Study:
             conditions,
             design.plan.name,
             design.population,
+            described([(sitting.test.eye, sitting.age) for sitting in design.sittings]),
         )
 
 

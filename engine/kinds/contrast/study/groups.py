@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import SightcastError
+from engine.inference.arrays import Array
 from engine.kinds.contrast.curves import Interval
 from engine.kinds.contrast.plots import frequency_plot
 from engine.kinds.contrast.protocol import Protocol
@@ -88,7 +89,7 @@ def sample_sizes(study: Study) -> Writeup:
     frequencies = study.design.protocol.frequencies_cpd
     sizes = np.arange(1, len(frequencies) + 1)
     sets = {size: _sets(len(frequencies), size) for size in sizes.tolist()}
-    rows, every_set, plots = [], [], []
+    rows, every_set, plots, curves = [], [], [], []
     for comparison in comparisons_in(study.design):
         found = effects(study, comparison)
         every_set += [
@@ -102,7 +103,7 @@ def sample_sizes(study: Study) -> Writeup:
         ]
         if (found["hierarchical"].p_value(range(len(frequencies))) or 0) >= LEVEL:
             continue
-        layers = []
+        layers, falling = [], []
         for (method, effect), colour in zip(found.items(), SERIES_COLOURS, strict=False):
             needed = np.ceil(
                 [np.median([effect.subjects_needed(one) for one in own]) for own in sets.values()]
@@ -115,6 +116,18 @@ def sample_sizes(study: Study) -> Writeup:
             rows.append({"comparison": comparison.name, "method": method, **cells})
             layers.append(Layer("line", sizes, needed, name=method.capitalize(), colour=colour))
             layers.append(Layer("points", sizes, needed, colour=colour))
+            subjects = np.unique(np.linspace(2, max(2 * effect.subjects, 20), 40).round())
+            p = {
+                size: np.mean([effect.p_expected(one, subjects) for one in own], axis=0)
+                for size, own in sets.items()
+            }
+            falling.append(_p_plot(f"{method.capitalize()}: {comparison.name}", subjects, p))
+            curves += [
+                {"comparison": comparison.name, "method": method, "frequencies": size}
+                | {"subjects": int(n), "p": float(value)}
+                for size, own in p.items()
+                for n, value in zip(subjects, own, strict=True)
+            ]
         top = 1.1 * float(np.nanmax(np.r_[1, *(layer.y for layer in layers)]))
         ticks = [(float(size), str(size)) for size in sizes]
         plots.append(
@@ -128,6 +141,7 @@ def sample_sizes(study: Study) -> Writeup:
                 ticks,
             )
         )
+        plots += falling
     if not every_set:
         return Writeup("Subjects needed", [_NOTHING])
     text = [
@@ -138,11 +152,26 @@ def sample_sizes(study: Study) -> Writeup:
         "Each figure is the median over sets of that many frequencies, for the comparisons that "
         "show a difference. It takes the variation between subjects as known, so a figure below "
         "about ten is too low for a study that must estimate it.",
+        "The other plots give the mean P that a study of each size can expect, with a line for "
+        "each number of frequencies tested together. Below the dashed line, P is under 0.05.",
     ]
     shown = {"comparison": Heading("Comparison"), "method": Heading("Method")}
     shown |= {str(size): Heading(str(size)) for size in sizes}
     tables = [Table("subjects_needed", rows, shown), Table("frequency_sets", every_set)]
-    return Writeup("Subjects needed", text, plots[:_MOST_PLOTS], tables)
+    tables.append(Table("p_by_sample_size", curves))
+    return Writeup("Subjects needed", text, plots[:_MOST_PLOTS], tables, plots_across=3)
+
+
+def _p_plot(title: str, subjects: Array, p: dict[int, Array]) -> Plot:
+    """Zhao and colleagues' figure 10."""
+    layers = [Layer("dashes", subjects[[0, -1]], [np.log10(LEVEL)] * 2, colour="muted")]
+    for place, (size, own) in enumerate(p.items()):
+        lap, turn = divmod(place, len(SERIES_COLOURS))
+        height, name = np.log10(own.clip(min=1e-12)), str(size) if size <= 6 else ""
+        layers.append(
+            Layer("dashes" if lap else "line", subjects, height, (), name, SERIES_COLOURS[turn])
+        )
+    return Plot(title, "Subjects", "log10 of P", layers, y_range=(-4, 0))
 
 
 def _sets(frequencies: int, size: int) -> list[tuple[int, ...]]:

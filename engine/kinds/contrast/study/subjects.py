@@ -5,11 +5,12 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from engine.inference.arrays import Array
 from engine.kinds.contrast.plots import frequency_plot
 from engine.kinds.contrast.study.fitting import METHODS, Study
-from engine.writeups import SERIES_COLOURS, Heading, Layer, Table, Writeup
+from engine.writeups import SERIES_COLOURS, Heading, Layer, Plot, Table, Writeup
 
 _MEASURES = {
     f"{method}_{measure}": Heading(
@@ -67,6 +68,7 @@ def subjects(study: Study) -> Writeup:
             ]
         rows.append(row)
         charts.append(frequency_plot(name, "Sensitivity (%)", protocol, layers, (0, 103)))
+        charts.append(_distributions(study, name, first, second))
     if not rows:
         return Writeup("Subjects", ["It takes subjects tested in two conditions to compare them."])
     shown = {"conditions": Heading("Conditions"), "subjects": Heading("Subjects"), **_MEASURES}
@@ -77,6 +79,8 @@ def subjects(study: Study) -> Writeup:
         "From each condition's first visit, averaged over subjects and frequencies above the "
         "floor. The hierarchical figure includes what the group as a whole shows. The exported "
         "tables give every subject and frequency.",
+        "Beside each pair of conditions is its typical subject: the posterior of their difference "
+        "is solid, and its copy at zero is dashed. The less they overlap, the surer the finding.",
     ]
     tables = [
         Table("discrimination", rows, shown),
@@ -84,6 +88,25 @@ def subjects(study: Study) -> Writeup:
         Table("subject_frequencies", each),
     ]
     return Writeup("Subjects", text, charts[:12], tables)
+
+
+def _distributions(study: Study, name: str, first: Array, second: Array) -> Plot:
+    """Zhao and colleagues' figure 7, for the subject whose difference near 3 cpd is the median."""
+    protocol = study.design.protocol
+    place = int(protocol.nearest(np.array([3.0]))[0])
+    means = study.means["hierarchical"][:, place]
+    typical = np.argsort(means[second] - means[first])[len(first) // 2]
+    layers = []
+    for method, colour in zip(METHODS, SERIES_COLOURS, strict=False):
+        draws = study.draws[method][:, :, place]
+        difference = draws[second[typical]] - draws[first[typical]]
+        low, high = np.quantile(difference, [0.001, 0.999])
+        x = np.linspace(low, high, 80)
+        density = stats.gaussian_kde(difference)(x)
+        layers.append(Layer("line", x, density, name=method.capitalize(), colour=colour))
+        layers.append(Layer("dashes", x - difference.mean(), density, colour=colour))
+    x_title = f"Difference in log CS at {protocol.frequencies_cpd[place]:g} cpd"
+    return Plot(f"{name}: one subject", x_title, "Density", layers)
 
 
 def _by_subject(each: list[dict[str, Any]]) -> Table:

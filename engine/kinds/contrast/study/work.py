@@ -7,7 +7,8 @@ from pathlib import Path
 from engine.errors import SightcastError
 from engine.inference.priors import today
 from engine.kinds.contrast.measurement import ContrastTest, title_of
-from engine.kinds.contrast.study import groups, precision
+from engine.kinds.contrast.study import endpoint, groups, precision
+from engine.kinds.contrast.study.comparisons import POWER
 from engine.kinds.contrast.study.design import Design, Plan
 from engine.kinds.contrast.study.fitting import MODEL_VERSION, Study, StudyFit, fit_study
 from engine.kinds.contrast.study.repeatability import repeatability
@@ -17,13 +18,23 @@ from engine.summary import count
 from engine.tasks import Progress, Task
 from engine.writeups import Table, Writeup
 
-# Each takes the study, and the frequencies to test together.
-WRITEUPS: dict[str, Callable[[Study, Sequence[float]], Writeup]] = {
+
+@dataclass(frozen=True)
+class Asked:
+    """What a reader can vary without fitting the study again."""
+
+    together_cpd: Sequence[float] = ()  # the frequencies to test jointly; by default, all
+    difference: float = 0.1  # in the primary endpoint, for a further trial to find
+    power: float = POWER
+
+
+WRITEUPS: dict[str, Callable[[Study, Asked], Writeup]] = {
+    "Endpoint": lambda study, asked: endpoint.primary(study.design, asked.difference, asked.power),
     "Fit": lambda study, _: precision.overview(study),
     "Correlations": lambda study, _: precision.correlations(study),
     "Repeatability": lambda study, _: repeatability(study),
     "Subjects": lambda study, _: subjects(study),
-    "Groups": groups.differences,
+    "Groups": lambda study, asked: groups.differences(study, asked.together_cpd),
     "Subjects needed": lambda study, _: groups.sample_sizes(study),
 }
 
@@ -31,7 +42,7 @@ WRITEUPS: dict[str, Callable[[Study, Sequence[float]], Writeup]] = {
 TABLES = (
     *("methods", "group_means", "estimates", "correlations", "repeatability", "discrimination"),
     *("subjects", "subject_frequencies", "joint_differences", "differences", "subjects_needed"),
-    "frequency_sets",
+    *("frequency_sets", "p_by_sample_size", "primary_endpoint", "enrolment", "sample_size"),
 )
 
 
@@ -45,11 +56,11 @@ class Description:
     fitted_on: str
 
 
-def every_writeup(study: Study, together_cpd: Sequence[float] = ()) -> Task[list[Writeup]]:
+def every_writeup(study: Study, asked: Asked) -> Task[list[Writeup]]:
     found = []
     for index, writeup in enumerate(WRITEUPS.values()):
         yield Progress("Summarising", index / len(WRITEUPS))
-        found.append(writeup(study, together_cpd))
+        found.append(writeup(study, asked))
     return found
 
 
@@ -62,6 +73,7 @@ def fit_described(
     everyone: Everyone, plan: Plan, scratch: Path, *, simulated: bool
 ) -> Task[tuple[Description, Study]]:
     design = Design.of(series_of_type(everyone, ContrastTest), plan)
+    endpoint.settled(design)
     ids = tuple(design.arm_of)
     arms = {subject: arm for subject, arm in plan.arms.items() if subject in ids}
     plan = replace(plan, protocol=design.protocol_name, subjects=ids, arms=arms)
@@ -74,7 +86,9 @@ def reopened(everyone: Everyone, description: Description, fit: StudyFit) -> Stu
     design = Design.of(series_of_type(everyone, ContrastTest), description.plan)
     same_tests = fit.fingerprint in (design.fingerprint, design.fingerprint_of_0_1_0)
     if not same_tests or fit.model_version != MODEL_VERSION:
-        raise SightcastError("This study's tests have changed since it was fitted. Fit it again.")
+        raise SightcastError(
+            "This study's tests, or their visits, have changed since it was fitted. Fit it again."
+        )
     return Study(design, fit)
 
 

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.inference.arrays import Array
-from engine.kinds.wavefront.image.optics import diffraction_limit, modulation_transfer
+from engine.kinds.wavefront.image.optics import (
+    at_best_focus,
+    diffraction_limit,
+    modulation_transfer,
+)
 from engine.kinds.wavefront.modes import Wavefront
 from engine.kinds.wavefront.reference import Norm
 from engine.measurements import When
@@ -31,7 +35,7 @@ class MeasuredLoss:
 
 @dataclass(frozen=True, eq=False)
 class Quality:
-    """Modulation transfer at `FREQUENCIES_CPD`."""
+    """Modulation transfer at `FREQUENCIES_CPD`, with each eye at its own best focus."""
 
     own: Array
     perfect: Array
@@ -42,10 +46,11 @@ class Quality:
         """The median of many eyes is typical. The mean wavefront is far better than any eye."""
         pupil_mm, healthy = wavefront.pupil_mm, None
         if norm:
-            eyes = norm.eyes[:_HEALTHY_EYES]
+            eyes = at_best_focus(norm.eyes[:_HEALTHY_EYES], pupil_mm)
             each = modulation_transfer(eyes, pupil_mm, FREQUENCIES_CPD, _THEIR_SAMPLES)
             healthy = np.quantile(each, [0.025, 0.5, 0.975], axis=0)
-        own = modulation_transfer(wavefront.higher_orders[None], pupil_mm, FREQUENCIES_CPD)[0]
+        focused = at_best_focus(wavefront.higher_orders[None], pupil_mm)
+        own = modulation_transfer(focused, pupil_mm, FREQUENCIES_CPD)[0]
         return cls(own, diffraction_limit(pupil_mm, FREQUENCIES_CPD), healthy)
 
     def optical_loss(self, frequencies_cpd: Sequence[float]) -> Array | None:

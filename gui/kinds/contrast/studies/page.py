@@ -148,7 +148,7 @@ class StudyPage(Section):
         return self.reader.study
 
     def _every_writeup(self) -> Task[list[Writeup]]:
-        return work.every_writeup(self._study, self.reader.together_cpd)
+        return work.every_writeup(self._study, self.reader.asked)
 
     def _save_report(self) -> None:
         design = self._study.design

@@ -1,8 +1,9 @@
 """Chooses a study's subjects, arms, conditions and visits."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -17,10 +18,11 @@ from PySide6.QtWidgets import (
 from engine.errors import SightcastError
 from engine.kinds.contrast.measurement import ContrastTest, title_of
 from engine.kinds.contrast.protocol import protocols_in
-from engine.kinds.contrast.study.design import Design, Plan, choices_in
+from engine.kinds.contrast.study.design import Choices, Design, Endpoint, Plan, choices_in
+from engine.kinds.contrast.study.endpoint import settled
 from engine.measurements import Series
 from gui.kinds.shared.entry_form import EYES
-from gui.widgets.basics import STRETCH, Slot, button, caption, grid_layout, label, row
+from gui.widgets.basics import STRETCH, Slot, button, caption, combo, grid_layout, label, row
 from gui.widgets.form import FormDialog
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -48,6 +50,10 @@ class PlanForm(FormDialog):
         self.boxes: dict[str, dict[str, QCheckBox]] = {}
         for name, slot in self._slots.items():
             self.form.addRow(name.capitalize(), slot)
+        titles = ("Measure", "Visit", "Condition", "Treated arm", "Control arm")
+        self.primary = [combo(title) for title in titles]
+        self.form.addRow("Primary endpoint", row(*self.primary[:3], STRETCH))
+        self.form.addRow("Between arms", row(*self.primary[3:], STRETCH))
         self.subjects = QTableWidget(0, 3)
         self.subjects.setHorizontalHeaderLabels(["Subject", "Tests", "Arm (type to change)"])
         header = self.subjects.horizontalHeader()
@@ -55,7 +61,7 @@ class PlanForm(FormDialog):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.subjects.verticalHeader().hide()
         self.subjects.verticalHeader().setDefaultSectionSize(24)
-        self.subjects.setMinimumHeight(200)
+        self.subjects.setMinimumHeight(160)
         every, none = (
             button(text, partial(self._tick, state), "link")
             for text, state in (("All", _CHECKED), ("None", _UNCHECKED))
@@ -69,6 +75,7 @@ class PlanForm(FormDialog):
             if isinstance(box := self.inputs[name], QComboBox):
                 box.currentIndexChanged.connect(self._offer)
         self._offer()
+        self.subjects.itemChanged.connect(self._offer_arms)
 
     def save(self) -> None:
         rows = [[self.subjects.item(i, p) for p in (0, 2)] for i in range(self.subjects.rowCount())]
@@ -90,8 +97,9 @@ class PlanForm(FormDialog):
             conditions=ticked["conditions"],
             visits=ticked["visits"],
             binned=self.binned.isChecked(),
+            primary=Endpoint(*(box.currentData() for box in self.primary)),
         )
-        Design.of(self._everyone, plan)
+        settled(Design.of(self._everyone, plan))
         self._start(plan)
 
     def _chosen(self) -> Plan:
@@ -114,6 +122,33 @@ class PlanForm(FormDialog):
                 if place < 2:
                     item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
                 self.subjects.setItem(index, place, item)
+        self._offer_endpoints(choices)
+
+    def _offer_endpoints(self, choices: Choices) -> None:
+        measures = {f: f"Change at {f:g} cpd" for f in choices.frequencies_cpd}
+        self._refill(0, "Change in AULCSF", measures)
+        self._refill(1, "to the last visit", {one: f"to visit {one}" for one in choices.visits})
+        self._refill(
+            2, "in ordinary viewing", {one: f"in {one}" for one in choices.conditions if one}
+        )
+        self._offer_arms()
+
+    def _offer_arms(self) -> None:
+        items = (self.subjects.item(index, 2) for index in range(self.subjects.rowCount()))
+        arms = sorted({item.text().strip() for item in items if item} - {""})
+        self._refill(3, "The treated arm", {arm: arm for arm in arms})
+        self._refill(4, "less the control arm", {arm: f"less {arm}" for arm in arms})
+
+    def _refill(self, place: int, default: str, choices: Mapping[Any, str]) -> None:
+        """Fills the box for one of the endpoint's fields, and keeps what was chosen in it."""
+        box = self.primary[place]
+        chosen = (
+            box.currentData() if box.count() else astuple(self._plan.primary or Endpoint())[place]
+        )
+        box.clear()
+        for value, text in {None: default, **choices}.items():
+            box.addItem(text[:28], value)
+        box.setCurrentIndex(max(0, box.findData(chosen)))
 
     def _offer_boxes(self, name: str, values: Sequence[str], wanted: Sequence[str]) -> None:
         grid, self.boxes[name] = grid_layout(14, 2), {}

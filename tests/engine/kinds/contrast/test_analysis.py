@@ -10,6 +10,7 @@ from engine.kinds.contrast.change import change, course
 from engine.kinds.contrast.kind import CONTRAST
 from engine.kinds.contrast.measurement import ContrastTest, Trial, Value
 from engine.kinds.contrast.methods import hierarchical, independent, parametric
+from engine.kinds.contrast.methods.approximation import spread
 from engine.kinds.contrast.methods.likelihood import Responses
 from engine.kinds.contrast.norms import Norms, protocol_of
 from engine.kinds.contrast.population.published import BUILDERS
@@ -90,7 +91,7 @@ def test_stan_matches_importance_sampling_from_the_prior(scratch):
     rng, norms, draws = np.random.default_rng(2), Norms.of(PRIOR, ""), 300_000
     series = letter_series([TYPICAL_LOG_CS - 0.1], rng, trials=8)
     result = run(analysis.analyse(series, PRIOR, scratch))
-    disease = norms.individual_cov + hierarchical.spread(LETTER_TEST, *hierarchical.DISEASE_SCALES)
+    disease = norms.individual_cov + spread(LETTER_TEST, *hierarchical.DISEASE_SCALES)
     healthy, diseased = (
         stats.multivariate_t(shape=s, df=hierarchical.TAIL_DEGREES_OF_FREEDOM).rvs(draws, rng)
         for s in (norms.individual_cov, disease)
@@ -128,7 +129,7 @@ def test_a_drop_within_the_normal_range_is_found_and_stays_found(scratch):
     truths = [TYPICAL_LOG_CS + shift for shift in (0.3, 0.3, -0.15, -0.15)]
     series = letter_series(truths, np.random.default_rng(0), trials=60)
     result = run(analysis.analyse(series, PRIOR, scratch))
-    steady, dropped = change(result, 0, 1), change(result, 1, 2)
+    steady, dropped = change(series, result, 0, 1), change(series, result, 1, 2)
     assert steady.p_large_loss < 0.1 < 0.5 < dropped.p_large_loss
     assert np.mean([value.point for value in dropped.estimate.log_cs]) == pytest.approx(
         -0.45, abs=0.12

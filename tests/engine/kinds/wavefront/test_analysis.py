@@ -77,7 +77,7 @@ def test_a_large_pupil_is_rescaled_and_the_fifth_order_has_no_reference():
     assert [row["mode"] for row in found if "z_score" not in row] == [17, 24]
     assert "none for orders 5 and 6" in remarks(summary)
     whole, _ = examined(wavefront_test(microns, pupil_mm=6), as_measured=True)
-    assert whole.sentence.startswith("At 4 mm:")
+    assert whole.sentence.startswith("At 4 mm,")
     assert whole.figures[0].details == ("at 6 mm",)
 
 
@@ -101,7 +101,7 @@ def test_a_large_change_within_the_normal_range_is_remarked_on():
     )
     summary, _ = examined(before, after)
     assert (summary.verdict, summary.concern) == ("Changed", Concern.WATCH)
-    assert "0.140 µm since 20 May 2020" in summary.sentence
+    assert "0.140 µm at 4 mm since 20 May 2020" in summary.sentence
 
 
 def test_a_failed_measurement_that_is_put_back_is_still_not_analysed():

@@ -7,6 +7,7 @@ from functools import partial
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
 from engine.kinds.wavefront.measurement import Coefficient, WavefrontTest
+from engine.kinds.wavefront.readers import irx3, parts
 from engine.kinds.wavefront.zernike import (
     FIRST_HIGHER_ORDER,
     MODES,
@@ -16,10 +17,11 @@ from engine.kinds.wavefront.zernike import (
 )
 from engine.measurements import fold
 from engine.reading import cells
-from engine.reading.answers import Memory, Option
+from engine.reading.answers import Answers, Memory, Option
 from engine.reading.cells import BadValueError
 from engine.reading.columns import Column, ColumnName
-from engine.reading.reader import Claim, Reader
+from engine.reading.doubts.survey import Spare
+from engine.reading.reader import Claim, Reader, Recall
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
 from engine.reading.shapes.stacks import Stacking
@@ -40,7 +42,7 @@ _STACKING = Stacking(
     keys=[("radial_order", "angular_order"), ("mode",)],
     values=("coefficient",),
     fewest=_FEWEST_MODES,
-    setup=("pupil", "time"),
+    setup=("pupil", "time", "part"),
 )
 
 
@@ -58,6 +60,7 @@ class WavefrontReader(Reader):
             "refraction sphericalequivalent refractiond refractiveerror | se seq",
         ),
         ColumnName("ordering", "", "zernikeorder ordering indexing convention"),
+        parts.PART,
         # These are for a table with a row for each mode.
         ColumnName("mode", "Zernike index", "zernikeindex zernikemode zernike | mode term j"),
         ColumnName("radial_order", "Zernike order n", "radialorder | n"),
@@ -66,6 +69,7 @@ class WavefrontReader(Reader):
     )
     shared_columns = Reader.shared_columns - {"protocol", "device", "uid"}
     stacking = _STACKING
+    meanings = {"part": "whether each wavefront is the whole eye's, corneal or internal"}
     options = (
         Option(
             "measured_pupil",
@@ -85,12 +89,24 @@ class WavefrontReader(Reader):
     )
 
     def column_for(self, heading: str, index: int) -> Column | None:
-        is_mode = _ZERNIKE.fullmatch(fold(heading))
+        is_mode = _ZERNIKE.fullmatch(fold(heading)) and not parts.names_part(heading)
         return (
             Column(f"zernike {index}", index, heading, 0, label="Zernike modes", result=True)
             if is_mode
             else None
         )
+
+    def read_label(self, label: str) -> dict[str, str] | None:
+        return {"part": label} if parts.names_part(label) else None
+
+    def suspicion(self, spare: Spare) -> str | None:
+        """A diagnosis or a clinic may mention the cornea too, but seldom so briefly or so often."""
+        short = [value for value in spare.distinct if len(value.split()) < 4]
+        is_telling = any(map(parts.is_one_part, short)) and spare.mostly(parts.names_part, 0.3)
+        return "part" if is_telling and not spare.survey.has("part") else None
+
+    def read_text(self, text: str, answers: Answers, recall: Recall) -> Reading | None:
+        return read_wavefronts(irx3.rows_of_irx3(text, answers)) if irx3.is_irx3(text) else None
 
     def claim(self, table: Table) -> Claim:
         needed = 1 if "pupil" in table.columns else _FEWEST_MODES
@@ -104,6 +120,7 @@ class WavefrontReader(Reader):
 
 def read_wavefronts(reader: RowReader) -> Reading:
     reader.require("patient", "eye")
+    parts.keep_whole_eyes(reader)
     if reader.table.rows[0].parts:
         reader.table = _with_mode_columns(reader.table)
     if not (columns := _mode_columns(reader.table)):

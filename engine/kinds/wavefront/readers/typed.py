@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.errors import SightcastError
 from engine.kinds.wavefront.measurement import WavefrontTest
-from engine.kinds.wavefront.reader import WavefrontReader, read_wavefronts
+from engine.kinds.wavefront.readers.reader import WavefrontReader, read_wavefronts
 from engine.measurements import Measurement
 from engine.reading.answers import Answers
 from engine.reading.columns import Vocabulary

@@ -1,0 +1,1 @@
+"""Reads wavefronts from tables, forms and aberrometers' files."""
