@@ -35,6 +35,7 @@ def untimed_events(db: Connection, patient_key: int, events: Iterable[Event]) ->
         for kind in KINDS
         if kind.follows_events
         for one in stored_tests.intact(db, patient_key, kind.test_type)[0]
+        if one.test.basis != "test"  # a test with only a label has no clock
     }
     found = []
     for event in events:

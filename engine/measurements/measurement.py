@@ -101,7 +101,7 @@ class Measurement(ABC):
     @property
     def setup(self) -> tuple[str, ...]:
         """Two copies of a test agree in this."""
-        return (self.eye, self.protocol, self.series_condition.casefold())
+        return (self.eye, self.protocol, self.condition.casefold())
 
     @property
     def richness(self) -> tuple[int, ...]:

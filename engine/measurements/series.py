@@ -145,7 +145,8 @@ def group_series(
         own = (
             event
             for event in events
-            if event.eye in (key.eye, Eye.OU) and event.when.basis == series.start.basis
+            if (event.eye == key.eye or Eye.OU in (event.eye, key.eye))
+            and event.when.basis == series.start.basis
         )
         in_order = tuple(sorted(own, key=lambda event: event.when.position))
         found.append(replace(series, events=in_order))

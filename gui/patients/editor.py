@@ -119,8 +119,8 @@ class Editor(QObject):
 
     def add_event(self) -> None:
         if patient := self.patient:
-            latest = next((test for kind, test in self.latest.items() if kind.follows_events), None)
-            basis = str(latest.basis) if latest else "date"
+            clocks = (test.basis for kind, test in self.latest.items() if kind.follows_events)
+            basis = next((str(clock) for clock in clocks if clock != "test"), "date")
             add = partial(editing.add_event, self._clinic, patient.key)
             self._open(partial(EventForm, self._parent, _named(patient), basis), add)
 

@@ -11,7 +11,7 @@ _NO_GLARE = re.compile(
 # Any luminance from 50 cd/m² up is daylight.
 _ORDINARY = re.compile(
     r"(?:ph|f)otopi\w*|day|daylight|daytime|standard|normal|ordinary|default|regular|plain|none"
-    r"|no|off|room|light|lighting|luminance|conditions?|test|with|and|on|in|under"
+    r"|no|off|without|room|light|lighting|luminance|conditions?|test|with|and|on|in|under"
     r"|(?:[5-9]\d|[1-9]\d\d)cd"
 )
 

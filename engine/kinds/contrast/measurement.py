@@ -74,6 +74,10 @@ class ContrastTest(LabelledMeasurement):
         return usual if is_respelt else self.condition
 
     @property
+    def setup(self) -> tuple[str, ...]:
+        return (self.eye, self.series_protocol, self.series_condition.casefold())
+
+    @property
     def default_exclusion(self) -> str | None:
         if self.trials and _is_far_below_chance(self.trials, self.alternatives):
             return "far below chance, so its answers may be reversed"

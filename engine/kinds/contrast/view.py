@@ -49,6 +49,9 @@ class ContrastView(EyeView[ContrastTest, ContrastResult]):
             if area := self.sure_result.curve(index).overall:
                 yield test, area.point
 
+    def warning(self) -> str:
+        return wording.left_out(self.series) if self.series.used else ""
+
     def notes(self) -> list[str]:
         return wording.notes(self.series, self.result) if self.result else []
 

@@ -21,7 +21,7 @@ from engine.kinds.contrast.letter_charts import RETEST_LIMIT
 from engine.kinds.contrast.measurement import ContrastTest
 from engine.kinds.contrast.norms import BINOCULAR_GAIN
 from engine.kinds.contrast.selection import Selected
-from engine.kinds.contrast.verdict import UNUSUAL_CHANGE, unreliable, verdict_on, without_tests
+from engine.kinds.contrast.verdict import UNUSUAL_CHANGE, verdict_on, without_tests
 from engine.kinds.contrast.visits import LONGEST_GAP_DAYS, is_ordered, periods_of
 from engine.measurements import NEXT_VISIT_YEARS, Eye, Series
 from engine.summary import (
@@ -81,6 +81,14 @@ def summarise(
     )
 
 
+def left_out(series: Series[ContrastTest]) -> str:
+    """Says so if the latest test is unreliable, since an older one then speaks for the eye."""
+    last = series.entries[-1]
+    if last.used or last.exclusion != last.test.default_exclusion:
+        return ""
+    return f"Left out: {last.test.name}, which is {last.exclusion}."
+
+
 def notes(series: Series[ContrastTest], result: ContrastResult) -> list[str]:
     """What someone who reads only the numbers should know."""
     found = [f"{e.test.name}: {e.exclusion}; not analysed." for e in series.entries if not e.used]
@@ -102,11 +110,7 @@ def point_in_words(result: ContrastResult, index: int, method: str, place: int) 
 
 def _warnings(series: Series[ContrastTest]) -> list[Remark]:
     """Why the latest result may no longer describe the eye."""
-    found, last = [], series.entries[-1]
-    if unreliable(last.test) and not last.used:
-        found.append(
-            Remark("Left out", f"{last.test.time_in_words}: {last.exclusion}.", Concern.WATCH)
-        )
+    found = [Remark("Check", text, Concern.WATCH)] if (text := left_out(series)) else []
     if event := periods_of(series).event_since:
         found.append(Remark(event.kind, f"No test yet since {moment(event.when)}."))
     return found

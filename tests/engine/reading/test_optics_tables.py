@@ -86,6 +86,12 @@ def test_what_cannot_be_read_safely_says_why(headings, cells, reason):
         row(headings, cells)
 
 
+@pytest.mark.parametrize("cell", ["Yes", "on", "1", "With glare", "No", "off", "without", ""])
+def test_a_column_may_say_whether_there_was_glare(cell):
+    (one,) = row("eye,Glare,Mars", f"OD,{cell},1.5").tests
+    assert (one.test.condition == "glare") == (cell in ("Yes", "on", "1", "With glare"))
+
+
 def test_corneal_columns_beside_the_whole_eyes_are_left_out():
     headings = ",".join(f"{part} Z{j}" for part in ("Corneal", "Ocular") for j in (7, 8, 12))
     (one,) = row(f"eye,pupil,{headings}", "OD,5,.3,.3,.3,.1,.1,.1").tests

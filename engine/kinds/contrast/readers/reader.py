@@ -3,7 +3,7 @@
 from engine.kinds.contrast.readers import psychopy, quick_csf, wide
 from engine.kinds.contrast.readers.trial_table import read_contrast
 from engine.kinds.contrast.readers.value_table import read_values, wide_columns
-from engine.kinds.contrast.readers.values import number_of_choices
+from engine.kinds.contrast.readers.values import number_of_choices, says_yes_or_no
 from engine.reading.answers import Memory, Option
 from engine.reading.columns import Column, ColumnName
 from engine.reading.reader import Claim, Reader
@@ -27,7 +27,12 @@ class ContrastReader(Reader):
         ),
         ColumnName("correct", "Correct", "correct iscorrect responsecorrect", result=True),
         ColumnName("alternatives", "Alternatives", "alternatives nalternatives choices"),
-        ColumnName("condition", "Condition", "condition"),
+        ColumnName(
+            "condition",
+            "Condition",
+            "condition testcondition viewingcondition lightcondition lightingcondition | lighting",
+        ),
+        ColumnName("glare", "Glare (yes or no)", "glare", fits=says_yes_or_no),
         ColumnName(
             "log_cs", "log CS", "logcs log10cs logcontrastsensitivity logsensitivity", result=True
         ),

@@ -22,6 +22,7 @@ from engine.kinds.contrast.readers.values import (
     CONTRAST,
     FREQUENCY,
     number_of_choices,
+    under_glare,
 )
 from engine.measurements import SeriesKey, When, fold
 from engine.reading import cells
@@ -114,6 +115,8 @@ def outline_of(
     adds to the row's own."""
     patient, when = reader.patient(row), reader.when(row, timed=False)
     check_born(when, reader.people[patient].birth_date)
+    if row["glare"] and reader.required(row, "glare", under_glare):
+        condition = f"{condition} glare".strip()
     read_label = reader.optional if when.basis in ("date", "years") else reader.required
     outline = ContrastTest(
         eye=reader.eye(row),

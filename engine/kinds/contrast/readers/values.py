@@ -1,8 +1,12 @@
 """The values in a contrast test's cells, and their limits."""
 
+from collections.abc import Sequence
+
 from engine.errors import AmbiguousError, Question, SightcastError
+from engine.kinds.contrast.conditions import departures
 from engine.measurements import Eye
-from engine.reading.cells import BadValueError, Quantity
+from engine.reading import cells
+from engine.reading.cells import BadValueError, Quantity, parsed
 from engine.reading.rows import RowReader
 
 FREQUENCY = Quantity(0.05, 100, "cpd")
@@ -15,6 +19,19 @@ def number_of_choices(cell: str) -> int:
     if not value.is_integer():
         raise BadValueError("is not a whole number")
     return int(value)
+
+
+def under_glare(cell: str) -> bool:
+    """Reads a column headed Glare."""
+    if (truth := parsed(cells.truth, cell)) is not None:
+        return truth
+    if departures(cell) - {"glare"}:
+        raise BadValueError("is not yes or no")
+    return bool(departures(cell)) or cell.casefold() in ("on", "with")
+
+
+def says_yes_or_no(values: Sequence[str]) -> bool:
+    return all(parsed(under_glare, value) is not None for value in values)
 
 
 def require_eye(reader: RowReader, program: str) -> None:
