@@ -18,6 +18,7 @@ _EFFECTS = {
     EventKind.CATARACT: "MD may rise here. The rate leaves out that gain, so further loss shows.",
     EventKind.OTHER: "The rate may change here, and MD may step down or up.",
 }
+_OTHER_TESTS = "Contrast and wavefronts are compared before and after it."
 _NO_BASELINE = "The rate goes on using the tests on both sides."
 _NEW_BASELINE = (
     "The rate starts again, and needs three later tests. The earlier rate stays in view, and a "
@@ -43,7 +44,7 @@ class EventForm(FormDialog):
         self.add_below(self.baseline)
         self.advice = label("", 12, role="muted", wrap=True)
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.advice.setMinimumHeight(4 * self.advice.fontMetrics().lineSpacing())
+        self.advice.setMinimumHeight(5 * self.advice.fontMetrics().lineSpacing())
         self.add_below(self.advice)
         kinds = self.inputs["event"]
         assert isinstance(kinds, QComboBox)
@@ -58,4 +59,4 @@ class EventForm(FormDialog):
         kind = EventKind(self.values()["event"])
         baseline = _CATARACT_BASELINE if kind is EventKind.CATARACT else _NEW_BASELINE
         rest = baseline if self.baseline.isChecked() else _NO_BASELINE
-        self.advice.setText(f"{_EFFECTS[kind]} {rest}")
+        self.advice.setText(f"{_EFFECTS[kind]} {rest} {_OTHER_TESTS}")

@@ -63,7 +63,7 @@ def test_a_letter_charts_score_is_typed_in_corrected_and_set_beside_the_other_ey
     user.fill(patient="1")
     for eye, score in (("OD", "1,64"), ("OS", "1.2")):
         user.menu("New Pelli-Robson or Mars")
-        user.fill(eye=eye, protocol="Mars", log_cs=score)
+        user.fill(eye=eye, protocol="mars", log_cs=score)
     user.settle()
     right, left = (user.text_of(card) for card in user.page.results[CONTRAST].cards)
     assert "No loss found" in right
