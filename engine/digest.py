@@ -24,11 +24,13 @@ def serialised(data: object) -> str:
 
 
 def _plain(data: object) -> object:
+    if type(data) is float:  # first, since it is by far the most common
+        return data + 0.0
     if isinstance(data, Enum):
         return data.name
     if data is None or isinstance(data, str | bool):
         return data
-    if isinstance(data, float | Real):
+    if isinstance(data, Real):
         return float(data) + 0.0
     if isinstance(data, dt.date | dt.time):
         return data.isoformat()

@@ -83,7 +83,9 @@ class FieldTest(Measurement):
 
     @property
     def order(self) -> tuple[object, ...]:
-        return (*super().order, self.md or 0.0, serialised(self))
+        # The points are compared as numbers, since serialising them is slow.
+        points = [(point.x, point.y, point.db, point.total or 0.0) for point in self.points]
+        return (*super().order, self.md or 0.0, points, serialised(replace(self, points=())))
 
     @property
     def default_exclusion(self) -> str | None:
