@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 
 _SWITCH_SECONDS = 0.0005  # how long a worker may keep the window waiting for the interpreter
 _YOUNG_MS = 100
-_FULL_SECONDS, _LONGEST_DELAY_SECONDS = 60, 600
+_FULL_SECONDS, _LONGEST_DELAY_SECONDS = 60, 3600
 _LIBRARY_MODULES = 50
 _BULK_BLOCKS = 500_000  # Growth beyond this means that a large file or table is in memory.
 

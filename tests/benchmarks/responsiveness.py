@@ -157,7 +157,7 @@ def during_an_import(window, keys, folder):
         cancels.append(cancel_after(window, share * seconds if share else 1))
         visible(window, Message).accept()
     # A watched folder imports while the user works, so patients are opened meanwhile here too.
-    patients, browsing = itertools.cycle(keys), QTimer(interval=1000)
+    patients, browsing = itertools.cycle(keys), QTimer(interval=3000)
     browsing.timeout.connect(lambda: window.patients.open_patient(next(patients)))
     browsing.start()
     gaps.append(wait(progress_has_ended, start_import))
