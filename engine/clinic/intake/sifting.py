@@ -86,13 +86,12 @@ class Sifting:
         waiting = self._on_one_clock(own)
         for agrees in (_has_version, _agrees_now, _ever_agreed) if self._by_mark else ():
             waiting = [found for found in waiting if not self._take_known(found, agrees)]
-        for found in waiting:
+        for found in [found for found in waiting if not self._take_copy(found)]:
             checkpoint()
             try:
                 check_born(found.test.when, person.birth_date)
                 check_comparable(found.test, self._by_setup.get(found.test.setup, found.test))
-                if not self._take_copy(found):
-                    self._settle(found)
+                self._settle(found)
             except BadValueError as error:
                 self._sifted.problems.append(f"Line {found.line}: {error}.")
         return self._sifted

@@ -91,6 +91,13 @@ def test_what_arrives_during_a_merge_goes_back_to_its_own_id(clinic, write):
     assert [[test.md for test in used(clinic, one)] for one in "AB"] == [[-1, -9, 0], [-1, -2]]
 
 
+def test_a_merged_records_test_that_is_in_the_file_too_raises_no_question(clinic, write):
+    store(clinic, write(f"{HEADER}A,OS,2019-01-20,0\nB,OD,2020-01-20,-1\n"))
+    merge(clinic, "B", "A")
+    report = store(clinic, write(f"{HEADER}A,OD,2020-01-20,-9\nA,OD,2020-01-20,-1\n"))
+    assert (report.tally.new_tests, report.tally.known_tests) == (1, 1)
+
+
 def test_undo_takes_out_the_values_that_only_its_file_gave(clinic, write):
     store(clinic, write("patient,eye,date,md,false_positives\nA,OD,2020-01-20,-1,40%\n"))
     store(clinic, write("patient,eye,date,md,iop\nA,OD,2020-01-20,-1,18\n"))
