@@ -1,28 +1,17 @@
 """The Contrast sensitivity tab."""
 
-from collections.abc import Callable
-
 from engine.clinic.results.views import ChartView
 from engine.kinds.contrast.view import ContrastView
-from engine.kinds.interface import Kind
 from engine.kinds.view import Viewpoint, narrowed
 from gui.kinds.contrast.controls import ContrastControls
 from gui.kinds.contrast.figure import ContrastFigure
 from gui.kinds.shared.results_tab import ResultsTab
-from gui.widgets.theme import Theme
 
 
 class ContrastTab(ResultsTab):
     figure_type = ContrastFigure
 
-    def __init__(
-        self,
-        kind: Kind,
-        theme: Theme,
-        type_in: Callable[[], object] | None,
-        load: Callable[[], object],
-    ) -> None:
-        super().__init__(kind, theme, type_in, load)
+    def add_controls(self) -> None:
         self.controls = ContrastControls()
         self.controls.changed.connect(self.look_again)
         self.footer.addWidget(self.controls)

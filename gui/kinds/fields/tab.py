@@ -1,6 +1,5 @@
 """The Visual fields tab."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint
@@ -9,14 +8,13 @@ from PySide6.QtWidgets import QButtonGroup
 from engine.clinic.results.views import ChartView
 from engine.kinds.fields.maps import latest_with_points, side_warning
 from engine.kinds.fields.view import FieldView
-from engine.kinds.interface import Kind
 from engine.kinds.view import Viewpoint
 from gui.kinds.fields.card import FieldCard, View
 from gui.kinds.fields.horizon_chooser import HorizonChooser
 from gui.kinds.fields.md_figure import FieldFigure
 from gui.kinds.shared.results_tab import ResultsTab
 from gui.widgets.basics import button, label, row
-from gui.widgets.theme import Theme, tint
+from gui.widgets.theme import tint
 
 
 class FieldsTab(ResultsTab):
@@ -24,14 +22,7 @@ class FieldsTab(ResultsTab):
     card_type = FieldCard
     cards: tuple[FieldCard, ...]
 
-    def __init__(
-        self,
-        kind: Kind,
-        theme: Theme,
-        type_in: Callable[[], object] | None,
-        load: Callable[[], object],
-    ) -> None:
-        super().__init__(kind, theme, type_in, load)
+    def add_controls(self) -> None:
         self._view: View | None = None  # until the user chooses one
         self.warning = label(bold=True, wrap=True)
         self.body.insertWidget(0, self.warning)

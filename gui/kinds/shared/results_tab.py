@@ -59,6 +59,10 @@ class ResultsTab(QStackedWidget):
             card.plot.test_clicked.connect(self.open_test)
             card.resized.connect(self._level_sentences)
         theme.changed.connect(self.draw)
+        self.add_controls()
+
+    def add_controls(self) -> None:
+        """Adds the kind's own controls, usually to `footer`."""
 
     @property
     def pair(self) -> EyePair[AnyView] | None:

@@ -1,29 +1,18 @@
 """The Wavefront tab."""
 
-from collections.abc import Callable
-
 from engine.clinic.results.views import ChartView
-from engine.kinds.interface import Kind
 from engine.kinds.view import Viewpoint, narrowed
 from engine.kinds.wavefront.view import WavefrontView
 from engine.kinds.wavefront.visits import names_of, sound_tests
 from gui.kinds.shared.results_tab import ResultsTab
 from gui.kinds.wavefront.controls import WavefrontControls
 from gui.kinds.wavefront.figure import WavefrontFigure
-from gui.widgets.theme import Theme
 
 
 class WavefrontTab(ResultsTab):
     figure_type = WavefrontFigure
 
-    def __init__(
-        self,
-        kind: Kind,
-        theme: Theme,
-        type_in: Callable[[], object] | None,
-        load: Callable[[], object],
-    ) -> None:
-        super().__init__(kind, theme, type_in, load)
+    def add_controls(self) -> None:
         self.controls = WavefrontControls()
         self.controls.changed.connect(self.look_again)
         self.footer.addWidget(self.controls)
