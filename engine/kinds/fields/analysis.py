@@ -12,6 +12,7 @@ from engine.kinds.fields.local.analysis import Finding, analyse_points
 from engine.kinds.fields.local.history import has_points
 from engine.kinds.fields.maps import other_eye_tests
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, FieldTest
+from engine.kinds.fields.models.distribution import Mixture
 from engine.kinds.fields.models.interface import EyePosterior, Observed
 from engine.kinds.fields.models.least_squares import fit_line
 from engine.kinds.fields.models.registry import posterior_of
@@ -30,7 +31,7 @@ WORTH_ACTING_ON = 0.25  # the chance of recent loss at which a verdict alerts
 SHORTFALL_DB = 3.0
 
 _ODD_TEST = 0.8
-_UNLIKELY_EXCLUDED_TEST = 0.08
+_UNLIKELY_TEST = 0.08
 _WHOLE_FIELD_DROP_DB = -4.0  # a smaller drop in MD may be no more than the new defect itself
 _EARLIER_RATES = 2
 
@@ -88,7 +89,7 @@ def _with_md(
         at_floor=bool(eye.md[-2:].mean() <= FLOOR_DB),
         steps=tuple(step for step in steps if step.chance > LIKELY or step is drop),
         drop=drop,
-        possible_drop=_possible_drop(eye, posterior, next_years) if trend else None,
+        possible_drop=_possible_drop(eye, posterior, trend, next_years) if trend else None,
         excluded_shortfall_db=_excluded_shortfall(series, posterior),
         earlier=_earlier_rates(eye, prior),
     )
@@ -145,8 +146,7 @@ def _trend(eye: Observed, posterior: EyePosterior, prior: Prior, next_years: flo
     covered = eye.only(eye.years >= course.years[-tests])
     line = fit_line(present) if len(present.md) else None
     return Trend(
-        established=shows_a_trend(course.years[-tests:])
-        and shows_a_trend(covered.plausible().years),
+        established=shows_a_trend(covered.plausible().years[-tests:]),
         rate=_rate(posterior),
         recent=_rate(posterior, recent=True),
         md=float(course.md[-1]),
@@ -194,16 +194,25 @@ def _recent_drop(
 
 
 def _possible_drop(
-    eye: Observed, posterior: EyePosterior, next_years: float
+    eye: Observed, posterior: EyePosterior, trend: Trend, next_years: float
 ) -> PossibleDrop | None:
+    """Where fast loss explains a low test as well, the rates raise the alert, if there are any."""
     plausible = np.flatnonzero(eye.md <= HIGHEST_PLAUSIBLE_MD)
-    if len(plausible) < 2 or posterior.course.p_odd_last <= _ODD_TEST:
+    is_odd = posterior.course.p_odd_last > _ODD_TEST
+    if len(plausible) < 2 or (trend.established and not is_odd):
         return None
     last = int(plausible[-1])
-    expected = posterior.next_test(eye.years[last], before=last).quantiles([0.5])[0]
-    if (shortfall := float(expected - eye.md[last])) <= SHORTFALL_DB:
+    forecast = posterior.next_test(eye.years[last], before=last)
+    if not (below := _shortfall(forecast, eye.md[last], 1 if is_odd else _UNLIKELY_TEST)):
         return None
-    return PossibleDrop(float(eye.years[last]), shortfall, posterior.outcomes(next_years))
+    outcomes = posterior.outcomes(next_years) if is_odd else None
+    return PossibleDrop(float(eye.years[last]), below, outcomes)
+
+
+def _shortfall(forecast: Mixture, md: float, lowest_share: float) -> float | None:
+    """How far an MD is below its forecast, if that is far and within the forecast's lowest part."""
+    below = float(forecast.quantiles([0.5])[0] - md)
+    return below if below > SHORTFALL_DB and forecast.cdf(md) < lowest_share else None
 
 
 def _earlier_rates(eye: Observed, prior: Prior) -> tuple[EarlierRate, ...]:
@@ -237,7 +246,6 @@ def _excluded_shortfall(series: Series[FieldTest], posterior: EyePosterior) -> f
         if entry.used:
             break
         forecast = posterior.next_test(series.years_at(entry.test.when))
-        below = float(forecast.quantiles([0.5])[0]) - md
-        if below > SHORTFALL_DB and forecast.cdf(md) < _UNLIKELY_EXCLUDED_TEST:
+        if below := _shortfall(forecast, md, _UNLIKELY_TEST):
             return below
     return None

@@ -83,7 +83,7 @@ def outlook(
     course = _course_line(series, posterior.course, result) if has_course else None
     if result.trend is None:
         return Outlook(until, course)
-    visit, lowest = coming_visit(series), eye.md.min()
+    visit, lowest, drop = coming_visit(series), eye.md.min(), result.possible_drop
     # With too few tests, a forecast beyond the next visit would be the population's.
     end = series.years_at(until if result.trend.established else visit)
     times, now = np.linspace(eye.years[-1], end, _FAN_TIMES), posterior.true_md()
@@ -95,8 +95,8 @@ def outlook(
         fan_years=times,
         fan_md=fan,
         p_below={stage: float(tests[-1].cdf(stage)) for stage in STAGES_DB if now.cdf(stage) < 0.5},
-        outcomes=_outcome_lines(posterior, times[[0, -1]]) if result.possible_drop else None,
-        at_this_rate=None if result.possible_drop else _at_this_rate(result.trend, times, fan),
+        outcomes=_outcome_lines(posterior, times[[0, -1]]) if drop and drop.outcomes else None,
+        at_this_rate=None if drop else _at_this_rate(result.trend, times, fan),
     )
     return Outlook(until, course, future)
 

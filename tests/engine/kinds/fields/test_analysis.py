@@ -141,6 +141,13 @@ def test_a_new_baseline_does_not_hide_a_fall_after_surgery(prior):
     assert "followed the surgery" in summary.sentence
 
 
+@pytest.mark.parametrize("later", [[5.0], [5.0, 5.5], [5.0, 5.5, 6.0]])
+def test_nor_does_a_long_wait_for_the_first_test_after_it(later):
+    surgery = [event(EventKind.SURGERY, 2.7, new_baseline=True)]
+    md, years = [*np.add(STEADY, -10), *[-24] * len(later)], [*np.arange(6) / 2, *later]
+    assert seen(md, years=years, events=surgery)[0].verdict.alerts
+
+
 @pytest.mark.parametrize("baseline_years", [2.7, 3.0])
 def test_a_new_baseline_does_not_hide_a_drop_that_the_latest_test_confirms(baseline_years):
     surgery = [event(EventKind.SURGERY, baseline_years, new_baseline=True)]
