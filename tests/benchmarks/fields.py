@@ -69,7 +69,7 @@ def against_the_textbook(everyone, programs, scratch):
         )
 
 
-def against_nuts_for_each_eye(everyone, programs, folder):
+def against_nuts_for_each_eye(everyone, programs, folder, clinic_sizes=()):
     disable_logging()
     model, prior = CmdStanModel(exe_file=programs / "one_eye"), shipped("fields_gaussian")
     beta0, beta1, sigma, tau0, tau1, _ = (parameter.mean for parameter in prior.parameters)
@@ -94,7 +94,7 @@ def against_nuts_for_each_eye(everyone, programs, folder):
                 analysis.analyse(member.series, own)
         report(f"All eyes, {name} model", cost, eyes)
     header, *lines = UWHVF.read_text().splitlines()
-    for copies in (1, 10):
+    for copies in clinic_sizes:
         table = folder / "copies.csv"
         table.write_text(
             "\n".join([header, *(f"{c}-{line}" for c in range(copies) for line in lines)])
@@ -141,6 +141,7 @@ def main(parts):
             "textbook": lambda: against_the_textbook(everyone, programs, folder / "work"),
             "fits": lambda: population_fits(everyone, folder / "work"),
             "eyes": lambda: against_nuts_for_each_eye(everyone, programs, folder),
+            "clinic": lambda: against_nuts_for_each_eye(everyone, programs, folder, (1, 10)),
             "growth": lambda: growth(everyone, folder),
         }
         for part in parts or every_part:
