@@ -43,8 +43,10 @@ def test_a_backtest_tells_the_better_prior_from_the_worse(scratch):
 
 def test_predictive_checks_pass_the_true_model_and_fail_a_wrong_one():
     def agreeing(prior):
-        rows = run(checks.predictive_checks(prior, COHORT)).tables[0].rows
-        return sum(row["agrees"] == "Yes" for row in rows)
+        """Of twelve checks. They tend to fail together, so one cohort alone says little."""
+        cohorts = [Cohort.of(simulated_cohort(eyes), "Simulated") for eyes in (150, 200, 250)]
+        tables = [run(checks.predictive_checks(prior, one)).tables[0] for one in cohorts]
+        return np.mean([sum(row["agrees"] == "Yes" for row in table.rows) for table in tables])
 
     assert agreeing(TRUE) >= 10
     assert agreeing(WRONG) <= 8
