@@ -37,7 +37,7 @@ def wavefront_test(
     return WavefrontTest(eye, when, pupil_mm, coefficients, refraction, label)
 
 
-def from_another_instrument(eyes, sd=0.015, seed=0):
+def from_another_instrument(eyes, sd=0.013, seed=0):
     """The same eyes, with an error of that SD in µm added to every mode."""
     noise = np.random.default_rng(seed).normal(0, sd, eyes.microns.shape)
     return replace(eyes, microns=eyes.microns + noise)

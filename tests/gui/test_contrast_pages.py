@@ -29,6 +29,8 @@ def test_overlays_change_between_any_two_visits_and_the_trend(user, write):
     choose(controls.against, "Against 20 May 2010")
     assert "Earlier, 20 May 2011" in user.cards()[0]
     assert "from 20 May 2010\nto 20 May 2011" in user.cards()[0]
+    choose(controls.view, "Compare")
+    assert "Needs an event, or the other eye" in user.cards()[0]
     choose(controls.view, "Trend")
     assert "Next AULCSF, Nov 2012" in user.cards()[0]
 
@@ -67,7 +69,7 @@ def test_a_letter_charts_score_is_typed_in_corrected_and_set_beside_the_other_ey
     user.settle()
     right, left = (user.text_of(card) for card in user.page.results[CONTRAST].cards)
     assert "No loss found" in right
-    assert "Clearly worse than the right: log CS −0.44 (95%: −0.64 to −0.24)" in left
+    assert "Clearly worse than the right: −0.44 (−0.64 to −0.24)" in left
     assert "cpd" not in right + left
     before = user.page.record.entries[0]
     user.window.patients.editor.correct_test(before)

@@ -65,12 +65,12 @@ def paired():
     print_table(rows)
 
 
-def improved(scratch, number=200):
+def improved(scratch, number=100):
     """Three visits, with the last set against the one before. It is fitted by Stan."""
     rows = []
     for names in (("first", "second", "third"), ("worse", "first")):
         found, called = [], []
-        for eye, tests in eyes()[:number]:
+        for eye, tests in eyes(number):
             (series,) = group_series([taken(tests[name], 180 * i) for i, name in enumerate(names)])
             result, last = run(analysis.analyse(series, PRIOR, scratch)), len(names) - 1
             truth = area(eye) - area(eye + SHIFTS[names[-2]])

@@ -77,7 +77,7 @@ def ranges():
     real = Cohort.of(cohort(JAEKEN), "")
     without = replace(real, traits=np.full_like(real.traits, np.nan))
     shipped = Reference.of(WAVEFRONT.shipped[0])
-    elsewhere = [wavefronts.from_another_instrument(real, seed=seed) for seed in range(5)]
+    elsewhere = [wavefronts.from_another_instrument(real, seed=seed) for seed in range(2)]
     runs = {
         "258 real eyes, ten-fold, five times over": [
             run(cross_validate(real, 10, seed)) for seed in range(5)

@@ -51,11 +51,14 @@ def sides_of(comparison: Comparison) -> tuple[str, str]:
     return raised(comparison.first.condition or "ordinary"), title_of(comparison)
 
 
-def finding(comparison: Comparison) -> str:
+def finding(comparison: Comparison, *, brief: bool = False) -> str:
+    """The brief form fits one line of a card, where a note says what its figures are."""
     difference = comparison.difference
     if comparison.event:
-        where = f"than before {moment(comparison.event.when)}"
-        unclear = f"No clear change since {moment(comparison.event.when)}"
+        where = "than before" if brief else f"than before {moment(comparison.event.when)}"
+        unclear = (
+            "No clear change" if brief else f"No clear change since {moment(comparison.event.when)}"
+        )
     elif comparison.topic is Topic.EYE:
         other = "right" if comparison.first.eye is Eye.OD else "left"
         where, unclear = f"than the {other}", f"No clear difference from the {other}"
@@ -67,14 +70,28 @@ def finding(comparison: Comparison) -> str:
         return f"The difference {reason}."
     opening = {1: f"Clearly better {where}", -1: f"Clearly worse {where}", 0: unclear}
     size = f"{measure_of(difference)} {amount(overall)} (95%: {limits(overall)})"
+    if brief:
+        size = f"{amount(overall)} ({limits(overall)})"
     return f"{opening[difference.sign]}: {size}."
 
 
 def remarks_on(comparisons: Sequence[Comparison]) -> list[Remark]:
     return [
-        Remark(title_of(one), finding(one), Concern.WATCH if _is_loss(one) else Concern.NONE)
+        Remark(
+            title_of(one),
+            finding(one, brief=True),
+            Concern.WATCH if _is_loss(one) else Concern.NONE,
+        )
         for one in comparisons
     ]
+
+
+def key_to(comparisons: Sequence[Comparison]) -> list[str]:
+    """The note that goes with the brief findings."""
+    measures = dict.fromkeys(
+        measure_of(one.difference) for one in comparisons if one.difference.overall
+    )
+    return [f"differences in {' or '.join(measures)}, with 95% limits"] if measures else []
 
 
 def figure_of(comparison: Comparison) -> Figure:

@@ -58,16 +58,16 @@ def _scores(sim: Simulation) -> Sequence[Measurement]:
 
 def _cataract(sim: Simulation) -> Sequence[Measurement | Event]:
     """Both eyes are tested with and without glare, twice before the right eye's operation and
-    twice after it."""
-    norms, visits, found = Norms.of(letter_prior(), ""), sim.visits(4, 0.4), []
-    losses = {Eye.OD: [(0.3, 0.4), (0.45, 0.55), (0, 0.05), (0, 0.05)], Eye.OS: [(0.05, 0.4)] * 4}
+    once after it."""
+    norms, visits, found = Norms.of(letter_prior(), ""), sim.visits(3, 0.5), []
+    losses = {Eye.OD: [(0.3, 0.4), (0.45, 0.55), (0, 0.0)], Eye.OS: [(0.05, 0.4)] * 3}
     for eye, course in losses.items():
         for when, (loss, glare) in zip(visits, course, strict=True):
             for condition, more in (("", 0), ("Glare", glare)):
                 truth = sim.rng.multivariate_normal(norms.expected(sim.age), norms.test_cov / 4)
                 trials = take_letter_test(truth - loss - more, sim.rng)
                 found.append(ContrastTest(eye, when, trials, condition=condition))
-    return [*found, Event(EventKind.CATARACT, Eye.OD, visits[1].later_by(0.15))]
+    return [*found, Event(EventKind.CATARACT, Eye.OD, visits[1].later_by(0.3))]
 
 
 CASES = (

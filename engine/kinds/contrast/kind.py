@@ -43,7 +43,7 @@ class Contrast(Kind):
     tables = {"contrast": rows.COLUMNS}
     follows_events = True
     shipped_names = ("contrast_letters", "contrast_qcsf", "contrast_csv1000")
-    without_prior = "No population prior: each frequency is estimated on its own"
+    without_prior = "No population prior: each result is taken on its own"
     estimate_options = (
         Option("method", "For contrast trials.", get_args(Method), default="hierarchical"),
     )

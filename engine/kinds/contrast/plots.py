@@ -9,16 +9,18 @@ from engine.inference.arrays import Array
 from engine.kinds.contrast.analysis import ContrastResult
 from engine.kinds.contrast.change import LARGE_LOSS, ContrastChange, Course
 from engine.kinds.contrast.comparison_wording import sides_of
-from engine.kinds.contrast.comparisons import Comparison
+from engine.kinds.contrast.comparisons import Comparison, Topic
 from engine.kinds.contrast.curves import Interval
 from engine.kinds.contrast.measurement import ContrastTest
 from engine.kinds.contrast.protocol import Protocol
 from engine.kinds.contrast.visits import periods_of
 from engine.measurements import Series
 from engine.summary import roughly
-from engine.writeups import SERIES_COLOURS, Layer, Plot
+from engine.writeups import Colour, Layer, Plot
 
 FREQUENCY_AXIS = "Spatial frequency (cycles per degree)"
+
+_COLOURS: dict[Topic, Colour] = {Topic.EVENT: "watch", Topic.EYE: "muted", Topic.CONDITION: "alert"}
 
 
 def frequency_plot(
@@ -62,14 +64,16 @@ def comparison_plot(
         np.log10(result.protocol.frequencies_cpd),
         {"This test": result.curve(index).values()},
     )
+    colours: dict[str, Colour] = {"This test": "accent"}
     for one in others:
         side = 0 if one.event or one.second in series.used else 1
-        curves[sides_of(one)[side]] = one.curves[side]
+        name, taken = sides_of(one)[side], _COLOURS[one.topic] in colours.values()
+        curves[name], colours[name] = one.curves[side], "text" if taken else _COLOURS[one.topic]
     layers = []
     for place, (name, curve) in enumerate(curves.items()):
-        colour, y = SERIES_COLOURS[place % len(SERIES_COLOURS)], curve.clip(min=0)
-        layers.append(Layer("dashes" if place else "line", x, y, name=name, colour=colour))
-        layers.append(Layer("points", x, y, colour=colour))
+        y = curve.clip(min=0)
+        layers.append(Layer("dashes" if place else "line", x, y, name=name, colour=colours[name]))
+        layers.append(Layer("points", x, y, colour=colours[name]))
     top = float(np.nanmax([np.full(len(x), 2.1), *curves.values()])) + 0.1
     return frequency_plot("Compared", "log CS", result.protocol, layers, (-0.04, top))
 

@@ -11,9 +11,9 @@ from engine.kinds.contrast.comparison_wording import (
     AT_THE_FLOOR,
     amount,
     figure_of,
+    key_to,
     limits,
     remarks_on,
-    title_of,
 )
 from engine.kinds.contrast.curves import ACUITY_REACH, Curve, Interval, aulcsf_range
 from engine.kinds.contrast.difference import Difference
@@ -143,7 +143,7 @@ def _score(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
         ),
         _overall_change(series, chosen),
     )
-    text = " · ".join(_range_notes(series, result, chosen.index))
+    text = " · ".join([*key_to(chosen.comparisons), *_range_notes(series, result, chosen.index)])
     return figures, (), (Remark("Note", text),) if text else ()
 
 
@@ -153,8 +153,7 @@ def _compare(series: Series[ContrastTest], result: ContrastResult, chosen: Selec
             f"Needs an event, or the other eye or another condition within {LONGEST_GAP_DAYS} days."
         )
         return (), (), (Remark("Compare", text),)
-    rows = tuple(_row(title_of(one), one.difference.log_cs, amount) for one in chosen.comparisons)
-    return tuple(map(figure_of, chosen.comparisons[:3])), rows, ()
+    return tuple(map(figure_of, chosen.comparisons[:3])), (), ()
 
 
 def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selected) -> _Parts:
@@ -177,7 +176,7 @@ def _curve(series: Series[ContrastTest], result: ContrastResult, chosen: Selecte
     ]
     if unused := len(test.responses) - sum(estimates.responses):
         notes.append((f"{count(unused, 'response')} far outside these frequencies", True))
-    text = " · ".join(note for note, applies in notes if applies)
+    text = " · ".join([*key_to(chosen.comparisons), *(note for note, applies in notes if applies)])
     figures = (_area(result, chosen.index), _acuity(result, curve), _overall_change(series, chosen))
     return figures, rows, (Remark("Note", text),) if text else ()
 

@@ -10,11 +10,10 @@ from engine.kinds.wavefront.analysis import WavefrontResult
 from engine.kinds.wavefront.change import WavefrontChange
 from engine.kinds.wavefront.measurement import WavefrontTest
 from engine.kinds.wavefront.modes import Wavefront
-from engine.kinds.wavefront.naming import in_microns, size_of
 from engine.kinds.wavefront.verdict import change_limit
 from engine.kinds.wavefront.visits import periods_of, sound_tests
 from engine.measurements import Eye, Series
-from engine.summary import Concern, Remark, moment
+from engine.summary import Concern, Remark, signed
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,7 @@ def findings(
     test, others = sound_tests(series)[index], []
     if across := periods_of(series).event_before(index):
         event, before = across
-        others.append(
-            ("event", str(event.kind), f"before {moment(event.when)}", result.widest[before])
-        )
+        others.append(("event", str(event.kind), "before", result.widest[before]))
     alike = [one for one in (sound_tests(fellow) if fellow else ()) if _same_visit(one, test)]
     if alike:
         side = "right" if alike[-1].eye is Eye.OD else "left"
@@ -49,14 +46,13 @@ def findings(
         opening = (
             f"Clearly {'worse' if change.in_rms > 0 else 'better'} than"
             if is_clear
-            else "No clear difference from"
+            else "Much like"
         )
-        text = (
-            f"{opening} {name}: RMS {size_of(change.after.rms())} against "
-            f"{in_microns(change.before.rms())} at {change.after.pupil_mm:g} mm."
-        )
+        size = f"RMS {signed(change.in_rms, 2)} µm at {change.after.pupil_mm:g} mm"
         concern = Concern.WATCH if is_clear and change.in_rms > 0 else Concern.NONE
-        found.append(Finding(topic, change.in_rms, Remark(title, text, concern)))
+        found.append(
+            Finding(topic, change.in_rms, Remark(title, f"{opening} {name}: {size}.", concern))
+        )
     return found
 
 

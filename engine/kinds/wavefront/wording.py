@@ -141,9 +141,12 @@ def _overview(summary: Summary, chosen: Selected) -> Summary:
 def _wide(chosen: Selected) -> list[Remark]:
     if not (sizes := chosen.result.wide_sizes(chosen.index)):
         return []
-    text = " · ".join(f"{s.name} {s.microns:.2f} (limit {s.limits[0]:.2f})" for s in sizes)
+    text = " · ".join(
+        f"{name} {size.microns:.2f} (limit {size.limits[0]:.2f})"
+        for name, size in zip(("RMS", "spherical"), sizes, strict=True)
+    )
     concern = Concern.WATCH if any(size.grade for size in sizes) else Concern.NONE
-    return [Remark(f"At {sizes[0].pupil_mm:.2g} mm", raised(text), concern)]
+    return [Remark(f"At {sizes[0].pupil_mm:.2g} mm", text, concern)]
 
 
 def _numbers(summary: Summary, chosen: Selected) -> Summary:

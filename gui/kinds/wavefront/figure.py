@@ -116,7 +116,8 @@ class Ranges(Figure):
             middle, half = shown.expected[mode], shown.reach[mode]
             self.plot.band([middle - half, middle + half], [at - 0.34] * 2, [at + 0.34] * 2, band)
             self.plot.line([middle] * 2, [at - 0.34, at + 0.34], colours.muted, 1.2)
-        for order in np.unique(ORDER[modes[~judged]]):
+        is_change = chosen.look.view == "change" and chosen.change
+        for order in () if is_change and not judged.any() else np.unique(ORDER[modes[~judged]]):
             rows = y[~judged & (ORDER[modes] == order)]
             self.plot.note(
                 reach, rows[len(rows) // 2] + 0.5, f"Order {order}: no reference", (1, 0.5)
@@ -127,7 +128,7 @@ class Ranges(Figure):
                 shown.by_cluster[modes[known]], y[known], colours.text, hollow=True, size=4
             )
             ring.setZValue(5)
-            ring.setVisible(chosen.look.view != "change" or not chosen.change)
+            ring.setVisible(not is_change)
             key.append(KeyEntry("ring", colours.text, "Cluster"))
         return key
 

@@ -125,5 +125,7 @@ def test_an_irx3_export_gives_its_coefficients_and_the_date_of_the_visit():
     text = (CASES / "irx3.txt").read_text("latin-1")
     (march,) = read(text.replace("3/14/2025", "3/4/2025"), missing_id="new").tests
     assert str(march.test.when.date) == "2025-03-04"
+    with pytest.raises(SightcastError, match="Export it again"):
+        read(text[:900])
     with pytest.raises(SightcastError, match="several measurements"):
         read(text + text.replace("0.094", "0.1"))

@@ -12,7 +12,7 @@ from engine.reading.columns import SHARED_LABELS
 from engine.reading.rows import RowReader
 from engine.reading.table import table_of
 
-_SIGNATURE = re.compile(r"(?im)^\W?Software version\W+IRX ?3")
+_SIGNATURE = re.compile(r"(?i)(?:^|[\r\n])\W?Software version\W+IRX ?3")
 # The later lines that start with D are in dioptres and degrees.
 _MODE = re.compile(r"z *\( *(\d+) *, *([-+]?\d+) *\)")
 # `Date` is when the file was exported. `Patient` is free text, and not an ID.
@@ -37,6 +37,8 @@ def rows_of_irx3(text: str, answers: Answers) -> RowReader:
     if missing := [label for label in _NEEDED.values() if not values.get(label)]:
         raise SightcastError(f"This irx3 file has no line for “{missing[0]}”, followed by a tab.")
     modes = {f"zernike {label}": label for label in values if label.startswith("Z(")}
+    if not any(label.startswith("d (") for label in values):
+        raise SightcastError("This irx3 file ends before its lines in dioptres. Export it again.")
     row = {name: values[label] for name, label in (_NEEDED | modes).items()}
     row |= {"patient": "", "name": values.get("patient", ""), "test": values.get("number", "")}
     if answers.on("missing_id", 1) == "new":

@@ -133,7 +133,8 @@ def test_the_trend_starts_again_after_surgery(views, new_baseline):
     first_after = view.rows("", "contrast")[18]
     assert first_after["verdict"] == "Improved"
     assert first_after["event_difference_low"] < 0.65 < first_after["event_difference_high"]
-    assert "Clearly better than before 5 Mar 2024" in words(view)
+    assert "Clearly better than before" in words(view)
+    assert "than before 5 Mar 2024: AULCSF +" in row["event_finding"]
 
 
 def test_an_operation_hides_no_loss_and_ends_the_forecast(views):

@@ -45,7 +45,7 @@ def test_lasik_is_judged_at_the_pupil_that_shows_it():
     assert (after["change"], after["change_pupil_mm"]) == (pytest.approx(0.52), 6.5)
     assert "At 6 mm, spherical aberration" in after["sentence"]
     assert "at 6.5 mm since 14 Jan 2025" in after["sentence"]
-    assert after["event_finding"].startswith("Clearly worse than before 1 Feb 2025: RMS 0.697")
+    assert after["event_finding"] == "Clearly worse than before: RMS +0.48 µm at 6.5 mm."
     assert views_of("lasik.csv", pupil=6.5)[0].summary.verdict == "Borderline"
     assert views_of("lasik.csv", pupil=4)[0].summary.verdict == "Within normal"
 
