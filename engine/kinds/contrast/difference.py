@@ -90,7 +90,7 @@ def paired_curves(
     parent = np.array([NO_PARENT, 0, 0, *[1] * len(first), *[2] * len(second)])
     expected = np.tile(result.typical, (len(parent), 1))
     tree = Tree.fitted(Cells.of(tests, protocol), len(tests), parent, expected, steps)
-    standard = np.random.default_rng(0).normal(size=(len(parent), _DRAWS // 2, len(tested)))
+    standard = np.random.default_rng(0).normal(size=(len(parent), _DRAWS // 2, len(half)))
     # Draws come in opposite pairs, so that equal tests differ by exactly nothing.
     curves = tree.curves(np.concatenate([standard, -standard], axis=1))[1:3]
     return curves, tested | (tested.mean() >= 0.5)

@@ -11,7 +11,6 @@ from engine.inference.arrays import Array
 from engine.inference.priors import Prior
 from engine.kinds.contrast.conditions import departures
 from engine.kinds.contrast.letter_charts import LetterChart
-from engine.kinds.contrast.methods.likelihood import ASSUMED_VALUE_SD
 from engine.kinds.contrast.protocol import Protocol
 from engine.measurements import Eye
 
@@ -20,6 +19,7 @@ MODEL = "hierarchical"
 RETEST_SD = 0.08
 ADULT_AGE = 18
 BINOCULAR_GAIN = 0.15  # log units: two eyes see about √2 times as well as one
+ASSUMED_VALUE_SD = 0.1  # of a chart score or a device's value, where the file gives none
 VALUE_ASSUMPTION = f"A recorded value has an SD of {ASSUMED_VALUE_SD}, unless the file gives one"
 
 

@@ -10,10 +10,10 @@ import scipy
 from engine.inference.arrays import Array
 from engine.kinds.contrast import csv1000
 from engine.kinds.contrast.measurement import ContrastTest, Value
+from engine.kinds.contrast.norms import ASSUMED_VALUE_SD
 from engine.kinds.contrast.protocol import Protocol
 
 GRID = np.linspace(-2, 4, 151)  # log CS; the likelihood is taken as flat beyond it
-ASSUMED_VALUE_SD = 0.1  # of a chart score or a device's value, where the file gives none
 
 
 @dataclass(frozen=True)
