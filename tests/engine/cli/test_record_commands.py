@@ -1,9 +1,8 @@
 from engine.clinic import audit_trail
-from tests.engine.clinic.storage.conftest import command  # noqa: F401
 from tests.support import FIELD_TABLE, ROOT, rows_of, store, study_table
 
 
-def test_likely_duplicates_are_announced_listed_and_told_apart(command):  # noqa: F811
+def test_likely_duplicates_are_announced_listed_and_told_apart(command):
     spellings = ROOT / "tests" / "cases" / "records" / "id_spellings.csv"
     assert "Found 7 likely duplicates" in command("import", spellings).messages
     command("duplicates", "--distinct", "123", "00123")
@@ -11,7 +10,7 @@ def test_likely_duplicates_are_announced_listed_and_told_apart(command):  # noqa
     assert (len(pairs), pairs[0]["patient"], pairs[0]["duplicate"]) == (6, "AB123", "ab123")
 
 
-def test_analyse_names_a_damaged_test_which_can_be_discarded(command, clinic, write):  # noqa: F811
+def test_analyse_names_a_damaged_test_which_can_be_discarded(command, clinic, write):
     store(clinic, write(FIELD_TABLE))
     with clinic.db.writing() as db:
         db.exec_driver_sql("UPDATE test_versions SET content = replace(content, '-2.7', '-9.7')")
@@ -21,10 +20,10 @@ def test_analyse_names_a_damaged_test_which_can_be_discarded(command, clinic, wr
     assert command("--clinic", clinic.folder, "analyse").status == 0
 
 
-def test_every_export_leaves_an_audit_row(command, clinic, write, tmp_path):  # noqa: F811
+def test_every_export_leaves_an_audit_row(command, clinic, write, tmp_path):
     store(clinic, write(study_table(6)))
     for arguments, detail in (
-        (["study", "--binned", "--tables", tmp_path / "tables"], "study tables, methods, "),
+        (["study", "--binned", "--tables", tmp_path / "tables"], "study tables, "),
         (["research-export", tmp_path / "research"], "all tests, for research"),
         (["export", "fields"], "all fields results"),
         (["worklist"], "the worklist"),
