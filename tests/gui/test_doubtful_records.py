@@ -12,7 +12,6 @@ def test_likely_duplicates_are_offered_on_the_page_and_in_a_list(user, clinic):
     user.open_patient(find_patient(clinic, "123").key)
     assert "ID 00123 may be the same patient" in user.text_of(user.page.notices)
     user.settle()
-    user.window.grab().save("/tmp/rec_1.png")  # SHOT
     user.click(user.page.notices.findChild(QPushButton))
     user.click(user.dialog(PairForm).distinct)
     user.wait(user.page.notices.isHidden)
@@ -21,10 +20,8 @@ def test_likely_duplicates_are_offered_on_the_page_and_in_a_list(user, clinic):
     user.window.patients.show_worklist()
     worklist.tabs.setCurrentWidget(worklist.duplicates)
     user.wait(lambda: worklist.duplicates.table.rowCount() == 6)
-    user.window.grab().save("/tmp/rec_2.png")  # SHOT
     user.click(worklist.duplicates.compare)
     form = user.dialog(PairForm)
-    form.grab().save("/tmp/rec_3.png")  # SHOT
     user.click(form.save_button)
     assert form.error.text() == "Choose the record to keep."
     form.table.selectRow(0)
@@ -39,7 +36,6 @@ def test_a_damaged_record_says_so_and_can_be_mended(user, clinic, write):
         db.exec_driver_sql("UPDATE test_versions SET content = replace(content, '-2.7', '-9.7')")
     user.open_patient(find_patient(clinic, "A1").key)
     assert "is damaged (test 1 of 15 Mar 2018" in user.text_of(user.page.notices)
-    user.window.grab().save("/tmp/rec_4.png")  # SHOT
     assert not user.page.charts
     user.click(user.page.notices.findChild(QPushButton))
     user.click(user.dialog().save_button)
@@ -54,8 +50,6 @@ def test_the_notes_of_an_unattended_import_are_read_and_dismissed(user, clinic, 
     user.wait(lambda: tab.answer.text() == "Read…")
     user.click(tab.answer)
     assert "“high” is not a number" in user.text_of(user.dialog())
-    user.dialog().grab().save("/tmp/rec_1.png")
-    user.window.grab().save("/tmp/rec_2.png")  # SHOT
     user.click(user.dialog().save_button)
     user.wait(lambda: tab.currentIndex() == 1)
     assert count_patients(clinic) == 1
