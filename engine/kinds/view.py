@@ -93,6 +93,9 @@ class EyeView(ABC, Generic[T, R]):
         """The view as it reads beside the rest of the patient's, such as the other eye's."""
         return self
 
+    def prepare_drawing(self, pair: "EyePair[AnyView]") -> None:
+        """Works out and keeps whatever is slow in its figure. A worker calls it before drawing."""
+
     def seen_from(self, viewpoint: Viewpoint) -> Self:
         """The view under one of its own kind's viewpoints. Any other leaves it as it is."""
         return self

@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from engine.kinds.view import AnyView, EyeView, Row, Viewpoint
+from engine.kinds.view import AnyView, EyePair, EyeView, Row, Viewpoint
 from engine.kinds.wavefront import analysis, rows, wording
 from engine.kinds.wavefront.analysis import WavefrontResult
 from engine.kinds.wavefront.change import on_common_ground
 from engine.kinds.wavefront.image.quality import MeasuredLoss
 from engine.kinds.wavefront.measurement import WavefrontTest
+from engine.kinds.wavefront.pictures import Picture, pictures
 from engine.kinds.wavefront.reference import Reference
 from engine.kinds.wavefront.selection import Look, Selected
 from engine.kinds.wavefront.verdict import verdict_on
@@ -29,6 +30,7 @@ class WavefrontView(EyeView[WavefrontTest, WavefrontResult]):
     losses: tuple[MeasuredLoss, ...] = ()  # what the eye's contrast tests found
     pupil_mm: float | None = None  # to analyse at, if not the reference's
     fellow: Series[WavefrontTest] | None = None  # the other eye's
+    _pictures: list[Picture] = field(default_factory=list, init=False, repr=False)
 
     def compute(self, scratch: Path) -> Task[WavefrontResult]:
         return at_once(lambda: analysis.analyse(self.series, self.sure_prior, self.pupil_mm))
@@ -40,6 +42,16 @@ class WavefrontView(EyeView[WavefrontTest, WavefrontResult]):
             return None
         reference = Reference.of(self.sure_prior)
         return Selected(self.series, self.result, reference, self.look, self.losses, self.fellow)
+
+    def pictures(self, pair: EyePair[AnyView]) -> list[Picture]:
+        """They are kept, as a view belongs to only one pair."""
+        if not self._pictures and self.selected and self.look.view in ("overview", "change"):
+            both = [eye.selected for eye in pair.of_type(WavefrontView).present if eye.selected]
+            self._pictures[:] = pictures(self.selected, both)
+        return self._pictures
+
+    def prepare_drawing(self, pair: EyePair[AnyView]) -> None:
+        self.pictures(pair)
 
     def result_headline(self) -> Headline:
         return wording.headline(self.series, self.sure_result)

@@ -3,7 +3,6 @@
 A view keeps its headline and its summary, and with them the outlook or comparison behind them.
 """
 
-from collections.abc import Iterable
 from typing import TypeVar
 
 from engine.clinic.results.views import ChartView
@@ -15,17 +14,19 @@ V = TypeVar("V", bound=AnyView)
 
 def worked_out_chart(chart: ChartView, viewpoint: Viewpoint) -> ChartView:
     seen = chart.seen_from(viewpoint)
-    _work_out(seen.eyes)
+    for pair in seen.pairs:
+        _work_out(pair)
     return seen
 
 
 def worked_out_pair(pair: EyePair[V], viewpoint: Viewpoint) -> EyePair[V]:
     seen = pair.seen_from(viewpoint)
-    _work_out(seen.present)
+    _work_out(seen)
     return seen
 
 
-def _work_out(views: Iterable[AnyView]) -> None:
-    for view in views:
+def _work_out(pair: EyePair[AnyView]) -> None:
+    for view in pair.present:
         checkpoint()
         _ = view.headline, view.summary
+        view.prepare_drawing(pair)

@@ -10,7 +10,7 @@ from engine.inference.arrays import Array
 from engine.kinds.view import AnyView, EyePair, narrowed
 from engine.kinds.wavefront import plots
 from engine.kinds.wavefront.modes import ORDER
-from engine.kinds.wavefront.pictures import pictures
+from engine.kinds.wavefront.pictures import Picture
 from engine.kinds.wavefront.selection import Selected
 from engine.kinds.wavefront.view import WavefrontView
 from engine.kinds.wavefront.wording import coefficient_table, mode_in_words
@@ -36,7 +36,7 @@ class WavefrontFigure(EyeFigure):
         self.readouts = []
         both = [eye.selected for eye in pair.present if eye.selected]
         chosen = view.selected
-        self.parts = self._parts(chosen, both, colours) if chosen else []
+        self.parts = self._parts(chosen, both, view.pictures(pair), colours) if chosen else []
         # The pictures go in last: alone, their fixed width would shrink the whole figure.
         for place, part in reversed(list(enumerate(self.parts))):
             part.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -44,7 +44,7 @@ class WavefrontFigure(EyeFigure):
             self.readouts += part.readouts if isinstance(part, Figure) else []
 
     def _parts(
-        self, chosen: Selected, both: Sequence[Selected], colours: Colours
+        self, chosen: Selected, both: Sequence[Selected], shown: Sequence[Picture], colours: Colours
     ) -> list[pg.GraphicsWidget]:
         def drawn(plot: Plot) -> PlotFigure:
             figure = PlotFigure(self.text_size)
@@ -64,7 +64,6 @@ class WavefrontFigure(EyeFigure):
                 return [drawn(one) for one in (transfer, plots.loss_plot(chosen, both)) if one]
         ranges = Ranges(self.text_size)
         ranges.draw(chosen, both, colours)
-        shown = pictures(chosen, both)
         return [Pictures(shown, colours, self.text_size), ranges] if shown else [ranges]
 
 
