@@ -75,7 +75,7 @@ def _sudden(sim: Simulation) -> Sequence[Measurement]:
 
 def _early(sim: Simulation) -> Sequence[Measurement]:
     return [
-        *md_series(sim, Eye.OD, 5, lambda t: -5 - 2 * t, 0.6, iop=24),
+        *md_series(sim, Eye.OD, 5, lambda t: -5 - 2 * t, 0.3, iop=24),
         *md_series(sim, Eye.OS, 5, lambda t: -2, 0.6),
     ]
 
