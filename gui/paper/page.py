@@ -119,10 +119,10 @@ class Column:
 class Body:
     """What goes between a page's header and its footer.
 
-    For a page with many figures, `draw` may be a generator that pauses after each.
+    `draw` is a generator that pauses after each figure, so that the window keeps answering.
     """
 
-    draw: Callable[[Column], Iterator[None] | None]
+    draw: Callable[[Column], Iterator[None]]
     notes: Sequence[str] = ()  # for the footer, in place of the priors
 
 

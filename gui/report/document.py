@@ -46,7 +46,7 @@ def report_document(charts: Sequence[ChartView], letterhead: Letterhead | None) 
             _header(page, chart, pair)
             footer(page, body.notes or _priors(chart, pair), f"Page {number} of {len(pages)}")
             progress = Progress("Drawing", number / len(pages))
-            for _ in body.draw(page) or ():
+            for _ in body.draw(page):
                 yield progress
             yield progress
 

@@ -41,7 +41,7 @@ def report_pages(pair: EyePair[FieldView]) -> list[Body]:
     return [Body(partial(_with_warnings, pair, page), page.notes) for page in pages]
 
 
-def _with_warnings(pair: EyePair[FieldView], body: Body, page: Column) -> Iterator[None] | None:
+def _with_warnings(pair: EyePair[FieldView], body: Body, page: Column) -> Iterator[None]:
     for warning in filter(None, (maps.side_warning(view.series) for view in pair.present)):
         words = Column(page.painter, QRectF(page.left + 8, page.y + 4, page.width - 16, 99))
         page.painter.setPen(QPen(QColor(PRINT.alert), 1.2))
@@ -52,7 +52,7 @@ def _with_warnings(pair: EyePair[FieldView], body: Body, page: Column) -> Iterat
     return body.draw(page)
 
 
-def _draw_fields(page: Column, pair: EyePair[FieldView]) -> None:
+def _draw_fields(page: Column, pair: EyePair[FieldView]) -> Iterator[None]:
     columns = page.split(*[1] * len(pair.eyes), gap=26)
     mapped = []
     for column, (eye, view) in zip(columns, pair.eyes.items(), strict=True):
@@ -75,7 +75,9 @@ def _draw_fields(page: Column, pair: EyePair[FieldView]) -> None:
         box = column.take(height if shown.has_probabilities else 0.7 * height)
         paint_printout(column.painter, box, shown, PRINT, wide=False)
         column.text(shown.source, 9, colour=PRINT.muted)
+        yield
         _draw_visits(column, view)
+        yield
 
 
 def _draw_visits(column: Column, view: FieldView) -> None:
@@ -105,7 +107,7 @@ def _draw_each_eye(
     draw: Callable[[Column, Series[FieldTest], LocalResult], None],
     pair: EyePair[FieldView],
     page: Column,
-) -> None:
+) -> Iterator[None]:
     """Draws each eye's verdict, and under it a view of its points."""
     columns = page.split(*[1] * len(pair.eyes), gap=26)
     for column, (eye, view) in zip(columns, pair.eyes.items(), strict=True):
@@ -117,6 +119,7 @@ def _draw_each_eye(
             draw(column, view.series, local)
         elif view:
             column.text(wording.why_none(pending=False), 11, colour=PRINT.muted)
+        yield
 
 
 def _draw_change(column: Column, series: Series[FieldTest], local: LocalResult) -> None:

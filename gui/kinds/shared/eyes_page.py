@@ -1,7 +1,7 @@
 """A report page with the two eyes side by side: verdict, plot, figures and tests."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF
@@ -25,7 +25,7 @@ def draw_eyes(
     pair: EyePair[AnyView],
     figure_type: type[EyeFigure],
     more_details: Sequence[EyePair[AnyView]] = (),
-) -> None:
+) -> Iterator[None]:
     """Draws section by section, so that the two eyes stay level. The figures under the plot are
     given again for each of `more_details`, which are the same pair from other viewpoints."""
     height = _SHORT_PLOT_HEIGHT if more_details else _PLOT_HEIGHT
@@ -50,6 +50,7 @@ def draw_eyes(
         for column, view in present:
             column.y = page.y
             section(column, view)
+            yield
 
 
 def draw_verdict(column: Column, eye: Eye, view: AnyView | None) -> None:

@@ -43,12 +43,13 @@ def _page(
 
     def section(
         seen: EyePair[WavefrontView], draw: Callable[[Column, WavefrontView], object]
-    ) -> None:
+    ) -> Iterator[None]:
         page.below(*columns.values(), gap=6)
         for eye, column in columns.items():
             column.y = page.y
             if view := seen.eyes[eye]:
                 draw(column, view)
+                yield
 
     for eye, column in columns.items():
         if first:
@@ -56,11 +57,10 @@ def _page(
         else:
             column.text(eye.label, 14, bold=True)
     for name, seen in views.items():
-        section(seen, partial(_figure, seen, name))
-        section(seen, draw_details)
-        yield
+        yield from section(seen, partial(_figure, seen, name))
+        yield from section(seen, draw_details)
     if last:
-        section(pair, draw_tests)
+        yield from section(pair, draw_tests)
 
 
 def _figure(pair: EyePair[WavefrontView], name: View, column: Column, view: WavefrontView) -> None:
