@@ -1,5 +1,6 @@
 """Sightcast's entry point: with no command it opens the window."""
 
+import os
 import signal
 import sys
 from argparse import ArgumentError, ArgumentParser
@@ -10,11 +11,16 @@ from engine import log
 from engine.errors import SightcastError
 from gui.app.launching import open_own_clinic
 
+# Our matrices are small, so more threads double the processor time, gain none by the clock, and
+# change the last digits. It must be set before NumPy loads.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
 
 def main() -> None:
     """Ends any refusal with one plain message and a non-zero status."""
     # Unwinding, where the default would not, stops Stan and removes its working files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    os.environ.update(ONE_THREAD)
     log.start()
     try:
         _start()

@@ -12,9 +12,10 @@ from hypothesis import settings
 from engine.clinic.clinic import Clinic
 from engine.errors import SightcastError
 from gui.app.commands import command_line
+from main import ONE_THREAD
 from tests.server import OWNER, environment_of, running_server
 
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ.update(ONE_THREAD, QT_QPA_PLATFORM="offscreen")  # pytest's workers inherit these
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")

@@ -29,7 +29,6 @@ CHARTS_FOR_A_WORKER = 50  # with fewer, starting it would take longer than its s
 
 Analyse: TypeAlias = Callable[[Clinic, ChartKey], Task[bool | None]]
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SECONDS_TO_STOP = 1.0
 
 
@@ -80,7 +79,7 @@ class _Worker(threading.Thread):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **_ONE_THREAD, "PYINSTALLER_RESET_ENVIRONMENT": "1"},
+            env={**os.environ, "PYINSTALLER_RESET_ENVIRONMENT": "1"},
             creationflags=NO_WINDOW | LOW_PRIORITY,
             text=True,
         )
