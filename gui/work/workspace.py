@@ -16,7 +16,7 @@ from gui.paper.sizes import Paper
 from gui.widgets.messages import ConfirmForm, ProgressDialog
 from gui.widgets.theme import Theme
 from gui.work.analyser import Analyser
-from gui.work.engine import Engine
+from gui.work.engine import Engine, Request
 from gui.work.file_chooser import FileChooser
 
 T = TypeVar("T")
@@ -50,14 +50,7 @@ class Workspace(QObject):
 
     def prepare(self, title: str, task: Task[T], then: Callable[[T], object]) -> None:
         """Runs a task that changes nothing behind a progress dialog, which Cancel just closes."""
-        dialog = self._progress_dialog(title)
-        request = self.engine.run(
-            dialog,
-            task,
-            dialog.closing(then),
-            dialog.closing(self.engine.failed.emit),
-            progress=dialog.show_progress,
-        )
+        dialog, request = self._behind_progress(title, task, then)
         dialog.cancelled.connect(lambda: request.abandon())
         dialog.cancelled.connect(dialog.accept)
 
@@ -69,15 +62,7 @@ class Workspace(QObject):
         cancelled: Callable[[], object] = lambda: None,
     ) -> None:
         """Runs a task that writes behind a progress dialog, which stays until it has ended."""
-        dialog = self._progress_dialog(title)
-        request = self.engine.run(
-            dialog,
-            task,
-            dialog.closing(then),
-            dialog.closing(self.engine.failed.emit),
-            dialog.closing(cancelled),
-            dialog.show_progress,
-        )
+        dialog, request = self._behind_progress(title, task, then, cancelled)
         dialog.cancelled.connect(lambda: request.cancel())
 
     def save_as(self, title: str, name: str, suffix: str, write: Callable[[Path], object]) -> None:
@@ -103,7 +88,21 @@ class Workspace(QObject):
         )
         form.open()
 
-    def _progress_dialog(self, title: str) -> ProgressDialog:
+    def _behind_progress(
+        self,
+        title: str,
+        task: Task[T],
+        then: Callable[[T], object],
+        cancelled: Callable[[], object] = lambda: None,
+    ) -> tuple[ProgressDialog, Request]:
         dialog = ProgressDialog(self.window, title)
         dialog.open()
-        return dialog
+        request = self.engine.run(
+            dialog,
+            task,
+            dialog.closing(then),
+            dialog.closing(self.engine.failed.emit),
+            dialog.closing(cancelled),
+            dialog.show_progress,
+        )
+        return dialog, request
