@@ -12,14 +12,13 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QLineEdit,
-    QListView,
     QWidget,
 )
 
 from engine.clinic.results.views import Listing, count_patients, list_patients
 from engine.summary import UPDATING, count, display_name, id_and_birth
 from gui.widgets.basics import column, label
-from gui.widgets.list_delegate import ListDelegate, ListRow
+from gui.widgets.list_delegate import ListDelegate, ListRow, list_view
 from gui.work.paged_model import PagedModel
 from gui.work.workspace import Workspace
 
@@ -50,12 +49,7 @@ class PatientList(QWidget):
             lambda listing: display_name(listing.patient.person),
         )
         self._delegate = ListDelegate(lambda row: _row(self.model.rows[row]), workspace.theme)
-        self.view = QListView(uniformItemSizes=True)
-        self.view.setMouseTracking(True)
-        self.view.setAccessibleName("Patients")
-        self.view.setModel(self.model)
-        self.view.setItemDelegate(self._delegate)
-        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.view = list_view("Patients", self.model, self._delegate)
         self._count = label(size=12, role="muted")
         self.setLayout(column(self.search, self._count, self.view))
         self.search.textChanged.connect(self._search)

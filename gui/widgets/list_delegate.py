@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import (
+    QAbstractItemModel,
     QModelIndex,
     QPersistentModelIndex,
     QPointF,
@@ -13,7 +14,13 @@ from PySide6.QtCore import (
     Qt,
 )
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QListView,
+    QListWidget,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
 
 from engine.summary import Concern
 from gui.widgets.marks import paint_mark
@@ -89,3 +96,14 @@ class SideList(QListWidget):
             self._rows = rows
             self.addItems([row.title for row in rows])
             self.setCurrentRow(current)
+
+
+def list_view(name: str, model: QAbstractItemModel, delegate: QStyledItemDelegate) -> QListView:
+    """A list of equally tall rows, which `delegate` paints to the list's width."""
+    view = QListView(uniformItemSizes=True)
+    view.setMouseTracking(True)
+    view.setAccessibleName(name)
+    view.setModel(model)
+    view.setItemDelegate(delegate)
+    view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return view

@@ -4,8 +4,8 @@ import datetime as dt
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QListView, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import QItemSelectionModel, Signal
+from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QTabWidget, QWidget
 
 from engine.clinic.patients.reviewing import WorkItem, waiting_counts, work_items
 from engine.clinic.results.views import count_patients
@@ -20,6 +20,7 @@ from gui.patients.duplicates import DuplicatesTab
 from gui.patients.worklist.rows import Headings, WorkDelegate
 from gui.widgets.basics import STRETCH, button, column, combo, frame, holder, label, row
 from gui.widgets.empty_state import empty_state
+from gui.widgets.list_delegate import list_view
 from gui.work.paged_model import PagedModel
 from gui.work.workspace import Workspace
 
@@ -64,13 +65,8 @@ class WorklistPage(QWidget):
             box.activated.connect(lambda: self.apply_filters())
         self.model: PagedModel[WorkItem] = PagedModel(self._engine, _spoken)
         self._delegate = WorkDelegate(lambda place: self.model.rows[place], theme)
-        self.view = QListView(uniformItemSizes=True)
-        self.view.setMouseTracking(True)
-        self.view.setAccessibleName("Worklist")
-        self.view.setModel(self.model)
-        self.view.setItemDelegate(self._delegate)
+        self.view = list_view("Worklist", self.model, self._delegate)
         self.view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.activated.connect(lambda index: self._open(index.row()))
         self.view.selectionModel().selectionChanged.connect(self._offer_export)
         self.export_button = button("", self._export_reports, "small")
