@@ -13,13 +13,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.kinds.fields.analysis import analyse
 from engine.kinds.fields.grids import BLIND_SPOT, NOT_SEEN, mirrored
+from engine.kinds.fields.kind import FIELDS
+from engine.kinds.fields.local.analysis import analyse_points
+from engine.kinds.fields.local.history import history_of
 from engine.kinds.fields.local.noise import SCATTER
 from engine.kinds.fields.midline.loss import Part, Side, midline_loss
 from engine.kinds.registry import readers
 from engine.measurements import Entry
 from engine.reading.answers import Answers
 from engine.reading.reading import series_of
+from engine.tasks import run
 from tests.support import DATA
 
 DEPTHS_DB = {"dense": None, "20 dB": 20, "15 dB": 15, "10 dB": 10, "6 dB": 6}
@@ -87,6 +92,31 @@ def report(name, eyes, every_test):
             print(f"    already blind {np.mean(blind):.0%}; shape named {np.mean(named):.0%}")
 
 
+def afterwards(eyes):
+    """Forecasts of the test that followed real loss, when only one test had shown it."""
+    rows = []
+    for series in eyes:
+        for end, following in enumerate(series.used[2:], start=2):
+            before = with_tests(series, series.used[:end])
+            if not ((loss := midline_loss(before)) and loss.is_seen_once) or loss.from_the_start:
+                continue
+            years, db = series.years_at(following.when), history_of(series).db[end]
+            ahead = analyse(before, FIELDS.shipped[0], years).trend.next_visit
+            row = [abs(md - following.md) for md in (ahead.md, before.used[-1].md)]
+            row.append(ahead.low95 <= following.md <= ahead.high95)
+            for is_lost in (True, False):
+                local = run(analyse_points(before, years, side_is_lost=is_lost))
+                low, middle, high = np.transpose(local.next_db)
+                row += [np.abs(middle - db).mean(), np.mean((low <= db) & (db <= high))]
+            rows.append(row)
+    print(
+        f"\n{len(rows)} losses seen once. "
+        "MD: error {:.2f} dB, and {:.2f} for the latest test; 95% covers {:.0%}. "
+        "Points: error {:.2f} dB, 90% covers {:.0%}; without following the side, {:.2f} and "
+        "{:.0%}".format(*np.mean(rows, axis=0))
+    )
+
+
 def main():
     half = {0} if "tuning" in sys.argv else {1}
     print("Found as new, on the right side, where the eye had sight to lose (and in all eyes).")
@@ -99,6 +129,7 @@ def main():
             cases = histories(eyes, every_test=True, lone=lone)
             flags = [bool(midline_loss(with_tests(*case))) for case in cases]
             print(f"All retest eyes, lone={lone}: {sum(flags)} of {len(flags)} flagged")
+        afterwards(eyes_in("uwhvf_points", {0, 1}))
 
 
 if __name__ == "__main__":

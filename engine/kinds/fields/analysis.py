@@ -99,10 +99,7 @@ def _with_md(
 
 
 def _with_points(series: Series[FieldTest], result: FieldResult) -> Task[FieldResult]:
-    loss = result.midline
-    is_lost = bool(
-        loss and loss.is_new and loss.since_years == loss.last_years and not loss.other_eye
-    )
+    is_lost = bool(result.midline and result.midline.is_seen_once)
     local = yield from analyse_points(series, result.next_years, side_is_lost=is_lost)
     by_md, by_points = result.md_verdict, _LOCAL_VERDICTS.get(local.finding, Verdict.NO_CLEAR)
     if by_points is Verdict.LOCAL and local.widespread:

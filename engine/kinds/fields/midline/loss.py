@@ -63,6 +63,11 @@ class MidlineLoss:
     def is_new(self) -> bool:
         return self.recent and self.reliable
 
+    @property
+    def is_seen_once(self) -> bool:
+        """Whether this eye's latest test with points is the first to show it as it is now."""
+        return self.is_new and self.since_years == self.last_years and not self.other_eye
+
 
 class _Episode(NamedTuple):
     side: int
