@@ -29,6 +29,13 @@ def as_read_by(reader: Reader, headings: list[Heading]) -> list[Heading]:
     ]
 
 
+def without_tests(table: Table, kept: list[Row], given_up: list[Row]) -> Table:
+    """Leaves the host only the `kept` rows, and its guest all that is in those `given_up`."""
+    places = {(row.line, row["eye"]) for row in given_up}
+    rows = [row for row in table.guest_rows if (row.line, row["eye"]) not in places] + given_up
+    return replace(table, rows=kept, guest_rows=sorted(rows, key=lambda row: row.line))
+
+
 class Guest:
     """Finds what a host's table holds for its guest. With no guest, it finds nothing."""
 

@@ -25,8 +25,15 @@ _Place: TypeAlias = tuple[int, Eye, When]  # The first is a line of the file.
 
 
 def settle_far_dates(reading: Reading, answers: Answers) -> Reading:
-    """An answer also holds for a guest's values with the same line and time, such as a target."""
-    far = {_place(found): gap for basis in ("date", "years") for found, gap in _far(reading, basis)}
+    """A guest's values are judged among all the tests, but cannot vouch for a host's test."""
+    groups = [reading.tests]
+    if reading.guest_tests:
+        groups.append(sorted(reading.every_test, key=lambda found: found.line))
+    far = {
+        _place(found): gap
+        for group, basis in itertools.product(groups, ("date", "years"))
+        for found, gap in _far(group, basis)
+    }
     if not far:
         return reading
     tests, guest_tests = (
@@ -65,17 +72,17 @@ def _ask(found: Imported, gap: float) -> AmbiguousError:
     when = found.test.when
     text = (
         f"Line {found.line} has the {'date' if when.date else 'time'} {moment(when)}, which is "
-        f"{duration(gap)} from the nearest other test. A mistyped year would change the rate."
+        f"{duration(gap)} from the nearest other test. A mistyped year would change results."
     )
     choices = {"keep": "it is right", "skip": "leave this test out"}
     blank = Blank("test_date", "DATE", "the right date is") if when.date else None
     return AmbiguousError(Question(text, "far_date", choices, blank, found.line))
 
 
-def _far(reading: Reading, basis: str) -> Iterator[tuple[Imported, float]]:
+def _far(tests: Sequence[Imported], basis: str) -> Iterator[tuple[Imported, float]]:
     """Gives each far test with its distance in years."""
     eyes: dict[tuple[str, str], dict[float, list[Imported]]] = defaultdict(dict)
-    for found in reading.tests:
+    for found in tests:
         checkpoint()
         if (when := found.test.when).basis == basis:
             eyes[found.patient_id, found.test.eye].setdefault(when.position, []).append(found)

@@ -25,6 +25,7 @@ from engine.measurements import Eye, fold
 from engine.reading import cells
 from engine.reading.cells import BadValueError
 from engine.reading.columns import TIME_COLUMNS
+from engine.reading.guests import without_tests
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
 from engine.reading.table import Row
@@ -103,20 +104,19 @@ def _leave_out_screening(reader: RowReader) -> None:
     names = [name for name in ("strategy", "pattern", "protocol", "test") if reader.has(name)]
     if not (names and reader.table.from_sheet):
         return
-    kept, lines = [], []
+    kept: list[Row] = []
+    left: list[Row] = []
     for row in reader.table.rows:
         checkpoint()
-        if any(_is_screening(row[name]) for name in names if name != "test" or not row["md"]):
-            lines.append(row.line)
-        else:
-            kept.append(row)
+        is_out = any(_is_screening(row[name]) for name in names if name != "test" or not row["md"])
+        (left if is_out else kept).append(row)
     if not kept:
-        subject = f"Line {lines[0]}" if len(lines) == 1 else "Every row"
+        subject = f"Line {left[0].line}" if len(left) == 1 else "Every row"
         raise NoTestError(f"{subject} is a screening test, which has no thresholds.", "screening")
-    if lines:
-        reader.table = replace(reader.table, rows=kept)
-        left = count(len(lines), "screening test")
-        reader.notes.append(f"Left out {left} with no thresholds, the first on line {lines[0]}.")
+    if left:
+        reader.table = without_tests(reader.table, kept, [row for row in left if row["iop"]])
+        tests, line = count(len(left), "screening test"), left[0].line
+        reader.notes.append(f"Left out {tests} with no thresholds, the first on line {line}.")
 
 
 def _note_unnamed_devices(reader: RowReader) -> None:

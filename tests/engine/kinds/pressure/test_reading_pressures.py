@@ -158,3 +158,22 @@ def test_a_target_follows_the_answer_about_its_fields_mistyped_year():
     (target,) = read(table, by_line={"test_date": {7: "2023-03-15"}}).guest_tests
     assert (target.test.target, target.test.when.date.year) == (14, 2023)
     assert not read(table, far_date="skip").guest_tests
+
+
+def test_a_mistyped_year_is_queried_on_a_visit_that_has_only_a_pressure():
+    rows = "".join(f"A,OD,{year}-03-15,-3,16\n" for year in range(2018, 2023))
+    table = f"patient,eye,date,md,iop\n{rows}A,OD,2003-03-15,,42\n"
+    with pytest.raises(AmbiguousError, match="Line 7 has the date"):
+        read(table)
+    (alone,) = read(table, by_line={"test_date": {7: "2023-03-15"}}).guest_tests
+    assert (alone.test.iop, alone.test.when.date.year) == (42, 2023)
+
+
+@pytest.mark.parametrize("target", ["", "15"])
+def test_a_screening_test_is_left_out_and_its_pressure_is_kept(target):
+    reading = read(
+        "patient,eye,date,md,strategy,iop,target IOP\nA,OD,2022-03-15,-3,SITA Fast,16,\n"
+        f"A,OD,2023-03-15,-1,Screening,42,{target}\n"
+    )
+    assert len(reading.tests) == 1
+    assert values(reading.guest_tests) == [("OD", 42, int(target or 0))]
