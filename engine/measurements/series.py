@@ -104,6 +104,10 @@ class Series(Generic[T]):
         """Years since the first test, for a time on the series' own basis."""
         return when.position - self.start.position
 
+    def when_at(self, years: float) -> When:
+        """The time so many years after the first test."""
+        return self.start.later_by(years)
+
     def age_at(self, when: When) -> float | None:
         return age_at(when, self.birth_date)
 

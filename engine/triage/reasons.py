@@ -87,12 +87,13 @@ def reasons_for(
 
     def covers(seen: Known, finding: Finding) -> bool:
         then, now = places.get(seen.rule, len(table)), places[finding.rule]
-        rule = table[now][1]
+        rule, last_seen = table[now][1], seen.attendance.last_tested
         return (
             (seen.eye, seen.part) == (finding.eye, finding.part)
             and then <= now
             and table[then][1].subject == rule.subject
             and finding.level < seen.level + rule.worse_by
+            and not (finding.since and last_seen and finding.since > last_seen)
         )
 
     def order(reason: Reason) -> tuple[float, ...]:

@@ -35,6 +35,7 @@ class Finding:
     numbers: Mapping[str, float] = field(default_factory=dict)  # for its words
     code: str = ""  # likewise
     part: str = ""  # tells apart the findings of one rule and eye, such as those of two protocols
+    since: dt.date | None = None  # of the first test that shows it, if it began at one time
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Rule:
 
     Rules of one `subject` describe the same trouble, and are listed from the gravest down. A
     reviewed finding is known until it meets a graver rule of its subject, or until its level has
-    risen by `worse_by`.
+    risen by `worse_by`. One that began after the review is another finding, and is new.
     """
 
     name: str  # stored with reviews, so a released name is never changed

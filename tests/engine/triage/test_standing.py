@@ -97,6 +97,15 @@ def test_a_graver_finding_or_the_other_eyes_is_new_and_a_milder_one_is_known():
     assert not after("drop", left)
 
 
+@pytest.mark.parametrize(("since", "priority"), [(-100, SOON), (0, SOON), (200, URGENT)])
+def test_a_finding_that_began_after_the_review_is_not_the_one_that_was_reviewed(since, priority):
+    """The reviewed one may have come from a test that was then excluded."""
+    decision = accepted(standing(field=seen(0, ("drop", 10))))
+    later = seen(300, ("drop", 10))
+    later = replace(later, findings=(replace(later.findings[0], since=on(since)),))
+    assert standing(300, decision, field=later).priority is priority
+
+
 def test_a_danger_keeps_its_priority_and_its_early_retest_until_it_is_gone():
     decision = accepted(standing(field=seen(0), gauge=seen(0, ("danger", 42))))
     again = standing(7, decision, field=seen(0), gauge=seen(7, ("danger", 41)))

@@ -68,6 +68,7 @@ class SeriesFindings:
         when: When | None = None,
         level: float | None = None,
         place: str = "",
+        since_years: float | None = None,
         **numbers: float,
     ) -> Finding:
         """Each pattern of test, and each place, is known or new by itself."""
@@ -81,6 +82,7 @@ class SeriesFindings:
             {name: round(float(number), 2) for name, number in numbers.items()},
             code=pattern,
             part=f"{pattern} {place}".strip(),
+            since=None if since_years is None else series.when_at(since_years).date,
         )
 
     def _defect(self) -> Iterator[Finding]:
@@ -89,7 +91,8 @@ class SeriesFindings:
             central = layout.eccentricity[points].min() <= BESIDE_FIXATION_DEGREES
             y = float(layout.y[points].mean())
             rule = rules.CENTRAL_DEFECT if central else rules.DEFECT
-            yield self._finding(rule, self._last_mapped, place="upper" if y > 0 else "lower", y=y)
+            place, since = "upper" if y > 0 else "lower", local.new_defect.years
+            yield self._finding(rule, self._last_mapped, place=place, since_years=since, y=y)
 
     def _loss(self) -> Iterator[Finding]:
         """A drop that is seen once is given beside any loss that was already confirmed."""
@@ -97,7 +100,8 @@ class SeriesFindings:
         if drop := result.drop:
             rule = rules.LARGE_DROP if round(-drop.size_db) >= rules.LARGE_DROP_DB else rules.DROP
             operated = self._was_operated(drop.before_years, drop.after_years)
-            yield self._finding(rule, db=-drop.size_db, tests=drop.tests, operated=operated)
+            db, since = -drop.size_db, drop.after_years
+            yield self._finding(rule, since_years=since, db=db, tests=drop.tests, operated=operated)
         elif result.trend and is_progressing(result.trend):
             yield self._progression(result.trend)
         elif result.verdict in _BY_POINTS:

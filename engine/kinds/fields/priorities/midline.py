@@ -75,11 +75,13 @@ def midline_findings(views: Sequence[FieldView]) -> list[Finding]:
     if right and left and not (right.loss.other_eye or left.loss.other_eye):
         eye, pairing = Eye.OU, Pairing.of(right.loss.side, left.loss.side).name
         part = part if right.loss.part is left.loss.part else Part.HALF
-    date = view.series.start.later_by(loss.last_years).date
+    date, since = (view.series.when_at(at).date for at in (loss.last_years, loss.since_years))
+    if loss.grown or loss.from_the_start:  # It may be the loss that was reviewed.
+        since = None
     # The eyes' levels add up, so that more loss in either makes a known finding worse.
     level = round(sum(found.loss.level_db for found in by_eye.values()), 2)
     code, sides = f"{loss.side} {part} {pairing}", (found.loss.side for found in by_eye.values())
-    return [Finding(rule.name, eye, date, level, code=code.strip(), part=" ".join(sides))]
+    return [Finding(rule.name, eye, date, level, {}, code.strip(), " ".join(sides), since)]
 
 
 def _in_eye(views: Sequence[FieldView]) -> _Found | None:

@@ -201,3 +201,15 @@ def test_the_points_are_not_forecast_to_recover_from_a_hemianopia_that_is_seen_o
     left = local.layout.x < 0
     assert middle[left].max() < 10 < 20 < min(middle[~left].min(), high[left].min())
     assert (low <= middle).all()
+
+
+def test_loss_is_dated_from_its_onset_unless_it_may_be_older():
+    def since(*losses):
+        tests = [
+            replace(test, when=When(dt.date(2020 + year, 6, 1)))
+            for year, test in enumerate(visits(*losses))
+        ]
+        return midline_rules.midline_findings([view_of(tests)])[0].since
+
+    assert since({}, {}, lost(), lost()) == dt.date(2022, 6, 1)
+    assert since(lost(), lost()) is None
