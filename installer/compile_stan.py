@@ -68,8 +68,7 @@ def _compile(tools: toolchain.Toolchain, program: Path, entry: Path) -> None:
             f"STANCFLAGS={STANC_FLAGS} --filename-in-msg={program.name}",
         )
         shutil.copy(work / program.stem, ready)
-        if sys.platform == "linux":
-            _bundle_libraries(ready / program.stem)
+        _bundle_libraries(ready / program.stem)
 
 
 def _bundle_libraries(executable: Path) -> None:

@@ -103,8 +103,8 @@ def identity() -> str:
 
 
 def obtain() -> Toolchain:
-    if sys.platform == "win32":
-        raise RuntimeError("Sightcast for Windows is built on Linux. See docs/development.md.")
+    if sys.platform != "linux":
+        raise RuntimeError("Sightcast is built only on Linux. See docs/development.md.")
     if cmdstan := os.environ.get("CMDSTAN"):
         return Toolchain(Path(cmdstan), dict(os.environ))
     prefix = from_conda_forge("cmdstan", CMDSTAN_VERSION, cache_folder())

@@ -46,6 +46,15 @@ def plan_of(clinic, patient):
     return review_state_of(clinic, find_patient(clinic, patient).key).standing.plan
 
 
+def test_every_result_is_exported_from_the_menu(user, lists, tmp_path):
+    user.menu("Visual fields: risk")
+    user.choose_file(file := tmp_path / "risk.csv")
+    user.wait(file.exists)
+    rows = rows_of(file.read_text("utf-8-sig"))
+    assert {row["patient"] for row in rows} == {"here", "gone", "worse"}
+    assert max(rows, key=lambda row: float(row["p_disabling_5y"]))["patient"] == "worse"
+
+
 def test_recall_is_worked_through_and_exported(user, clinic, lists, tmp_path):
     user.menu("Recall")
     assert ids(lists.recall.model) == ["worse", "gone"]

@@ -10,7 +10,7 @@ from engine.errors import BusyError
 from engine.kinds.registry import KINDS
 from engine.records import charts, content, patients, reviews, standings
 from engine.records.acts import Act
-from engine.records.charts import Digest
+from engine.records.charts import Digest, Methods
 from engine.records.database import Connection
 from engine.records.door import changing
 from engine.triage.assessment import Assessment
@@ -32,8 +32,7 @@ def standing_from(own: Mapping[str, Digest], decision: Decision | None) -> Stand
 
 
 def read_standing(clinic: Clinic, db: Connection, patient_key: int) -> Standing:
-    own = charts.digests(db, [patient_key], ActivePriors.of(clinic, db).methods)[patient_key]
-    return standing_from(own, reviews.decisions(db, [patient_key]).get(patient_key))
+    return _standing_of(db, patient_key, ActivePriors.of(clinic, db).methods)
 
 
 def reindex(db: Connection, patient_key: int) -> Standing | None:
@@ -45,9 +44,7 @@ def reindex(db: Connection, patient_key: int) -> Standing | None:
         standings.forget(db, patient_key)
         return None
     # A stale result keeps its place until it is replaced, since it may become current again.
-    own = charts.digests(db, [patient_key], None)[patient_key]
-    decision = reviews.decisions(db, [patient_key]).get(patient_key)
-    standings.store(db, patient_key, standing := standing_from(own, decision))
+    standings.store(db, patient_key, standing := _standing_of(db, patient_key, None))
     return standing
 
 
@@ -63,3 +60,8 @@ def catch_up(clinic: Clinic) -> None:
             with changing(clinic.db, Act.UPDATE_RESULTS, wait=False) as change:
                 for key in keys:
                     reindex(change.db, key)
+
+
+def _standing_of(db: Connection, patient_key: int, methods: Methods | None) -> Standing:
+    own = charts.digests(db, [patient_key], methods)[patient_key]
+    return standing_from(own, reviews.decisions(db, [patient_key]).get(patient_key))

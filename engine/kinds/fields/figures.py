@@ -79,7 +79,7 @@ def continued_rate_name(trend: Trend) -> str:
 def fan_in_words(series: Series[FieldTest], years: float, quantiles: Sequence[float]) -> str:
     low95, low50, md, high50, high95 = quantiles
     ranges = f"50%: {span(low50, high50)}\n95%: {span(low95, high95)}"
-    return f"A test in {roughly(series.start.later_by(years))}: {signed(md)} dB\n{ranges}"
+    return f"A test in {roughly(series.when_at(years))}: {signed(md)} dB\n{ranges}"
 
 
 def shares_in_words(shares: Sequence[tuple[str, float]]) -> str:

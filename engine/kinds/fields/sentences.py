@@ -40,7 +40,7 @@ def event_name(event: Event) -> str:
 def step_in_words(series: Series[FieldTest], step: Step) -> str:
     """Such as "fell by about 6 dB between Jan 2025 and Jul 2025"."""
     change = f"{'fell' if step.size_db < 0 else 'rose'} by about {abs(step.size_db):.0f} dB"
-    start, end = _month(series, step.before_years), _month(series, step.after_years)
+    start, end = (roughly(series.when_at(at)) for at in (step.before_years, step.after_years))
     return f"{change} in {end}" if start == end else f"{change} between {start} and {end}"
 
 
@@ -97,8 +97,8 @@ def _confirmed(series: Series[FieldTest], drop: Step) -> str:
 
 def _unconfirmed(series: Series[FieldTest], drop: PossibleDrop, trend: Trend | None) -> list[str]:
     found = (
-        f"The test of {_month(series, drop.years)} is {drop.shortfall_db:.0f} dB below its "
-        "forecast. It may be a bad day or a lasting drop."
+        f"The test of {roughly(series.when_at(drop.years))} is {drop.shortfall_db:.0f} dB below "
+        "its forecast. It may be a bad day or a lasting drop."
     )
     before = _test_before(series, drop.years)
     losing = f"The field has lost {_pace(trend.rate)}." if trend and is_progressing(trend) else ""
@@ -142,7 +142,8 @@ def _on_the_past(series: Series[FieldTest], result: FieldResult, trend: Trend) -
     if trend.gains_left_out:
         years = trend.gains_left_out[-1]
         event = _event_between(series, _test_before(series, years), years)
-        when = f"at the {event_name(event)}" if event else f"first seen in {_month(series, years)}"
+        month = roughly(series.when_at(years))
+        when = f"at the {event_name(event)}" if event else f"first seen in {month}"
         parts.append(f"The rate leaves out the gain {when}.")
     if drop := old_drop(result):
         parts.append(f"Earlier, MD {step_in_words(series, drop)}.")
@@ -192,7 +193,3 @@ def _pace(rate: Rate) -> str:
 def _since_baseline(series: Series[FieldTest]) -> str:
     baseline = periods(series)[-1].after
     return f" since the {event_name(baseline)}" if baseline else ""
-
-
-def _month(series: Series[FieldTest], years: float) -> str:
-    return roughly(series.start.later_by(years))

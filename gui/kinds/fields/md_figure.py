@@ -138,9 +138,7 @@ class FieldFigure(EyeFigure):
         for step in view.sure_result.steps:
             at = step_years(series, step)
             ends = line[1, line[0] == at]
-            name = (
-                f"{signed(step.size_db, 0)} dB, {roughly(series.start.later_by(step.after_years))}"
-            )
+            name = f"{signed(step.size_db, 0)} dB, {roughly(series.when_at(step.after_years))}"
             (left, right), is_drop = self.plot.viewRange()[0], step.size_db < 0
             if start + at - left > _STEP_LABEL_SHARE * (right - left):
                 md, anchor = (ends.min(), (1.04, 0.1)) if is_drop else (ends.max(), (1.04, 1.2))

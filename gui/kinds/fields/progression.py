@@ -59,7 +59,7 @@ class Progression:
         self._points, self._defect = points_of(local, self._eye), defect_places(local, self._eye)
 
     def maps(self, box: QRectF, *, wide: bool) -> list[Spot]:
-        when = roughly(self._series.start.later_by(self._local.next_years))
+        when = roughly(self._series.when_at(self._local.next_years))
         rates, chances = (
             ("Loss (dB a year)", self.rates),
             ("Chance of worsening (%)", self._chances),

@@ -17,6 +17,8 @@ from gui.patients.worklist.to_review import ReviewQueue
 from gui.widgets.basics import STRETCH, OneLine, button, column, frame, label, row
 from gui.work.workspace import Workspace
 
+_Tab = Queue | InboxTab | HistoryTab | DuplicatesTab
+
 
 class WorklistPage(QWidget):
     counted = Signal(object)  # Counts
@@ -29,7 +31,7 @@ class WorklistPage(QWidget):
         self.to_review, self.recall = ReviewQueue(workspace, export), RecallQueue(workspace)
         self.inbox, self.history = InboxTab(workspace, intake), HistoryTab(workspace, intake)
         self.duplicates = DuplicatesTab(workspace)
-        self._titles: dict[QWidget, tuple[str, str]] = {
+        self._titles: dict[_Tab, tuple[str, str]] = {
             self.to_review: ("To review", "Patients with new tests, in order of priority"),
             self.recall: ("Recall", "Patients who are due for a test, the most at risk first"),
             self.inbox: ("Inbox", "Files that wait for an answer"),
@@ -53,27 +55,29 @@ class WorklistPage(QWidget):
         """The list of patients that is on view, or else the one to review."""
         return self.recall if self.tabs.currentWidget() is self.recall else self.to_review
 
+    @property
+    def _in_view(self) -> _Tab:
+        return list(self._titles)[self.tabs.currentIndex()]
+
     def reload(self) -> None:
         """Of the other lists, only the one on view is read."""
-        self.to_review.model.reload()
-        counts = partial(counts_of, self._clinic)
-        self._engine.read(self, counts, self._show_counts, self._engine.fail_unless_unreachable)
-        for tab in (self.inbox, self.history, self.duplicates):
-            if tab is self.tabs.currentWidget():
-                tab.reload()
-        if self.queue is self.recall:
-            self.recall.model.reload()
+        if self._in_view is not self.to_review:
+            self.to_review.reload()
+        self._reload_in_view()
 
     def _turn(self) -> None:
-        tab = self.tabs.currentWidget()
+        tab = self._in_view
         self._about.show_text(self._titles[tab][1])
         self.setFocusProxy(tab)
-        if tab is self.recall:
-            self.recall.ask()
-        self.reload()
+        self._reload_in_view()
+
+    def _reload_in_view(self) -> None:
+        self._in_view.reload()
+        counts = partial(counts_of, self._clinic)
+        self._engine.read(self, counts, self._show_counts, self._engine.fail_unless_unreachable)
 
     def _show_counts(self, counts: Counts) -> None:
-        tabs = (self.to_review, self.recall, self.inbox)
+        tabs: tuple[_Tab, ...] = (self.to_review, self.recall, self.inbox)
         for tab, number in zip(tabs, (counts.to_review, counts.due, counts.files), strict=True):
             title = self._titles[tab][0]
             self.tabs.setTabText(

@@ -40,6 +40,9 @@ class Queue(QWidget):
         self.model.modelAboutToBeReset.connect(self._remember_place)
         self.model.reloaded.connect(self._show_rows)
 
+    def reload(self) -> None:
+        self.model.reload()
+
     def open_current(self) -> None:
         if self.model.rows:
             self._open(max(0, self.view.currentIndex().row()))

@@ -18,6 +18,7 @@ from gui.work.workspace import Workspace
 class RecallQueue(Queue):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Recall", LastColumn("Due", 132, _due))
+        self._was_asked = False
         self.period = combo("Due by")
         self.period.addItems([*DUE_WITHIN])
         self.period.activated.connect(lambda: self.ask())
@@ -34,7 +35,15 @@ class RecallQueue(Queue):
             ),
         )
 
+    def reload(self) -> None:
+        """The list is first asked for when it is first on view."""
+        if self._was_asked:
+            super().reload()
+        else:
+            self.ask()
+
     def ask(self) -> None:
+        self._was_asked = True
         clinic, ahead = self._clinic, DUE_WITHIN[self.period.currentText()]
         self.model.ask(lambda *page: recall_items(clinic, dt.date.today() + ahead, *page))
 

@@ -112,7 +112,7 @@ def trend_plot(series: Series[ContrastTest], result: ContrastResult, course: Cou
         for time in reversed(course.times):
             if places[-1] - time > 0.16 * (limits[1] - limits[0]):
                 places.append(time)
-        title, ticks = "", [(time, roughly(series.start.later_by(time))) for time in places]
+        title, ticks = "", [(time, roughly(series.when_at(time))) for time in places]
     return Plot("Trend", title, "log CS" if is_score else "AULCSF", layers, limits, (0, top), ticks)
 
 

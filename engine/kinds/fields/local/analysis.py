@@ -22,13 +22,13 @@ from engine.kinds.fields.local.rates import (
     PointRates,
 )
 from engine.kinds.fields.measurement import FieldTest
+from engine.kinds.fields.models.windows import shows_a_trend
 from engine.measurements import Series
 from engine.tasks import Progress, Task
 
 PROGRESSING_P, POSSIBLE_P, RECENT_P = 0.025, 0.05, 0.005
 PRESENT_YEARS = 4.5  # ten six-monthly tests; loss before them is not loss now
 
-_FEWEST_TESTS, _SHORTEST_YEARS = 3, 0.45
 _TESTS_BEFORE_BASELINE = 2
 _FASTER_DB_PER_YEAR = 0.5
 _WAS_FAST_DB_PER_YEAR = -0.75
@@ -136,7 +136,7 @@ def judge(history: History, defect: NewDefect | None, first: int = 0) -> Judgeme
     """Whether the points are worsening. `first` is the first test since the last new baseline."""
     history = history._replace(stepped=defect.points if defect else ())
     present, judged = history.part(slice(first, None)), Judgement(Finding.TOO_FEW)
-    if _shows_a_trend(present):
+    if shows_a_trend(present.years):
         judged = _judge_rates(PointRates(present, DRAWS_TO_SHOW))
     too_few_alone = first and 0 < len(present.years) < RECENT_TESTS
     if too_few_alone and not judged.behind and (rates := _loss_across(history, first)):
@@ -157,10 +157,6 @@ def with_trends(history: History, judged: Judgement) -> History:
     return history._replace(ageing=history.ageing + rates)
 
 
-def _shows_a_trend(history: History) -> bool:
-    return len(history.years) >= _FEWEST_TESTS and history.span >= _SHORTEST_YEARS
-
-
 def _loss_across(history: History, first: int) -> PointRates | None:
     """The rates that show loss going on through a new baseline, if any do.
 
@@ -168,9 +164,9 @@ def _loss_across(history: History, first: int) -> PointRates | None:
     loss at points that have gone on falling fast since.
     """
     across = history.part(slice(max(first - _TESTS_BEFORE_BASELINE, 0), None))
-    if _shows_a_trend(across) and (rates := PointRates(across)).shows_loss(POSSIBLE_P):
+    if shows_a_trend(across.years) and (rates := PointRates(across)).shows_loss(POSSIBLE_P):
         return rates
-    if not _shows_a_trend(history.part(slice(first, None))):
+    if not shows_a_trend(history.years[first:]):
         return None
     rates, since = PointRates(history), history.part(slice(first - 1, None))
     return rates if rates.chance.p_value <= PROGRESSING_P and _still_fall(rates, since) else None

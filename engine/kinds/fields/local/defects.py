@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.inference.arrays import Array
 from engine.kinds.fields.local.fitted import DefectConstants
-from engine.kinds.fields.local.history import History
+from engine.kinds.fields.local.history import WELL_SEEN_DB, History
 from engine.kinds.fields.local.layout import PointLayout
 from engine.kinds.fields.local.scale import to_db, to_even
 
@@ -24,7 +24,6 @@ _CLIP = (-6.0, 2.0)  # in SDs, so that no one point decides
 _TYPICAL_DEPTH_DB = 12.0
 _LOW_SDS, _SPREADING_SDS = -2.0, -3.0
 _EYE_PRIOR_RESIDUALS, _POINT_PRIOR_RESIDUALS = 30, 6
-_WELL_SEEN_DB = 12
 _GENERAL_QUANTILE = 0.6  # above the median, so that losing a hemifield still counts as local
 _ABRUPT_SHARE = 0.5
 _MOST_SEARCHES = 3
@@ -86,7 +85,7 @@ def best_candidate(
 
 def general_change_db(before_db: Array, later_db: Array) -> Array:
     """How far the whole field has moved in each later test, judged by its well-seen points."""
-    seen = (before_db > _WELL_SEEN_DB) & np.isfinite(later_db).all(0)
+    seen = (before_db > WELL_SEEN_DB) & np.isfinite(later_db).all(0)
     if seen.sum() < 8:
         return np.zeros(len(later_db))
     changes = np.sort((later_db - before_db)[:, seen], axis=1)
@@ -118,7 +117,7 @@ def _compare(db: Array, onset: int, constants: DefectConstants) -> OnsetComparis
     expected_db = (mean_db + general_change_db(mean_db, later)[:, None]).clip(0)
     changes = to_even(later) - to_even(expected_db)
     between = np.diff(changes, axis=0)[0] ** 2 / 2 / usual
-    seen = (mean_db > _WELL_SEEN_DB) & np.isfinite(between)
+    seen = (mean_db > WELL_SEEN_DB) & np.isfinite(between)
     eye_squares = np.sum((np.minimum(squares, 6 * freedom) + np.minimum(between, 6))[seen])
     eye = (eye_squares + _EYE_PRIOR_RESIDUALS) / (counts[seen].sum() + _EYE_PRIOR_RESIDUALS)
     own = (squares + _POINT_PRIOR_RESIDUALS * eye) / (freedom + _POINT_PRIOR_RESIDUALS)

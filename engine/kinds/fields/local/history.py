@@ -14,10 +14,10 @@ from engine.measurements import Entry, EventKind, Series
 FEWEST_POINTS, MOST_POINTS = 10, 200
 # An Octopus's brightest stimulus is 4,000 asb and a Humphrey's 10,000, which is 4 dB brighter.
 OCTOPUS_OFFSET_DB = 4.0
+WELL_SEEN_DB = 12  # Below this a point is too noisy to tell a change of the whole field.
 
 _LEAST_SHARE = 0.75  # of the common points, for a test to count
 _FASTEST_AGEING = -0.12
-_WELL_SEEN_DB = 12
 
 
 class History(NamedTuple):
@@ -48,6 +48,11 @@ class History(NamedTuple):
     def mean_db(self) -> Array:
         """Of each point, with zero for one never seen or never tested."""
         return np.nansum(self.db, axis=0) / np.isfinite(self.db).sum(0).clip(1)
+
+    @property
+    def well_seen(self) -> Array:
+        """Flags the points that every test has, and that are well above the floor."""
+        return np.isfinite(self.db).all(0) & (self.mean_db > WELL_SEEN_DB)
 
     @property
     def changes_db(self) -> Array:
@@ -109,8 +114,7 @@ def without_cataract(history: History, series: Series[FieldTest]) -> History:
         if event.kind is not EventKind.CATARACT or not 0 < before < len(history.years):
             continue
         db, after = history.db_at(years), history.part(slice(before, before + 2))
-        seen = np.isfinite(db).all(0) & (history.mean_db > _WELL_SEEN_DB)
-        if not seen.any():
+        if not (seen := history.well_seen).any():
             continue
         gains = np.median((after.db_at(years).mean(0) - db[:before])[:, seen], axis=1)
         if gains[-2:].mean() > 0:

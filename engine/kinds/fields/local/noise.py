@@ -13,7 +13,6 @@ FLOOR_DB = 0.5
 POINT_SCALES = np.array([1 / 1.3, 1, 1.3])  # equally likely, since some points are noisier
 
 _WILD_SHARE, _WILD_RANGE_DB = 0.001, 40  # responses that have nothing to do with the eye
-_WELL_SEEN_DB = 12
 _VISIT_SDS_DB = np.geomspace(0.05, 6, 25)
 _USUAL_VISIT_SD_DB, _VISIT_LOG_SD = 0.45, 0.8
 _USUAL_CORRELATION, _PRIOR_PAIRS, _PRIOR_RESIDUALS = 0.1, 150, 20
@@ -87,7 +86,7 @@ def eye_noise(history: History) -> EyeNoise:
     years, db = history.years, history.db
     design = np.column_stack([np.ones_like(years), years - years.mean()])
     hat, freedom = design @ np.linalg.pinv(design), len(years) - 2
-    seen = np.isfinite(db).all(0) & (history.mean_db > _WELL_SEEN_DB)
+    seen = history.well_seen
     residuals, levels = db[:, seen] - hat @ db[:, seen], history.mean_db[seen]
     scale, visits = 1.0, np.zeros(len(years))
     for _ in range(4):

@@ -88,7 +88,7 @@ def defect_sentence(series: Series[FieldTest], local: LocalResult) -> str:
 def remarks(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
     found = []
     if defect := local.new_defect:
-        since = roughly(series.start.later_by(defect.years))
+        since = roughly(series.when_at(defect.years))
         text = f"Since {since}, {defect_place(local, series.key.eye)}"
         found.append(Remark("New defect", text, Concern.ALERT))
     label = "Points"

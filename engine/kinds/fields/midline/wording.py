@@ -30,7 +30,7 @@ def region(side: Side, part: Part) -> str:
 
 def sentence(series: Series[FieldTest], loss: MidlineLoss) -> str:
     """For the verdict on new loss."""
-    since = _month(series, loss.since_years)
+    since = roughly(series.when_at(loss.since_years))
     if loss.from_the_start:
         when = f"It shows in the first test ({since}), so its age is not known."
     elif loss.grown:
@@ -52,7 +52,7 @@ def remarks(
     if not loss.reliable:
         parts.append(f"In an excluded test, {_described(series, loss)}: {CAUTION}. Repeat it")
     elif not loss.recent:
-        since = _month(series, loss.since_years)
+        since = roughly(series.when_at(loss.since_years))
         parts.append(f"{raised(_described(series, loss))}, as it has since {since}: {CAUTION}")
     if fellow and not (loss.other_eye or fellow.other_eye):
         right, left = (loss, fellow) if series.key.eye is Eye.OD else (fellow, loss)
@@ -67,7 +67,3 @@ def _described(series: Series[FieldTest], loss: MidlineLoss) -> str:
         temporal = (loss.side is Side.RIGHT) == (series.key.eye is Eye.OD)
         where += " (temporal)" if temporal else " (nasal)"
     return f"loss of about {loss.depth_db:.0f} dB in {where} stops at the vertical midline"
-
-
-def _month(series: Series[FieldTest], years: float) -> str:
-    return roughly(series.start.later_by(years))

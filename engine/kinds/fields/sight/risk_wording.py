@@ -7,8 +7,8 @@ from engine.kinds.fields.sight.eyes import (
     is_standard,
     last_when,
 )
-from engine.kinds.fields.sight.risk import BAND_EDGES, Band, Chances, Limit, SightRisk
-from engine.summary import Concern, Figure, chance, duration, in_words, roughly, signed
+from engine.kinds.fields.sight.risk import Band, Chances, Limit, SightRisk
+from engine.summary import Figure, chance, duration, in_words, roughly, signed
 
 TITLE = "Risk to sight"
 NAMES = {Limit.DISABLING: "Disabling loss", Limit.BLIND: "Blindness"}
@@ -28,14 +28,6 @@ def five_years_in_words(chances: Chances) -> str:
 
 def lifetime_in_words(chances: Chances) -> str:
     return "Already" if chances.already else chances.band or "Age not known"
-
-
-def concern(risk: SightRisk) -> Concern:
-    disabling = risk.disabling
-    if disabling.five_years >= BAND_EDGES[-1]:
-        return Concern.ALERT
-    watched = disabling.five_years >= _WATCHED_CHANCE or disabling.band is Band.HIGH
-    return Concern.WATCH if watched else Concern.NONE
 
 
 def figures(risk: SightRisk) -> tuple[Figure, ...]:
