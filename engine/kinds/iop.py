@@ -18,7 +18,7 @@ IOP_COLUMN = ColumnName(
     "iop",
     "IOP (mmHg)",
     "iop intraocularpressure iopmmhg eyepressure | pressure pressuremmhg gat iopgat iopodos ioprl "
-    "ioprele",
+    "ioprele || goldmanniop iopgoldmann gatiop applanation tonometry ioptoday",
 )
 
 VERY_HIGH_MMHG, HIGH_MMHG, VERY_LOW_MMHG = 32, 25, 5

@@ -24,7 +24,7 @@ EYE_NOUNS = {"eye", "eyes", "auge", "ojo", "oeil", "œil", "occhio", "olho", "oo
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "–", "—", ".", "?"}
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII)
-_NO_ID = (_MISSING - {"na"}) | {"unknown", "#ref!", "#value!", "#name?"}
+_NO_ID = (_MISSING - {"na"}) | {"unknown", "#ref!", "#value!", "#name?", "tbc", "(blank)", "\\n"}
 _SHORT_UNITS = TIME_UNITS | {"m": "months", "w": "weeks"}
 _PUNCTUATION = str.maketrans("−–—‐‑,", "-----.")
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
@@ -82,7 +82,7 @@ def is_missing(cell: str) -> bool:
 
 def is_no_id(cell: str) -> bool:
     """Whether the cell is empty or only says that there is no ID. NA can be someone's initials."""
-    return cell.casefold() in _NO_ID
+    return cell.casefold() in _NO_ID or not any(map(str.isalnum, cell))
 
 
 def text(cell: str) -> str:

@@ -30,6 +30,12 @@ def _has_clock_times(values: Sequence[str]) -> bool:
     return any(":" in value for value in values)
 
 
+def _names_devices(values: Sequence[str]) -> bool:
+    """Labels such as "Machine A" and "Machine B" do not say whether the two are of one make."""
+    label = r"(machine|perimeter|device|unit|instrument|\W)*([a-z]|old|new|(up|down)stairs)\W*"
+    return len({*values}) < 2 or not all(re.fullmatch(label, fold(one[:40])) for one in values)
+
+
 SHARED_COLUMNS = (
     ColumnName(
         "patient",
@@ -59,9 +65,15 @@ SHARED_COLUMNS = (
     ColumnName("age", "Age", "age ageattest ageyears"),
     ColumnName("test", "Test number", "test testid testnumber testno | session || visit"),
     ColumnName("protocol", "Protocol", "protocol"),
-    ColumnName("device", "Device", "device perimeter instrument machine devicename | manufacturer"),
+    ColumnName(
+        "device",
+        "Device",
+        "device perimeter instrument machine devicename | manufacturer",
+        fits=_names_devices,
+    ),
     ColumnName("event", "Event", "event eventtype | procedure intervention", result=True),
     ColumnName("new_baseline", "New baseline", "newbaseline"),
+    ColumnName("status", "Event's status", "eventstatus | status"),
     ColumnName("note", "Note", "note | notes || comment"),
     ColumnName("uid", "", "uid sopinstanceuid"),
 )
@@ -69,7 +81,7 @@ SHARED_COLUMNS = (
 SHARED_LABELS = {column.name: column.label for column in SHARED_COLUMNS if column.label}
 PERSON_COLUMNS = ("patient", "name", "first_name", "last_name", "birth_date", "sex", "diagnosis")
 TIME_COLUMNS = ("date", "years", "age")
-EVENT_COLUMNS = ("event", "new_baseline", "note")
+EVENT_COLUMNS = ("event", "new_baseline", "status", "note")
 
 _LONGEST_HEADING = 100
 # Words end where the letters' case or script changes, as in "fpPerc" and "MDRight".

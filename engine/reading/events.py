@@ -15,11 +15,17 @@ from engine.reading.table import Row, Table
 _WORDS = (
     (EventKind.SURGERY, r"trab\b|trabeculectomy|trabeculotomy|goniotomy|canaloplasty|sclerectomy"),
     (EventKind.SURGERY, r"tube|(micro)?shunt|valve|i?stent|migs|xen|hydrus|preserflo|bleb"),
-    (EventKind.CATARACT, r"cataract|phaco|phako|iol\b|lens"),
-    (EventKind.LASER, r"laser|slt\b|alt\b|trabeculoplasty|iridotomy|cyclo|yag"),
+    (EventKind.SURGERY, r"pha[ck]o(trab|visco|goni|canal)"),
+    (EventKind.CATARACT, r"cataract|phaco|phako|iol\b|(?<!contact )lens"),
+    (EventKind.LASER, r"laser|slt\b|alt\b|trabeculoplasty|iridotomy|cyclo(?!sp|pent|pleg)|yag"),
     (EventKind.SURGERY, r"surg|operation"),
     (EventKind.DROPS, r"drop|medic"),
     (EventKind.OTHER, r"other|baseline"),
+)
+# With one of these, in its name or its status, an operation or a treatment has not taken place.
+_NOT_DONE = re.compile(
+    r"\b(cancel|declin|refus|postpon|defer|listed|plann|book|schedul|await|pending|consider"
+    r"|offer|recommend|advis|diagnos|not (done|performed|yet))|^no\b"
 )
 _BASELINE = re.compile(r"(new[ _-]?)?baseline")
 
@@ -56,7 +62,10 @@ def _event(reader: RowReader, row: Row) -> Event:
     name = reader.required(row, "event", cells.text)
     words = fold(name)
     kind = next((kind for kind, start in _WORDS if re.search(rf"(?<![a-z])({start})", words)), None)
-    if kind is None:
+    if (status := reader.optional(row, "status", cells.text)) and _NOT_DONE.search(fold(status)):
+        kind, name = None, f"{name} ({status})"
+        words = fold(name)
+    if kind is None or _NOT_DONE.search(words):
         kind = EventKind.OTHER
         reader.notes.append(f"Line {row.line}: “{name}” is read as “{kind}”.")
     is_baseline = bool(_BASELINE.fullmatch(words))
@@ -64,4 +73,7 @@ def _event(reader: RowReader, row: Row) -> Event:
         is_baseline = reader.required(row, "new_baseline", cells.truth)
     own_name = None if words in fold(kind) or _BASELINE.fullmatch(words) else name
     note = ". ".join(filter(None, [own_name, reader.optional(row, "note", cells.text)]))
-    return Event(kind, reader.eye(row), reader.when(row), note, is_baseline)
+    sides, eye = {*map(cells.eye, re.findall(r"\b(?:right|left|od|os)\b", words))}, reader.eye(row)
+    if len(sides) == 1 and eye not in sides:
+        raise cells.BadValueError(f"“{cells.shortened(name)}” does not agree with the eye, {eye}")
+    return Event(kind, eye, reader.when(row), note, is_baseline)

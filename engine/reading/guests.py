@@ -19,10 +19,14 @@ def is_own(reader: Reader, name: str) -> bool:
     return any(column.name == name for column in reader.columns)
 
 
+def _is_result(reader: Reader, name: str) -> bool:
+    return is_own(reader, name) and reader.is_result(name, "1")
+
+
 def as_read_by(reader: Reader, headings: list[Heading]) -> list[Heading]:
     """In a table that a guest has to itself, its columns are the results, and no others are."""
     return [
-        replace(one, column=replace(one.column, result=is_own(reader, one.name)))
+        replace(one, column=replace(one.column, result=_is_result(reader, one.name)))
         if one.column and reader.is_guest
         else one
         for one in headings
@@ -56,19 +60,23 @@ class Guest:
             return table, idle
         rows: list[Row] = []
         unread: list[Row] = []
-        if self._names != self._kept_by_host:  # A test's row may also give a target, say.
-            for row in table.rows:
-                checkpoint()
-                rest = replace(row, cells=row.cells | dict.fromkeys(self._kept_by_host, ""))
-                if self.has_value(rest):
-                    rows.append(rest)
+        blanks, hosts = dict.fromkeys(self._kept_by_host, ""), []
+        has_more = self._names != self._kept_by_host  # A test's row may also give a target, say.
+        for row in table.rows:
+            checkpoint()
+            is_kept = self._host.keeps(row)
+            bare = replace(row, cells=row.cells | blanks) if has_more or not is_kept else None
+            hosts.append(row if is_kept or not bare else bare)
+            if bare and self.has_value(rest := bare if is_kept else row):
+                rows.append(rest)
         kept = {self._visit(row) for row in table.rows} if idle else set()
         for row in idle:
             checkpoint()
             # An idle row with a result is a closing row of means.
             is_new = self.has_value(row) and not holds_test(row) and self._visit(row) not in kept
             (rows if is_new else unread).append(row)
-        return replace(table, guest_rows=sorted(rows, key=lambda row: row.line)), unread
+        rows.sort(key=lambda row: row.line)
+        return replace(table, rows=hosts, guest_rows=rows), unread
 
     def notes(self, alone: int) -> list[str]:
         """`alone` counts the rows that hold only the guest's values."""

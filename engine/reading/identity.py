@@ -14,6 +14,7 @@ class Match(Enum):
     SAME_DAY = auto()  # different values and no clock time: a second test, or a changed one
     OTHER_CLOCK = auto()  # the same values at another time of day: a second test, or a wrong clock
     OTHER_EYE = auto()  # the same telling values on the same day, under the other eye
+    OTHER_PROTOCOL = auto()  # the same values on the same day, under another protocol
     DIFFERENT = auto()
 
 
@@ -66,7 +67,7 @@ def match(first: Measurement, second: Measurement, *, one_file: bool = False) ->
     if occasion(first) != occasion(second) or (labelled and first.label != second.label):
         if same_uid:
             return Match.CONFLICT
-        return Match.OTHER_EYE if _has_other_eye(first, second) else Match.DIFFERENT
+        return _filed_apart(first, second)
     if apart is not None and not first.is_timed_like(second, apart):
         if same_uid:
             return Match.CONFLICT
@@ -104,11 +105,17 @@ def _same_signature(first: Measurement, second: Measurement) -> bool:
     return first.signature is not None and first.signature == second.signature
 
 
-def _has_other_eye(first: Measurement, second: Measurement) -> bool:
-    return (
-        first.eye != second.eye
-        and first.when.date is not None
-        and first.when.date == second.when.date
-        and not (first.uid and second.uid)
-        and _same_signature(first, second)
+def _filed_apart(first: Measurement, second: Measurement) -> Match:
+    """Whether they may be one day's test under two eyes or protocols. Where both would join one
+    series, and so count twice, the main value alone is enough for a doubt."""
+    if not first.when.date or first.when.date != second.when.date or (first.uid and second.uid):
+        return Match.DIFFERENT
+    is_telling = _same_signature(first, second)
+    if first.eye != second.eye:
+        return Match.OTHER_EYE if is_telling else Match.DIFFERENT
+    counts_twice = (first.series_protocol, first.value_in_words) == (
+        second.series_protocol,
+        second.value_in_words,
     )
+    is_doubt = first.protocol != second.protocol and (is_telling or counts_twice)
+    return Match.OTHER_PROTOCOL if is_doubt else Match.DIFFERENT

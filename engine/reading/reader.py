@@ -65,6 +65,11 @@ class Reader(ABC):
         """Whether a cell in one of the columns for results shows that its row holds a test."""
         return not cells.is_missing(cell)
 
+    def keeps(self, row: Row) -> bool:
+        """Whether a host's test takes the row's values in the columns that it shares with its
+        guest. If not, they are left to the guest."""
+        return True
+
     def read_label(self, label: str) -> dict[str, str] | None:
         """What the rest of a heading says, such as the "10-2" of "MD 10-2", under our names for
         columns. Columns with such labels stand side by side, and each becomes a row."""

@@ -207,6 +207,10 @@ class RowReader:
         date, time = self._moments[key]
         return When(date, time or self.optional(row, "time", dates.time), years, age)
 
+    def past_date(self, cell: str) -> dt.date:
+        """For another column of dates, which are written as the table's own are."""
+        return dates.past_date(cell, self._date_order)
+
     def _dated(
         self, column: str, parse: Callable[[str, dates.DateOrder], dt.date]
     ) -> Callable[[str], dt.date]:

@@ -8,7 +8,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from engine.errors import AmbiguousError, Blank, Question, SightcastError
@@ -46,7 +46,7 @@ class Line(int):
 class Sheet:
     headings: list[str]
     rows: Lines  # each has its line, and at least as many cells as there are headings
-    title: str = ""  # whatever stands above the headings
+    title: str = ""  # whatever stands above the headings, and the name of a workbook's only sheet
     name: str = ""  # only in a workbook where several sheets hold something
     other_lines: int = 0  # titles, comments and repeated headings
     fault: str = ""  # why one of several sheets is no table; `rows` then has all its lines
@@ -115,7 +115,9 @@ def sheets_of(content: bytes, vocabulary: Vocabulary, encoding: str | None = Non
         return [text_sheet(decoded(content, encoding)[0], vocabulary)]
     filled = {name: lines for name, lines in read_workbook(content).items() if lines}
     if len(filled) < 2:
-        return [_sheet(next(iter(filled.values()), []), vocabulary)]
+        name, lines = next(iter(filled.items()), ("", []))
+        sheet = _sheet(lines, vocabulary)
+        return [replace(sheet, title=f"{sheet.title} {name}".strip())]
     sheets = []
     for index, (name, lines) in enumerate(filled.items()):
         start = index * _LINES_IN_A_SHEET

@@ -54,6 +54,7 @@ class Tidying:
             for one in headings
         ]
         self._hosts = [reader for reader in readers if reader.is_host]
+        self._guests = [reader for reader in readers if reader.is_guest]
         self.reader, self.claim, self.guest = self._claimed(headings, readers)
         self._headings = [
             one if one.column and self._uses(one.column) else replace(one, column=None)
@@ -151,6 +152,8 @@ class Tidying:
         # Until the kind of test is known, a lone result may be another kind's.
         main = {one.name for one in headings if one.is_result} if len(readers) == 1 else set()
         main -= readers[0].part_columns
+        if readers[0].is_guest and not any(one.name == "eye" for one in headings):
+            main &= {readers[0].columns[0].name}  # A lone target is then for both eyes.
         return reshape(
             headings,
             rows,
@@ -158,6 +161,7 @@ class Tidying:
             read_label,
             one_eye=self._reads_one_eye,
             main_results=main,
+            guest_columns={column.name for guest in self._guests for column in guest.columns},
         )
 
     def _uses(self, column: Column) -> bool:
@@ -173,7 +177,9 @@ class Tidying:
                 continue
             if not (its_claim := self._strongest(as_read_by(guest, headings), [guest])[1]):
                 continue
-            is_sure = any(not column.vague for column in own)
+            is_sure = any(
+                not column.vague or column.name in folded(column.heading) for column in own
+            )
             if claim < its_claim or (is_sure and self._has_no_results(reader, headings)):
                 return guest, its_claim, None
             if reader.is_host and is_sure:
@@ -292,6 +298,8 @@ class Tidying:
                 )
                 for host in self._hosts if reader.is_guest else ():
                     name = name or host.unnamed_result(spare)
+                for guest in self._guests if reader.is_host else ():
+                    name = name or guest.suspicion(spare)
             if name and self.answers.columns.get(name) != "":
                 sources = self._shaped.slots[spare.index].sources
                 references = [reference_to(self.sheet.headings, index) for index in sources]
@@ -300,7 +308,8 @@ class Tidying:
             raise stacks.ask_about_crowd(table, crowd, reader.stacking, best_guesses(suspects))
         misfits, lacking = dict(self._misfits(table)), self._lacking(table)
         if suspects or misfits.keys() & lacking:
-            meanings = {k: v for one in (*self._hosts, reader) for k, v in one.meanings.items()}
+            involved = (*self._hosts, *self._guests, reader)
+            meanings = {k: v for one in involved for k, v in one.meanings.items()}
             raise ask_about_unused(suspects, meanings, lacking, [*misfits.values()])
         self.notes += misfits.values()
 
@@ -310,7 +319,7 @@ class Tidying:
         if not (column := survey.table.columns.get(name)) or not column.result:
             return []
         is_code = all(row[name].isdecimal() for row in survey.table.rows[:_OPENING_ROWS])
-        if spare.sample and (is_code or survey.tied(name)):
+        if spare.sample and not self.reader.is_guest and (is_code or survey.tied(name)):
             return []
         sources = self._shaped.slots[column.index].sources
         return [reference_to(self.sheet.headings, index) for index in sources]

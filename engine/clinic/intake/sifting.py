@@ -37,6 +37,11 @@ _DOUBTS = {
         "same_values",
         "a test of the other eye{when} with the same values as {place}",
     ),
+    Match.OTHER_PROTOCOL: (
+        "same_values",
+        "a test of this eye{when} with the same values as {place}, which gives another pattern or "
+        "protocol",
+    ),
     Match.SAME_DAY: (
         "same_day",
         "a test of this eye{when}, with different values from {place}, and no time of day tells "
@@ -190,7 +195,8 @@ def skipped_for_stored(found: Imported) -> str:
 def _marks(test: Measurement) -> list[object]:
     """Two tests are compared only if they share one of these."""
     signature = test.signature and (test.when.date, test.signature)
-    return [mark for mark in (occasion(test), test.uid, signature) if mark]
+    visit = test.when.date and (test.when.date, test.eye, test.series_protocol)
+    return [mark for mark in (occasion(test), test.uid, signature, visit) if mark]
 
 
 def _has_version(stored: StoredTest, test: Measurement) -> Edition | None:

@@ -5,22 +5,28 @@ from collections.abc import Sequence
 from functools import partial
 
 from engine.errors import AmbiguousError, Question, SightcastError
-from engine.kinds.iop import IOP, IOP_COLUMN, sides_of
+from engine.kinds.iop import HIGH_MMHG, IOP, IOP_COLUMN, VERY_HIGH_MMHG, sides_of
 from engine.kinds.pressure import values
 from engine.kinds.pressure.measurement import PressureTest
-from engine.measurements import Eye, Measurement
+from engine.measurements import Eye, Measurement, When, fold
 from engine.reading import cells, dates
 from engine.reading.answers import Answers, Memory, Option
 from engine.reading.cells import BadValueError, Quantity
 from engine.reading.columns import TIME_COLUMNS, ColumnName, Vocabulary
+from engine.reading.doubts.survey import Spare
 from engine.reading.reader import Claim, Reader
 from engine.reading.reading import Imported, Reading
 from engine.reading.rows import RowReader
-from engine.reading.table import Row, Table
+from engine.reading.table import NAMING_COLUMNS, Row, Table
 from engine.reading.typed import Form, one_test, time_column
+from engine.tasks import checkpoint
 
 _QUANTITIES = {"iop": IOP, "target": values.TARGET}
 _ORDERS = {"right-left": (Eye.OD, Eye.OS), "left-right": (Eye.OS, Eye.OD)}
+_NOT_OF_THE_VISIT = re.compile(
+    r"max|peak|high|base|initial|first|untreated|pre(?!ssure)|diagnos|mean|average|target|goal"
+    r"|change|reduc|fluct|range|%"
+)
 
 
 def _are_targets(written: Sequence[str]) -> bool:
@@ -38,6 +44,7 @@ COLUMNS = (
         "targetiop ioptarget targetpressure targetiopmmhg targetmmhg goaliop iopgoal | target",
         fits=_are_targets,
     ),
+    ColumnName("iop_date", "Date of the IOP", "iopdate dateofiop dateiop pressuredate"),
 )
 LABELS = Vocabulary(COLUMNS).labels
 
@@ -55,18 +62,32 @@ class PressureReader(Reader):
     row_noun = "pressure"
     has_timed_rows = True
     is_guest = True
+    meanings = {"iop": "high pressures"}
 
     def claim(self, table: Table) -> Claim:
         return Claim.WEAK if table.columns.keys() & _QUANTITIES else Claim.NONE
 
     def is_result(self, name: str, cell: str) -> bool:
-        return values.has_number(cell)
+        return name in _QUANTITIES and values.has_number(cell)
+
+    def suspicion(self, spare: Spare) -> str | None:
+        """Only a high pressure that the table's own column lacks could change a priority."""
+        heading = fold(spare.heading)
+        is_named = "iop" in spare.hints or heading.startswith("iop")
+        if not is_named or _NOT_OF_THE_VISIT.search(heading):
+            return None
+        for row in (*spare.survey.table.rows, *spare.survey.idle):
+            checkpoint()
+            other, own = (cells.parsed(IOP, cell) or 0 for cell in (spare.of(row), row["iop"]))
+            if any(own < limit <= other for limit in (HIGH_MMHG, VERY_HIGH_MMHG)):
+                return "iop"
+        return None
 
     def read_label(self, label: str) -> dict[str, str] | None:
         """A day's readings may stand side by side, under their times or their numbers."""
         if ":" in label and cells.parsed(dates.time, label) is not None:
             return {"time": label}
-        return {"test": label} if label.isdecimal() else None
+        return {"test": label} if re.fullmatch(r"\d+|(\d\d? ?)?[ap]m", fold(label)) else None
 
     def describe(self, tests: Sequence[Measurement]) -> str:
         iops = [test.iop for test in tests if isinstance(test, PressureTest) and test.iop]
@@ -102,8 +123,9 @@ def _is_for_both(cell: str) -> bool:
 
 def _check_units(table: Table) -> None:
     for name in table.columns.keys() & _QUANTITIES:
-        if "kpa" in (heading := table.columns[name].heading).casefold():
-            raise SightcastError(f"The column “{cells.shortened(heading)}” must be in mmHg.")
+        if "kpa" in (column := table.columns[name]).heading.casefold() or column.in_percent:
+            text = f"The column “{cells.shortened(column.heading)}” must be in mmHg."
+            raise AmbiguousError(Question(text, blank=NAMING_COLUMNS, doubted=(column.heading,)))
 
 
 def _tests_in(rows: RowReader, row: Row) -> list[PressureTest]:
@@ -120,7 +142,10 @@ def _tests_in(rows: RowReader, row: Row) -> list[PressureTest]:
         found[name] = (rows.required if is_required else rows.optional)(row, name, parse) or {}
     if not (sides := sorted(found["iop"].keys() | found["target"].keys())):
         raise BadValueError("there is no pressure or target")
-    when = rows.when(row)
+    if rows.has("iop_date") and not cells.is_missing(row["iop_date"]):
+        when = When(rows.required(row, "iop_date", rows.past_date))
+    else:
+        when = rows.when(row)
     return [
         PressureTest(side, when, found["iop"].get(side), found["target"].get(side))
         for side in sides
@@ -144,7 +169,7 @@ def _by_eye(
         side: values.one_pressure(part, quantity)
         for named_eye, part in parts.items()
         for side in sides_of(named_eye)
-        if side in sides_of(eye or Eye.OU)
+        if side in sides_of(eye or Eye.OU) or len(parts) > 1
     }
     if not own:
         raise BadValueError("is for the other eye")

@@ -60,4 +60,5 @@ def _bare(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell).casefold()
     # A side in brackets says whose pressure it is, so it is never dropped as an aside.
     text = re.sub(rf"\(({_SIDE})( eye)?\)", r" \1 ", text)
+    text = re.sub(r"\([^\d()]*?\b(right|left|od|os)\b[^\d()]*\)", r" \1 ", text)
     return " ".join(_ASIDE.sub(" ", text).split())

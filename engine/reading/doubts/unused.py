@@ -1,12 +1,14 @@
 """Asks once about the unused columns that could change a result, and never about the others."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from engine.errors import AmbiguousError, Question
+from engine.measurements import fold
 from engine.reading import cells
 from engine.reading.columns import TIME_COLUMNS, time_unit_in
 from engine.reading.doubts.survey import Spare, Survey, most
@@ -19,6 +21,11 @@ _MEANINGS = {
     "years": "the time from baseline",
     "test": "the number of each visit",
 }
+_COMPARED_ROWS = 5000
+_PERSONS_NUMBER = re.compile(
+    r"(?<![a-z])(hosp(ital)?|nhs|chi|patient|pt|medical record|mr|emr|ur|unit|folder|chart)"
+    r"[\W_]*(no|nr|num|number|id|#)(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
@@ -36,12 +43,36 @@ def shared_suspicion(spare: Spare, *, is_timed: bool, stated_eye: str | None) ->
     """
     survey = spare.survey
     eye_of = partial(cells.parsed, cells.eye)
-    holds_eyes = not survey.has("eye") and spare.mostly(eye_of)
-    if holds_eyes and {*map(eye_of, spare.distinct)} - {stated_eye, None}:
-        return "eye"
-    if not survey.has("patient") and "patient" in spare.hints:
+    if spare.mostly(eye_of):
+        if not survey.has("eye") and {*map(eye_of, spare.distinct)} - {stated_eye, None}:
+            return "eye"
+        if survey.has("eye") and _parts_one_eye(spare):
+            return "eye"
+    is_numbered = bool(_PERSONS_NUMBER.search(fold(spare.heading)))
+    if not survey.has("patient"):
+        if is_numbered or "patient" in spare.hints:
+            return "patient"
+    elif is_numbered and survey.table.columns["patient"].vague and _regroups_people(spare):
         return "patient"
     return _time_suspicion(spare, survey, is_timed)
+
+
+def _parts_one_eye(spare: Spare) -> bool:
+    """Whether it gives patients two eyes where the table's own column gives each only one, as
+    that of a diagnosis or of the dominant eye would."""
+    eyes = spare.survey.eyes
+    sides = ({cells.parsed(cells.eye, spare.of(row)) for row in rows} - {None} for rows in eyes)
+    return len({rows[0]["patient"] for rows in eyes}) == len(eyes) and any(
+        len(own) > 1 for own in sides
+    )
+
+
+def _regroups_people(spare: Spare) -> bool:
+    """Whether its values and the table's IDs fail to match one to one."""
+    rows = spare.survey.table.rows[:_COMPARED_ROWS]
+    pairs = {(row["patient"], spare.of(row)) for row in rows}
+    pairs = {pair for pair in pairs if not any(map(cells.is_no_id, pair))}
+    return any(len({*side}) < len(pairs) for side in zip(*pairs, strict=True))
 
 
 def _time_suspicion(spare: Spare, survey: Survey, is_timed: bool) -> str | None:

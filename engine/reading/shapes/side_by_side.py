@@ -45,6 +45,9 @@ class Reshaped:
 class _Visits:
     keys: dict[int, str] = field(default_factory=dict)  # by column
     stated: dict[str, Mapping[str, str]] = field(default_factory=dict)  # what each key says
+    untested: set[str] = field(
+        default_factory=set
+    )  # the keys with a time, but only a guest's value
 
 
 def reshape(
@@ -55,9 +58,11 @@ def reshape(
     *,
     one_eye: bool = False,
     main_results: Collection[str] = (),
+    guest_columns: Collection[str] = (),
 ) -> Reshaped:
     """With `one_eye`, the user has picked one eye's columns, so the other's are not read. A row
     with a single column for one of the `main_results` is one eye's, whatever else it gives twice.
+    Values in `guest_columns` count even where they stand beside no test.
     """
     has_eye_column = any(one.name == "eye" and not one.label for one in headings)
     twinned = set() if one_eye else _twinned(headings)
@@ -73,11 +78,13 @@ def reshape(
         for one in headings
         if not one.eye or one.chosen or (by_eye and (one.column or one.index in twinned))
     ]
-    visits = _paired(usable, read_label) or _labelled(usable, read_label, has_eye_column or by_eye)
+    guest_keys = {one.key for one in usable if one.name in guest_columns and one.key.isdecimal()}
+    visits = _paired(usable, read_label, guest_keys)
+    visits = visits or _labelled(usable, read_label, has_eye_column or by_eye)
     if by_eye or visits:
         return _spread(headings, usable, visits or _Visits(), rows, vocabulary)
     if has_eye_column and twinned:
-        return _with_own_eye(headings, twinned, rows, vocabulary)
+        return _with_own_eye(headings, twinned, rows, vocabulary, guest_columns)
     return _with_gaps_filled([_alone(one, vocabulary) for one in headings], rows)
 
 
@@ -128,7 +135,9 @@ def _families(headings: Iterable[Heading]) -> list[list[Heading]]:
     return list(found.values())
 
 
-def _paired(headings: Sequence[Heading], read_label: LabelReader) -> _Visits | None:
+def _paired(
+    headings: Sequence[Heading], read_label: LabelReader, guest_keys: set[str]
+) -> _Visits | None:
     """Visits whose results each have a column for their time, found by their labels or else,
     where only numbers tell the headings apart, by their order."""
     families = _families(headings)
@@ -148,7 +157,9 @@ def _paired(headings: Sequence[Heading], read_label: LabelReader) -> _Visits | N
             }
             return visits
         if len(timed) > 1:
-            visits.keys = {one.index: one.key for one in headings if one.key in timed}
+            visits.untested = guest_keys.intersection(time_keys) - timed
+            every = timed | visits.untested
+            visits.keys = {one.index: one.key for one in headings if one.key in every}
             for one in (one for own in results for one in own if one.key in timed):
                 visits.stated[one.key] = read_label(one.label) or {}
             return visits
@@ -201,7 +212,7 @@ def _spread(
     vocabulary: Vocabulary,
 ) -> Reshaped:
     members = _members(usable, visits, rows)
-    if not (tests := _tests(members)):
+    if not (tests := _tests(members, visits)):
         return Reshaped([_alone(one, vocabulary) for one in headings], rows)
     stated = [{**({"eye": eye} if eye else {}), **visits.stated.get(key, {})} for eye, key in tests]
     added = list(dict.fromkeys(name for said in stated for name in said))
@@ -267,12 +278,13 @@ def _is_measured(headings: Collection[Heading], rows: Lines) -> bool:
     return any(cells.parsed(cells.number, value) is not None for value in values)
 
 
-def _tests(members: Mapping[str, Mapping[_Place, Heading]]) -> list[_Place]:
+def _tests(members: Mapping[str, Mapping[_Place, Heading]], visits: _Visits) -> list[_Place]:
     """The eye and visit of each test in a row, in the order of their columns."""
     every = sorted(
         (one.index, place, one) for own in members.values() for place, one in own.items()
     )
-    places = [place for _, place, one in every if one.is_result] or [p for _, p, _ in every]
+    places = [place for _, place, one in every if one.is_result or place[1] in visits.untested]
+    places = places or [place for _, place, _ in every]
     if any(eye for eye, _ in places):
         places = [place for place in places if place[0]]
     return list(dict.fromkeys(places))
@@ -306,9 +318,14 @@ def _unpivoted(
 
 
 def _with_own_eye(
-    headings: Sequence[Heading], twinned: Collection[int], rows: Lines, vocabulary: Vocabulary
+    headings: Sequence[Heading],
+    twinned: Collection[int],
+    rows: Lines,
+    vocabulary: Vocabulary,
+    guest_columns: Collection[str],
 ) -> Reshaped:
-    """A row that is for one eye may still give both eyes' pressures, say. It takes its own."""
+    """A row that is for one eye may still give both eyes' pressures, say. It takes its own, and a
+    fellow eye that has no row for that visit gets one, with only its guest values."""
     plain = {one.name for one in headings if not (one.eye or one.label)}
     pairs: dict[str, dict[str, Heading]] = defaultdict(dict)
     for one in headings:
@@ -322,10 +339,28 @@ def _with_own_eye(
         first = next(iter(own.values()))
         sources = tuple(one.index for one in own.values())
         slots.append(Slot(first.stem, first.column, sources, first.chosen))
-    found = []
-    for line, values in rows:
-        checkpoint()
-        eye = cells.parsed(cells.eye, values[eye_index]) or ""
+    of_visit = (*PERSON_COLUMNS, *TIME_COLUMNS, "time", "test")
+    shared = [slot.sources[0] for slot in slots if slot.column and slot.column.name in of_visit]
+    guests = [own for own in pairs.values() if next(iter(own.values())).name in guest_columns]
+
+    def place_of(values: Sequence[str], eye: str) -> tuple[str, ...]:
+        return (eye, *(values[index] for index in shared))
+
+    def shaped(values: Sequence[str], eye: str) -> list[str]:
         picked = [values[own[eye].index] if eye in own else "" for own in pairs.values()]
-        found.append((line, [values[o.index] for o in kept] + picked + values[len(headings) :]))
+        return [*(values[one.index] for one in kept), *picked, *values[len(headings) :]]
+
+    eyes = [cells.parsed(cells.eye, values[eye_index]) or "" for _, values in rows]
+    given = {place_of(values, eye) for (_, values), eye in zip(rows, eyes, strict=True)}
+    found = []
+    for (line, values), eye in zip(rows, eyes, strict=True):
+        checkpoint()
+        found.append((line, shaped(values, eye)))
+        others = {side for own in guests for side, one in own.items() if values[one.index]}
+        for side in sorted(others if eye else ()):
+            if place_of(values, side) not in given:
+                taken = {*shared, *(own[side].index for own in guests if side in own)}
+                bare = [values[index] if index in taken else "" for index in range(len(headings))]
+                bare[eye_index] = side
+                found.append((line, shaped(bare, side)))
     return Reshaped(slots, found, paired)

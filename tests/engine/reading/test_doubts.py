@@ -69,6 +69,13 @@ HARMLESS = {
     "Score": any_of(1, 2),
     "Comment": any_of("", "", "tired", "lid taped", "used the new lens"),
     "Notes": any_of("", "late"),
+    "Dominant eye": lambda visit, _: "R" if len(visit.patient) % 2 else "L",
+    "Hospital No": lambda visit, _: f"H{visit.patient}",
+    "Max IOP": lambda *_: 34,
+    "IOP on waking": any_of(12, 14, 18, 24),
+    "Next VF date": lambda visit, _: visit.date + dt.timedelta(180),
+    "VF date": lambda visit, _: visit.date,
+    "Status": any_of("Complete", "Pending"),
 }
 
 

@@ -1,11 +1,13 @@
 """Chooses how to read a table of contrast tests."""
 
+from engine.kinds.contrast.conditions import departures
 from engine.kinds.contrast.readers import psychopy, quick_csf, wide
 from engine.kinds.contrast.readers.trial_table import read_contrast
 from engine.kinds.contrast.readers.value_table import read_values, wide_columns
 from engine.kinds.contrast.readers.values import number_of_choices, says_yes_or_no
 from engine.reading.answers import Memory, Option
 from engine.reading.columns import Column, ColumnName
+from engine.reading.doubts.survey import Spare
 from engine.reading.reader import Claim, Reader
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
@@ -13,6 +15,7 @@ from engine.reading.table import Table
 
 ARM = ColumnName("arm", "Study arm", "arm treatmentarm studyarm | treatment | group")
 TRIAL_COLUMNS = ("frequency", "contrast", "correct")
+_MOST_CONDITIONS = 8
 
 
 class ContrastReader(Reader):
@@ -60,9 +63,19 @@ class ContrastReader(Reader):
     )
     row_noun = "response"
     row_is_test = False
+    meanings = {"condition": "the condition of each test, such as glare or dim light"}
 
     def column_for(self, heading: str, index: int) -> Column | None:
         return wide.column_for(heading, index) or psychopy.column_for(heading, index, self.columns)
+
+    def suspicion(self, spare: Spare) -> str | None:
+        """Its values name conditions, or its heading does and its words change within an eye."""
+        survey = spare.survey
+        if survey.has("condition") or survey.has("glare") or len(spare.distinct) > _MOST_CONDITIONS:
+            return None
+        is_named = spare.mostly(wide.names_condition, 0.5) and any(map(departures, spare.distinct))
+        is_switched = wide.names_condition(spare.heading) and spare.varies and not spare.numbers()
+        return "condition" if is_named or is_switched else None
 
     def claim(self, table: Table) -> Claim:
         if psychopy.is_psychopy(table):

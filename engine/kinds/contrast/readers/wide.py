@@ -64,6 +64,12 @@ def meaning_of(heading: str) -> Meaning | None:
     return Meaning(test, condition, where["cpd"] or where["row"] or "", "log" in rest, is_bare)
 
 
+def names_condition(text: str) -> bool:
+    """Whether a heading or a cell is a few words about glare or the light."""
+    words = re.findall(r"[^\W_]+", fold(text[:80]))
+    return len(words) <= 4 and bool(_CONDITION.search(" ".join(words)))
+
+
 def named_in(text: str) -> str:
     """The chart or device that a title or a label mentions, if any."""
     found = _TEST.search(" ".join(re.findall(r"\d+|[^\W\d_]+", fold(text))))

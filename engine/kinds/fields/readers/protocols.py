@@ -40,17 +40,38 @@ _COMMON_WORDS = re.compile(
 _PLACE = re.compile(r"\b(room|lane|bay|clinic|site|floor|station)(?![a-z])")
 # Words that stand before a pattern without naming a perimeter.
 _PATTERN_WORDS = re.compile(r"centr\w*|macula\w*|periph\w*|threshold|sita|standard|full|c")
+# A model's number is no stimulus size, and these words say nothing of a test's points.
+_NO_PATTERN = re.compile(
+    r"(?i)\b((hfa|hvf|humphrey)([ -]?(i{1,3}(-?i)?|[23])(?![-\d]))?|(?<!full )(?<!supra.)threshold"
+    r"|sap|vf|visual fields?|perimetry|test|routine|repeat|baseline|follow[- ]?up)\b"
+)
+_STATED = re.compile(r"(?<![\d-])(?:10|24|30)-2c?(?![-./]?\d)|\b(?:swap|fdt|size v)\b")
+
+
+def pattern_words(cell: str) -> str:
+    """What a cell for the pattern says of it, which may be nothing."""
+    name = "" if cells.is_missing(cell) else " ".join(_NO_PATTERN.sub("", cells.text(cell)).split())
+    return name if any(map(str.isalnum, name)) else ""
+
+
+def stated_in(text: str) -> str:
+    """The pattern and stimulus in a title, a heading or an MD's cell, unless it lists several."""
+    found = dict.fromkeys(_STATED.findall(fold(text[: cells.LONGEST_TEXT])))
+    is_list = sum(map(bool, map(GRID.match, found))) > 1
+    return "" if is_list else " ".join(found)
 
 
 @lru_cache(maxsize=1024)
 def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = "") -> str:
     """Tests share a trend only where their pattern, stimulus and maker agree."""
-    name = "" if cells.is_missing(pattern) else cells.text(pattern)
+    name = pattern_words(pattern)
     words = _words(f"{name} {size} {device} {strategy}")
     maker = next((_MAKERS[word] for word in words if word in _MAKERS), maker_of(device))
     variant = next((VARIANTS[word] for word in words if word in VARIANTS), "")
     if stated := re.search(r"\bsize\s*(\w+)|\b(i{1,3}|iv|v)\b", fold(name)):
         size, name = stated[1] or stated[2], name[: stated.start()] + name[stated.end() :]
+    elif not size and (stated := re.search(r"\bsize\s*(\w+)", fold(strategy))):
+        size = stated[1]
     if grid := GRID.search(fold(name)):
         name = f"{grid[1]}-{grid[2].upper()}"
     elif name in ("10", "24", "30"):

@@ -14,7 +14,9 @@ from engine.kinds.fields.readers.humphrey_xml import EMR_TEST, read_emr_export
 from engine.kinds.fields.readers.point_rows import STACKING
 from engine.kinds.fields.readers.printouts.reader import read_printouts
 from engine.kinds.fields.readers.table import read_fields
+from engine.kinds.iop import IOP
 from engine.measurements import Measurement
+from engine.reading import cells
 from engine.reading.answers import Answers, Memory, Option
 from engine.reading.columns import Column, bare_heading
 from engine.reading.documents import proof
@@ -83,6 +85,12 @@ class FieldReader(Reader):
     def is_result(self, name: str, cell: str) -> bool:
         """Words such as "not done" are no result. A number that we cannot read is a fault."""
         return bool(_DIGIT.search(cell))
+
+    def keeps(self, row: Row) -> bool:
+        """A field has one plain pressure of its own day."""
+        iop = row["iop"]
+        is_plain = cells.parsed(IOP, iop) is not None or not _DIGIT.search(iop)
+        return is_plain and row["iop_date"] in ("", row["date"])
 
     def read_label(self, label: str) -> dict[str, str] | None:
         said = {"pattern": grid[0]} if (grid := protocols.GRID.search(label)) else {}

@@ -17,7 +17,9 @@ from engine.kinds.fields.readers.protocols import (
     STRATEGY,
     is_listed,
     maker_of,
+    pattern_words,
     protocol_of,
+    stated_in,
 )
 from engine.kinds.fields.readers.values import decibels, hemifield_of, psd_of, rate_of
 from engine.kinds.iop import IOP
@@ -53,6 +55,8 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
     vfi_scale = 1 if _in_percent(reader, "vfi", has_points=False) else 100
     all_defects = reader.has("md") and are_defects(reader, _is_octopus)
 
+    around = _stated_around(reader)
+
     def vfi_of(cell: str) -> float:
         return cells.PERCENT.check(
             round(cells.PERCENT(cell) * (1 if "%" in cell else vfi_scale), 6)
@@ -63,7 +67,9 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
         pattern = numbered.pattern if numbered else ""
         if stacked:
             pattern, own = stacked.read(row, eye)
-        protocol, strategy = _setup(pattern, *map(row.cells.get, _SETUP, _BLANKS))
+        stated = stated_in(row["md"]) if row["md"][:1].isalpha() else ""
+        setup = map(row.cells.get, _SETUP, _BLANKS)
+        protocol, strategy = _setup(pattern, stated or around, *setup)
         if numbered:
             own = numbered.read(reader, row, eye, protocol)
         has_md = not own or not cells.is_missing(row["md"])
@@ -97,6 +103,12 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
         return test
 
     return reader.each_test(FieldTest.kind, read)
+
+
+def _stated_around(reader: RowReader) -> str:
+    """What the heading of the MDs or else the table's title says of all its tests."""
+    heading = reader.table.columns["md"].heading if reader.has("md") else ""
+    return stated_in(heading) or stated_in(reader.table.title)
 
 
 def _leave_out_screening(reader: RowReader) -> None:
@@ -138,20 +150,31 @@ def _is_screening(cell: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _setup(
-    layout: str, pattern: str, protocol: str, size: str, device: str, strategy: str, test: str
+    layout: str,
+    stated: str,
+    pattern: str,
+    protocol: str,
+    size: str,
+    device: str,
+    strategy: str,
+    test: str,
 ) -> tuple[str, str | None]:
-    """The protocol, and a strategy that stands where the pattern was expected."""
-    named = pattern or protocol
+    """The protocol, and a strategy that stands where the pattern was expected.
+
+    What is `stated` outside the row's own columns counts only where those name no pattern.
+    """
+    named = next(filter(pattern_words, (pattern, protocol)), "")
     misplaced = named if STRATEGY.fullmatch(fold(named)) else None
     if misplaced or not named:
-        grid = GRID.search(strategy)
-        named = test if GRID.search(test) else grid[0] if grid else layout
+        grids = (grid[0] for text in (strategy, layout, stated) if (grid := GRID.search(text)))
+        named = test if GRID.search(test) else next(grids, layout)
+        strategy = f"{strategy} {stated}"
     return protocol_of(named, size, device, f"{strategy} {misplaced}"), misplaced
 
 
 def _is_octopus(row: Row) -> bool:
     try:
-        return _setup("", *map(row.cells.get, _SETUP, _BLANKS))[0].startswith("Octopus")
+        return _setup("", "", *map(row.cells.get, _SETUP, _BLANKS))[0].startswith("Octopus")
     except BadValueError:
         return False
 

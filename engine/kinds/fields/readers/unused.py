@@ -11,6 +11,7 @@ from engine.kinds.fields.readers import protocols
 from engine.kinds.fields.readers.values import catch_trials, decibels, rate_of
 from engine.measurements import When, fold
 from engine.reading import cells, dates
+from engine.reading.columns import words_of
 from engine.reading.doubts.survey import Spare, most
 from engine.reading.table import Row, Table
 
@@ -29,6 +30,11 @@ _OTHER_MEASURES = {"false_negatives", "fixation_losses", "psd", "vfi", "iop", "a
 # What a spreadsheet makes of 24-2, 10-2 and 30-2.
 _PATTERN_AS_DATE = re.compile(r"(24|10|30)-feb|feb-(24|10|30)|0?2-oct|\d{4}-(02-(24|10)|10-02)")
 _OTHER_UNIT = re.compile(r"(?<![a-z])(log|time|min|sec|db\b)|[(\[][a-zμ]{1,4}[)\]]")
+_OF_FIELD = re.compile(r"\b(h?vf|hfa|fields?|perimetry)\b")
+_OF_ANOTHER = re.compile(r"\b(next|due|prev\w*|prior|first|baseline|booked|planned)\b")
+_DERIVED = re.compile(
+    r"\b(slope|rate|change|diff\w*|delta|loss|mean|avg|average|sd|per|progress\w*)\b"
+)
 _MOST_LEVELS = 4
 _MOST_DRUGS = 5
 _ACUITIES = (-0.3, 1.5)  # as logMAR or a decimal. A cup-to-disc ratio lies within them too
@@ -38,6 +44,7 @@ _LEAST_STEP_IN_SDS = 5.0
 
 def suspicion(spare: Spare) -> str | None:
     tests = {
+        "date": _is_own_date,
         "pattern": _is_pattern,
         "device": _is_device,
         "size": _is_size,
@@ -93,6 +100,23 @@ def may_be_unnamed_md(spare: Spare) -> bool:
 
 def _has_points(table: Table) -> bool:
     return "db 1" in table.columns or bool(table.rows[0].parts)
+
+
+def _heading_words(spare: Spare) -> str:
+    return " ".join(fold(word[0]) for word in words_of(spare.heading))
+
+
+def _is_own_date(spare: Spare) -> bool:
+    """Whether its heading makes it the field's own date, and the table's date is another."""
+    words, table = _heading_words(spare), spare.survey.table
+    if not (table.basis == "date" and _OF_FIELD.search(words)) or _OF_ANOTHER.search(words):
+        return False
+    readings = (
+        ({*dates.readings(spare.of(row)).values()}, {*dates.readings(row["date"]).values()})
+        for row in table.rows[:2000]
+    )
+    is_named = _OF_FIELD.search(fold(table.columns["date"].heading))
+    return not is_named and any(own and not own & other for own, other in readings)
 
 
 def _is_pattern(spare: Spare) -> bool:
@@ -182,11 +206,23 @@ def _is_md(spare: Spare) -> bool:
     is_code = len(own) <= 6 and all(value.isdecimal() for value in own)
     if is_code or (survey.tied("md") and spare.varies):
         return True
+    if is_hinted and _is_one_more_visit(spare):
+        return True
     # It may be for the other eye or a later visit, under a heading that we could not take apart.
     has_one_side = len({row["eye"] for row in rows}) == 1
     has_one_visit = 2 * sum(map(len, survey.eyes)) < len(rows)
     is_numbered = bool(re.search(r"\d", spare.heading))
     return has_one_visit or (is_hinted and is_changing and (has_one_side or is_numbered))
+
+
+def _is_one_more_visit(spare: Spare) -> bool:
+    """Whether it stands beside an eye's visits in one line, with an MD that none of them has."""
+    return not _DERIVED.search(_heading_words(spare)) and any(
+        len({row.line for row in rows}) == 1
+        and (md := cells.parsed(decibels, spare.of(rows[0]))) is not None
+        and md not in {cells.parsed(decibels, row["md"]) for row in rows}
+        for rows in spare.survey.eyes
+    )
 
 
 def _could_be_mds(values: Sequence[float], is_hinted: bool) -> bool:

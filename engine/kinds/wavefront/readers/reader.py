@@ -52,7 +52,7 @@ class WavefrontReader(Reader):
             "pupil",
             "Pupil (mm)",
             "pupil pupilmm pupilsize pupildiameter pupilsizemm pupildiametermm analysisdiameter "
-            "| pupilradius pupilradiusmm",
+            "analysiszone analysispupil zernikediameter zonediameter | pupilradius pupilradiusmm",
         ),
         ColumnName(
             "refraction",
