@@ -111,8 +111,8 @@ def report(
     from gui.report.issuing import save_report
 
     views = [view.seen_from(viewpoints[view.kind]) for view in views]
-    save_report(clinic, report_of(clinic, views), output, paper)
-    return say(f"Wrote {output}.")
+    number = save_report(clinic, report_of(clinic, views), output, paper)
+    return say(f"Wrote {output}, as report {number}.")
 
 
 def reports(
@@ -143,6 +143,7 @@ def letterhead(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="The clinic's name.")],
     logo: Annotated[Path | None, typer.Option(help="A PNG, JPEG or SVG picture.")] = None,
+    no_logo: Annotated[bool, typer.Option("--no-logo", help="Remove the present logo.")] = False,
 ) -> None:
     """Set the name and logo that head every report."""
     from engine.clinic.outbound.reporting import Letterhead, letterhead_of, set_letterhead
@@ -151,9 +152,9 @@ def letterhead(
     desktop.start_qt(windows=False)
     from gui.report.logo import read_logo
 
-    set_letterhead(
-        clinic, Letterhead(name, read_logo(logo) if logo else b""), letterhead_of(clinic)
-    )
+    before = letterhead_of(clinic)
+    picture = read_logo(logo) if logo else b"" if no_logo else before.logo
+    set_letterhead(clinic, Letterhead(name, picture), before)
 
 
 def population_report(

@@ -18,10 +18,11 @@ from gui.paper.sizes import Paper
 from gui.report.document import report_pdf
 
 
-def save_report(clinic: Clinic, report: Report, path: Path, paper: Paper | None) -> None:
+def save_report(clinic: Clinic, report: Report, path: Path, paper: Paper | None) -> int:
+    """Returns the report's number."""
     pdf = report_pdf(report, paper)
     with pending_file(path.parent, pdf) as put_at:
-        reporting.issue(clinic, report, pdf, lambda _number: put_at(path))
+        return reporting.issue(clinic, report, pdf, lambda _number: put_at(path))
 
 
 class ReportBatch:

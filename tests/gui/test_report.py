@@ -4,9 +4,10 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import QTimer
 
+import resources
 from engine import DISCLAIMER, __version__
 from engine.clinic import audit_trail
-from engine.clinic.outbound.reporting import report_of
+from engine.clinic.outbound.reporting import letterhead_of, report_of
 from engine.clinic.outbound.saving import pending_file
 from engine.clinic.patients import editing
 from engine.clinic.patients.reviewing import review_state_of
@@ -164,3 +165,12 @@ def test_the_window_has_a_turn_between_the_pages_of_a_report(user, clinic, write
     user.menu("Preview and print")
     assert len(user.dialog(ReportPreview).sheets) == 5
     assert events == ["page", "turn"] * 5
+
+
+def test_a_new_name_on_the_letterhead_keeps_the_logo(local_clinic, command):
+    logo = resources.ROOT / "icons" / "sightcast.svg"
+    logos = []
+    for options in (["--logo", logo], [], ["--no-logo"]):
+        command("--clinic", local_clinic.folder, "letterhead", "Simulated Clinic", *options)
+        logos.append(letterhead_of(local_clinic).logo)
+    assert logos[0] == logos[1] != logos[2] == b""

@@ -73,8 +73,12 @@ class Listening:
         return cls(named, checked_title(title), checked_port(port), _checked_address(address))
 
     def __str__(self) -> str:
+        return f"Receiving {self.details}"
+
+    @property
+    def details(self) -> str:
         senders = in_words([f"“{sender}”" for sender in self.senders])
-        return f"Receiving from {senders} as “{self.title}” on port {self.port}"
+        return f"from {senders} as “{self.title}” on port {self.port}"
 
     def admits(self, title: str, address: str) -> bool:
         return bool({Sender(title), Sender(title, address)} & set(self.senders))

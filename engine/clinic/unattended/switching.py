@@ -75,7 +75,7 @@ class Standing:
         """Says what each source is set to, and why any job is failing."""
         folder, listening = self.sources.folder, self.sources.listening
         return {
-            Job.RECEIVER: f"{listening}." if listening else "Off.",
+            Job.RECEIVER: f"Set to receive {listening.details}." if listening else "Off.",
             Job.FOLDER: str(folder or "None."),
             **{job: f"Failing. {text}" for job, text in self.report.troubles.items()},
         }

@@ -26,7 +26,7 @@ from engine.kinds.fields.verdicts import Verdict
 from engine.measurements import NEXT_VISIT_YEARS, EventKind, Series, When
 from engine.tasks import Task
 
-MODEL_VERSION = 10
+MODEL_VERSION = 11
 
 FLOOR_DB = -25.0
 SURE = 0.95
@@ -83,6 +83,8 @@ def _with_md(
     trend = _trend(eye, posterior, prior, next_years)
     steps = steps_in(posterior.course)
     drop = _recent_drop(eye, steps, posterior, trend) if trend else None
+    # A test that only confirms a drop is not another one.
+    may_be_new = not (drop and eye.md[-1] > eye.md[-2] - SHORTFALL_DB)
     return replace(
         result,
         tests=len(eye.periods()[-1].md),
@@ -91,7 +93,9 @@ def _with_md(
         at_floor=bool(eye.md[-2:].mean() <= FLOOR_DB),
         steps=tuple(step for step in steps if step.chance > LIKELY or step is drop),
         drop=drop,
-        possible_drop=_possible_drop(eye, posterior, trend, next_years) if trend else None,
+        possible_drop=(
+            _possible_drop(eye, posterior, trend, next_years) if trend and may_be_new else None
+        ),
         excluded_shortfall_db=_excluded_shortfall(series, posterior),
         prospect=Prospect.of(posterior, eye.years[-1]),
         changes=changes_in(eye, posterior.noise_db),

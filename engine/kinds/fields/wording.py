@@ -49,8 +49,10 @@ def summarise(series: Series[FieldTest], result: FieldResult, outlook: Outlook) 
     trend, future = result.shown_trend, outlook.future
     figures: tuple[Figure, ...] = ()
     shares = None
+    # Beside loss at the midline, the points' findings would be that loss under another name.
+    local = None if result.verdict is Verdict.MIDLINE else result.local
     remarks = [
-        *(local_wording.remarks(series, result.local) if result.local else ()),
+        *(local_wording.remarks(series, local) if local else ()),
         _latest(result),
         *_steps(series, result),
     ]

@@ -52,8 +52,7 @@ def report_pages(pair: EyePair[FieldView]) -> list[Body]:
 def letter_part(chart: ChartView) -> LetterPart:
     views, notes = [narrowed(view, FieldView) for view in chart.eyes], []
     if is_unexplained(views):
-        text = "No chance is given, because the new loss may not be glaucoma."
-        notes.append(Remark(risk_wording.TITLE, text))
+        notes.append(Remark(risk_wording.TITLE, risk_wording.UNEXPLAINED))
     elif risk := sight_risk(views, chart.patient.person, dt.date.today()):
         text = " ".join([risk_wording.sentence(risk), *risk_wording.caveats(risk)])
         if risk.disabling.band and not risk.blind.already:

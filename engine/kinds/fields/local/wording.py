@@ -110,7 +110,7 @@ def remarks(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
 def evidence(series: Series[FieldTest], local: LocalResult) -> list[Remark]:
     found = remarks(series, local)
     if local.p_value is not None and local.poplr_p is not None:
-        shuffled = f"{_p(local.p_value)} for a trend, against {local.tests} shuffled tests"
+        shuffled = f"{_p(local.p_value)} for a trend, by shuffling the {local.tests} tests"
         found.append(Remark("By chance", shuffled, technical=True))
         poplr = f"{_p(local.poplr_p)}, by permutation of pointwise regression"
         found.append(Remark("PoPLR", poplr, technical=True))

@@ -82,7 +82,7 @@ def _lifetime(finding: Finding) -> str:
 
 def _unknown(finding: Finding) -> str:
     years = finding.numbers.get("years")
-    return f"no field for {duration(years)}" if years else "not tested"
+    return f"no field for {duration(years)}" if years else "no field test"
 
 
 # A loss that is confirmed is listed before any that is suspected, so that confirmation is news.
@@ -168,8 +168,8 @@ MILD_FOR_LIFE = _rule(
 QUIET = _rule(
     "field_quiet",
     "field loss",
-    "Earlier loss or slow decline, or an alert in a series that the eye's other tests have "
-    f"outlasted by {LAPSED_YEARS:.0f} years",
+    f"Earlier loss or slow decline, or an alert in a series that ended over {LAPSED_YEARS:.0f} "
+    "years before the eye's other tests",
     lambda finding: "slow decline" if finding.numbers.get("slow") else "loss in earlier tests",
     (_ROUTINE, _ROUTINE),
 )
@@ -196,7 +196,8 @@ DEFECT = _rule(
 ONLY_EYE_WORSE = _rule(
     "only_eye_worse",
     "better eye",
-    f"An only eye (its fellow alone is below {signed(ONLY_EYE_DB, 0)} dB) shows {_WORSENING}",
+    f"An only eye (the other is below {signed(ONLY_EYE_DB, 0)} dB, and it is not) shows "
+    f"{_WORSENING}",
     "only eye, and worsening",
     (_URGENT, _URGENT),
     retest_weeks=8,

@@ -152,7 +152,12 @@ def _lost(seen: Seen, *, stepped: bool) -> Array:
 
 
 def _course(risk: SightRisk, *, forecast: bool) -> Course:
-    tested = [(eye, eye.view, eye.md) for eye in risk.eyes if eye.view and eye.md is not None]
+    """With no forecast the estimates are in doubt, so the better eye is chosen as measured."""
+    tested = [
+        (eye, eye.view, eye.md if forecast else eye.view.series.used[-1].sure_md)
+        for eye in risk.eyes
+        if eye.view and eye.md is not None
+    ]
     better, view, _ = max(tested, key=lambda one: (not one[0].may_be_lost, one[2]))
     years, md = np.array(
         [(e.test.when.position, md) for e, md in with_mds(view.series) if e.used]

@@ -8,11 +8,13 @@ from engine.kinds.fields.sight.eyes import (
     last_when,
 )
 from engine.kinds.fields.sight.risk import Band, Chances, Limit, SightRisk
+from engine.kinds.iop import Level
 from engine.summary import Figure, chance, duration, in_words, roughly, signed
 
 TITLE = "Risk to sight"
 NAMES = {Limit.DISABLING: "Disabling loss", Limit.BLIND: "Blindness"}
 NO_RISK = "The risk to sight needs a field with an MD from at least one eye."
+UNEXPLAINED = "No chance is given, because the new loss may not be glaucoma."
 
 _ADULT_AGE = 18
 _WATCHED_CHANCE = 0.1
@@ -77,6 +79,9 @@ def caveats(risk: SightRisk) -> list[str]:
         found.append("Some of the loss may not be glaucoma, and these chances do not allow for it.")
     elif any(result.possible_drop for result in results.values()):
         found.append("A drop has been seen only once, and a repeat test may change these chances.")
+    levels = {eye.view.pressures.level for eye in risk.eyes if eye.view}
+    if levels & {Level.VERY_HIGH, Level.HIGH, Level.ABOVE_TARGET}:
+        found.append("These chances rest on the fields, and do not allow for the raised pressure.")
     if risk.age is None:
         found.append("There is no lifetime figure, because the patient's age is not recorded.")
     elif risk.age < _ADULT_AGE:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from engine.kinds.fields.sight import risk_wording
+from engine.kinds.fields.sight.eyes import is_unexplained
 from engine.kinds.fields.sight.risk import sight_risk
 from engine.kinds.fields.view import FieldView
 from engine.kinds.view import Row
@@ -18,6 +19,8 @@ RISK_COLUMNS = (
 def risk_row(views: Sequence[FieldView], person: Person) -> Row:
     """It is as of the last test, so that the same tests always give the same row."""
     row: Row = {"patient": person.patient_id, "eye": Eye.OU}
+    if is_unexplained(views):
+        return row | {"sentence": risk_wording.UNEXPLAINED}
     if not (risk := sight_risk(views, person)):
         return row | {"sentence": risk_wording.NO_RISK}
     for name, chances in (("disabling", risk.disabling), ("blind", risk.blind)):

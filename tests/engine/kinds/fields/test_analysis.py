@@ -264,3 +264,9 @@ def test_any_series_gives_ordered_measurable_numbers(tests):
     assert min(-33, *md) <= forecast[0] <= forecast[-1] <= 5
     assert trend.rate.low < trend.rate.high
     assert trend.rate.p_worsening >= trend.rate.p_faster_than[0] >= trend.rate.p_faster_than[2]
+
+
+def test_a_test_that_confirms_a_drop_is_not_another_drop():
+    series = field_series([-2, -11, -11.5], years=[0, 1 / 6, 1 / 3])
+    result = analyse(series, PRIOR)
+    assert (result.verdict, result.possible_drop) == (Verdict.SUDDEN, None)

@@ -47,7 +47,7 @@ def both(right, left=HEALTHY, decision=None, **person):
         ([-13.5] * 6, [-18.0] * 6, {}, SOON, "% chance of disabling loss in 5 years"),
         ([-16.0] * 10, [-18.0] * 10, {}, SOON, "Both eyes below −14 dB"),
         (*[np.linspace(-3, -6, 16)] * 2, {"age": 40}, SOON, "lifetime risk"),
-        ([-3.0] * 10, [], {}, ROUTINE, "Left eye: not tested"),
+        ([-3.0] * 10, [], {}, ROUTINE, "Left eye: no field test"),
     ],
 )
 def test_the_priority_and_its_first_reason(right, left, person, priority, reason):

@@ -7,6 +7,7 @@ from engine.kinds.fields.grids import GRIDS
 from engine.kinds.fields.sight.binocular import Unpaired, binocular_field
 from engine.kinds.fields.sight.picture import picture_of
 from engine.kinds.fields.sight.risk import sight_risk
+from engine.kinds.fields.sight.rows import risk_row
 from engine.measurements import Eye, Person
 from tests.engine.kinds.fields.test_midline import lost, view_of, visits
 from tests.point_support import field, series_of
@@ -80,3 +81,20 @@ def test_no_forecast_is_shown_over_new_midline_loss():
     assert (picture.chances, picture.course.fan) == ((), None)
     assert "may not be glaucoma" in picture.in_words
     assert picture.eyes[0].lost[48, 10] > 0.9 > 0.1 > picture.eyes[0].lost[48, -10]
+
+
+def test_without_a_forecast_the_better_eye_is_the_one_measured_better_and_no_risk_is_exported():
+    views = [
+        view_of(visits({}, {}, {}, lost(depth=40))),
+        view_of(visits(*[dict.fromkeys(GRIDS["24-2"], 2)] * 4, eye=Eye.OS)),
+    ]
+    assert "your left eye's" in picture_of(views, PERSON, TODAY).course.caption
+    row = risk_row(views, PERSON)
+    assert "may not be glaucoma" in row["sentence"]
+    assert "p_disabling_5y" not in row
+
+
+@pytest.mark.parametrize(("iop", "is_noted"), [(16, False), (43, True)])
+def test_the_chances_say_that_they_do_not_allow_for_a_high_pressure(iop, is_noted):
+    tests = [replace(test, iop=iop) for test in visits({}, {}, {}, {})]
+    assert ("raised pressure" in picture_of([view_of(tests)], PERSON, TODAY).notes) == is_noted
