@@ -137,7 +137,7 @@ class AmbiguousError(SightcastError):
             ways.append(f"{flag_of(blank.option)} {place}{blank.placeholder} ({blank.meaning})")
         if question.doubted:
             ignoring = (f"--ignore-column {_argument(one)}" for one in question.doubted)
-            ways.append(f"{' '.join(ignoring)} (if not)")
+            ways.append(f"{' '.join(ignoring)} ({'if not' if guesses else 'to leave it out'})")
         if question.sheet:
             ways.append(f"--skip-sheet {_argument(question.sheet)} (to leave it out)")
         super().__init__(f"{question.text} Give {' or '.join(ways)}.")

@@ -32,6 +32,8 @@ def estimate(
     from engine.clinic.outbound.exporting import as_csv, result_columns
     from engine.clinic.results import estimating
 
+    if len(table_options.given) > 1:
+        raise SightcastError(f"Give one of --{' and --'.join(table_options.given)} at a time.")
     named = load_prior(prior) if prior else None
     if events or estimating.names_a_table(estimate_options):
         # A column that is named may be the other table's.

@@ -82,6 +82,7 @@ SHARED_OPTIONS = (
     Option("far_date", "For a test that is years from all others.", ("keep", "skip")),
     Option("many_tests", "For an eye with many tests at one time.", ("keep",)),
     Option("blank_cells", "For IDs and eyes left blank under a filled one.", ("above", "missing")),
+    Option("table_title", "For a title that may describe the tests.", ("applies", "ignore")),
     Option("formatted_ids", "For an ID that is stored without its format.", ("stored", "shown")),
     Option(
         "eye_codes",

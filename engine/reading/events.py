@@ -2,13 +2,15 @@
 
 import re
 
+from engine.errors import AmbiguousError, Question
 from engine.measurements import Event, EventKind, fold
 from engine.reading import cells
 from engine.reading.columns import EVENT_COLUMNS, PERSON_COLUMNS, TIME_COLUMNS
+from engine.reading.doubts.survey import Spare
 from engine.reading.reader import Claim, Reader
 from engine.reading.reading import ImportedEvent, Reading, refuse
 from engine.reading.rows import RowReader, check_born
-from engine.reading.table import Row, Table
+from engine.reading.table import NAMING_COLUMNS, Row, Table
 
 # The first that matches decides. A glaucoma operation comes before the cataract surgery that it
 # may be combined with, and the bare word "surgery" comes after "cataract" and "laser".
@@ -24,9 +26,12 @@ _WORDS = (
 )
 # With one of these, in its name or its status, an operation or a treatment has not taken place.
 _NOT_DONE = re.compile(
-    r"\b(cancel|declin|refus|postpon|defer|listed|plann|book|schedul|await|pending|consider"
-    r"|offer|recommend|advis|diagnos|not (done|performed|yet))|^no\b"
+    r"\b(cancel\w*|declined|refused|postponed|deferred|listed|waiting|(?<!as )planned|booked|dna"
+    r"|scheduled|await\w*|pending|consider\w*|offered|recommended|advised|abandoned|aborted"
+    r"|not.(done|performed|yet))\b|^no$|^no (?!complication|problem)|\bdiagnosed$"
 )
+_DONE = re.compile(r"\b(done|complet\w*|performed|yes|uneventful|complications?|started|active)\b")
+_OF_ONE_EYE = (EventKind.SURGERY, EventKind.CATARACT, EventKind.LASER)
 _BASELINE = re.compile(r"(new[ _-]?)?baseline")
 
 
@@ -57,14 +62,32 @@ def read_events(reader: RowReader) -> Reading:
     return Reading("", reader.people, [], reader.notes, repeats, events=list(found.values()))
 
 
+def refuse_stray_operations(spare: Spare) -> None:
+    """For a table of tests. A row does not say whether its operation came before its test."""
+    if "event" in spare.hints and spare.changes:
+        for name in (one for one in spare.distinct[:50] if _kind_in(fold(one)) in _OF_ONE_EYE):
+            text = (
+                f"The column “{cells.shortened(spare.heading)}” ({cells.shortened(name)}) has "
+                "operations, which can change a trend and are not read from a table of tests. "
+                "Import them as a table of events, with their own dates."
+            )
+            raise AmbiguousError(Question(text, blank=NAMING_COLUMNS, doubted=(spare.heading,)))
+
+
+def _kind_in(words: str) -> EventKind | None:
+    return next((kind for kind, start in _WORDS if re.search(rf"(?<![a-z])({start})", words)), None)
+
+
 def _event(reader: RowReader, row: Row) -> Event:
     """The file's own name for the event is kept in its note, where that says more than ours."""
     name = reader.required(row, "event", cells.text)
     words = fold(name)
-    kind = next((kind for kind, start in _WORDS if re.search(rf"(?<![a-z])({start})", words)), None)
+    kind = _kind_in(words)
     if (status := reader.optional(row, "status", cells.text)) and _NOT_DONE.search(fold(status)):
         kind, name = None, f"{name} ({status})"
         words = fold(name)
+    elif status and not _DONE.search(fold(status)):
+        reader.notes.append(f"Line {row.line}: “{cells.shortened(status)}” is read as done.")
     if kind is None or _NOT_DONE.search(words):
         kind = EventKind.OTHER
         reader.notes.append(f"Line {row.line}: “{name}” is read as “{kind}”.")
@@ -74,6 +97,6 @@ def _event(reader: RowReader, row: Row) -> Event:
     own_name = None if words in fold(kind) or _BASELINE.fullmatch(words) else name
     note = ". ".join(filter(None, [own_name, reader.optional(row, "note", cells.text)]))
     sides, eye = {*map(cells.eye, re.findall(r"\b(?:right|left|od|os)\b", words))}, reader.eye(row)
-    if len(sides) == 1 and eye not in sides:
+    if kind in _OF_ONE_EYE and len(sides) == 1 and eye not in sides:
         raise cells.BadValueError(f"“{cells.shortened(name)}” does not agree with the eye, {eye}")
     return Event(kind, eye, reader.when(row), note, is_baseline)

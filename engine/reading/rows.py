@@ -12,7 +12,7 @@ from engine.measurements import Eye, Measurement, Person, When, fold
 from engine.reading import cells, dates
 from engine.reading.answers import Answers
 from engine.reading.cells import PER_YEAR, TIME_UNITS, BadValueError
-from engine.reading.columns import PERSON_COLUMNS, TIME_COLUMNS, time_unit_in
+from engine.reading.columns import PERSON_COLUMNS, TIME_COLUMNS, Column, time_unit_in
 from engine.reading.doubts.eyes import code_of, eye_codes
 from engine.reading.doubts.order import DATE_COLUMNS, date_order, swapped_cells
 from engine.reading.doubts.survey import Survey
@@ -207,9 +207,25 @@ class RowReader:
         date, time = self._moments[key]
         return When(date, time or self.optional(row, "time", dates.time), years, age)
 
-    def past_date(self, cell: str) -> dt.date:
-        """For another column of dates, which are written as the table's own are."""
-        return dates.past_date(cell, self._date_order)
+    def other_date(self, row: Row, column: str) -> dt.date:
+        return self.required(row, column, self._dated(column, dates.past_date))
+
+    def title_applies(self, said: str) -> bool:
+        """A title may describe its tests, or only mention something, as "Not SWAP" does."""
+        if answer := self.answers["table_title"]:
+            return answer == "applies"
+        text = (
+            f"The title or the sheet's name, “{cells.shortened(self.table.title)}”, has “{said}”."
+        )
+        choices = {"applies": "it describes the tests", "ignore": "it does not"}
+        raise AmbiguousError(Question(text, "table_title", choices))
+
+    def add_column(self, column: Column, cell_in: Callable[[Row], str]) -> None:
+        self.table.columns[column.name] = column
+        self._filled.add(column.name)
+        for row in self.table.rows:
+            checkpoint()
+            row.cells[column.name] = cell_in(row)
 
     def _dated(
         self, column: str, parse: Callable[[str, dates.DateOrder], dt.date]

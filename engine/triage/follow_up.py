@@ -64,6 +64,17 @@ class FollowUp:
         return None if self.came_back and plan is not Ending.DIED else plan
 
     @property
+    def outstanding(self) -> list[NextTest]:
+        """Every planned test that has not been done."""
+        if not (decision := self.decision) or not decision.next_test:
+            return []
+        return [
+            test
+            for test in (decision.next_test, *decision.afterwards)
+            if not decision.was_followed_by(test.kind, self.tested.get(test.kind))
+        ]
+
+    @property
     def due(self) -> NextTest | None:
         """The planned test or, with no plan, the one that they should have had. It does not
         depend on today's date."""
@@ -96,6 +107,8 @@ class FollowUp:
         """Tests that have no dates count as done on `undated`, or call for nothing without it."""
         unsettled = [reason for reason in self.reasons if reason.calls_for_retest]
         found = self._retests(unsettled, least_weeks, undated)
+        if not self.plan:
+            found += [(test, "as planned before") for test in self.outstanding]
         if self.usual and (last := self.tested.get(self.usual.kind, undated)):
             due = months_after(last, self.usual.months)
             found.append((NextTest(self.usual.kind, due), self.usual.why))

@@ -72,6 +72,8 @@ class Decision:
     tested: Mapping[str, dt.date] = field(default_factory=dict)  # each kind's last test, as seen
     known: tuple[Known, ...] = ()
     undoes: bool = False  # whether it takes a review back, by repeating the decision before that
+    # Tests of other kinds that were planned before, and that `next_test` only comes ahead of.
+    afterwards: tuple[NextTest, ...] = ()
 
     @property
     def plan(self) -> Plan | None:

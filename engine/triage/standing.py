@@ -197,7 +197,9 @@ class Standing:
         known = tuple(reason.as_known for reason in self.reasons)
         if isinstance(plan, Ending):
             return Decision(self.today, None, plan, self.tested, known)
-        return Decision(self.today, plan, None, self.tested, known)
+        planned = self._follow_up.outstanding
+        later = tuple(one for one in planned if one.kind != plan.kind and one.due >= plan.due)
+        return Decision(self.today, plan, None, self.tested, known, afterwards=later)
 
     # The order of lists, in which a higher rank comes first. Its whole part is the priority.
 

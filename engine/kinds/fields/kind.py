@@ -83,7 +83,7 @@ class Fields(Kind):
         visits = {}
         if file := given["visits"]:
             with naming(Path(file)):
-                visits = read_visits(Path(file), answers)
+                visits = read_visits(Path(file), answers, {who for who, _ in views})
 
         def with_visit(patient_id: str, view: FieldView) -> FieldView:
             if not (visit := visits.get((patient_id, view.series.key.eye))):

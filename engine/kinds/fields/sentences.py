@@ -80,6 +80,7 @@ def _on_md(series: Series[FieldTest], result: FieldResult) -> list[str]:
             return [
                 _confirmed(series, drop),
                 _coincidence(series, drop.before_years, drop.after_years),
+                _lower_still(series) if result.possible_drop else "",
             ]
         case Verdict.POSSIBLE_DROP if possible := result.possible_drop:
             return _unconfirmed(series, possible, trend)
@@ -93,6 +94,12 @@ def _on_md(series: Series[FieldTest], result: FieldResult) -> list[str]:
 
 def _confirmed(series: Series[FieldTest], drop: Step) -> str:
     return f"MD {step_in_words(series, drop)}, and {drop.tests} tests show it."
+
+
+def _lower_still(series: Series[FieldTest]) -> str:
+    before, latest = (test.sure_md for test in series.used[-2:])
+    fall = before - latest
+    return f"The latest is {fall:.0f} dB lower than the one before." if fall >= SMALLEST_DB else ""
 
 
 def _unconfirmed(series: Series[FieldTest], drop: PossibleDrop, trend: Trend | None) -> list[str]:

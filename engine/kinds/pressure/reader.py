@@ -76,6 +76,8 @@ class PressureReader(Reader):
         is_named = "iop" in spare.hints or heading.startswith("iop")
         if not is_named or _NOT_OF_THE_VISIT.search(heading):
             return None
+        if spare.survey.eyes and not spare.changes and spare.survey.has("iop"):
+            return None  # It is from one occasion, such as the referral.
         for row in (*spare.survey.table.rows, *spare.survey.idle):
             checkpoint()
             other, own = (cells.parsed(IOP, cell) or 0 for cell in (spare.of(row), row["iop"]))
@@ -98,7 +100,8 @@ class PressureReader(Reader):
         _check_units(rows.table)
         rows.space_visits()
         names_eyes = any(cells.parsed(_is_for_both, row["iop"]) for row in rows.table.rows)
-        rows.require("patient", *([] if names_eyes else ["eye"]), ("iop", "target"), TIME_COLUMNS)
+        time = "iop_date" if rows.has("iop_date") else TIME_COLUMNS
+        rows.require("patient", *([] if names_eyes else ["eye"]), ("iop", "target"), time)
         return rows.each_test(PressureTest.kind, partial(_tests_in, rows))
 
     def read_as_guest(self, rows: RowReader) -> list[Imported]:
@@ -142,8 +145,8 @@ def _tests_in(rows: RowReader, row: Row) -> list[PressureTest]:
         found[name] = (rows.required if is_required else rows.optional)(row, name, parse) or {}
     if not (sides := sorted(found["iop"].keys() | found["target"].keys())):
         raise BadValueError("there is no pressure or target")
-    if rows.has("iop_date") and not cells.is_missing(row["iop_date"]):
-        when = When(rows.required(row, "iop_date", rows.past_date))
+    if not cells.is_missing(row["iop_date"]) or (rows.has("iop_date") and not rows.table.basis):
+        when = When(rows.other_date(row, "iop_date"))
     else:
         when = rows.when(row)
     return [

@@ -14,7 +14,7 @@ from engine.reading.table import Row
 from engine.summary import day
 from engine.tasks import checkpoint
 
-DATE_COLUMNS = ("date", "birth_date")
+DATE_COLUMNS = ("date", "birth_date", "iop_date")
 
 _BUNCHED_DAYS = 12  # a year's tests fall within this many days, when read the wrong way round
 _FEWEST_STEPS = 4

@@ -86,10 +86,13 @@ class Spare:
                 yield found
 
     @cached_property
+    def changes(self) -> int:
+        """The number of eyes within which it changes."""
+        return sum(len({*map(self.of, rows)}) > 1 for rows in self.survey.eyes)
+
+    @property
     def varies(self) -> bool:
-        """Whether it changes within most eyes."""
-        changing = sum(len({*map(self.of, rows)}) > 1 for rows in self.survey.eyes)
-        return 2 * changing > len(self.survey.eyes)
+        return 2 * self.changes > len(self.survey.eyes)
 
     @property
     def holds_dates(self) -> bool:

@@ -22,6 +22,7 @@ _MEANINGS = {
     "test": "the number of each visit",
 }
 _COMPARED_ROWS = 5000
+_WHICH_EYE = re.compile(r"worse|worst|better|best|domin|fellow")
 _PERSONS_NUMBER = re.compile(
     r"(?<![a-z])(hosp(ital)?|nhs|chi|patient|pt|medical record|mr|emr|ur|unit|folder|chart)"
     r"[\W_]*(no|nr|num|number|id|#)(?![a-z])"
@@ -46,7 +47,11 @@ def shared_suspicion(spare: Spare, *, is_timed: bool, stated_eye: str | None) ->
     if spare.mostly(eye_of):
         if not survey.has("eye") and {*map(eye_of, spare.distinct)} - {stated_eye, None}:
             return "eye"
-        if survey.has("eye") and _parts_one_eye(spare):
+        if (
+            survey.has("eye")
+            and not _WHICH_EYE.search(fold(spare.heading))
+            and _parts_one_eye(spare)
+        ):
             return "eye"
     is_numbered = bool(_PERSONS_NUMBER.search(fold(spare.heading)))
     if not survey.has("patient"):
@@ -69,6 +74,8 @@ def _parts_one_eye(spare: Spare) -> bool:
 
 def _regroups_people(spare: Spare) -> bool:
     """Whether its values and the table's IDs fail to match one to one."""
+    if len(spare.distinct) == 1 and spare.survey.eyes:
+        return False  # It is the hospital's own code.
     rows = spare.survey.table.rows[:_COMPARED_ROWS]
     pairs = {(row["patient"], spare.of(row)) for row in rows}
     pairs = {pair for pair in pairs if not any(map(cells.is_no_id, pair))}

@@ -78,7 +78,7 @@ def reshape(
         for one in headings
         if not one.eye or one.chosen or (by_eye and (one.column or one.index in twinned))
     ]
-    guest_keys = {one.key for one in usable if one.name in guest_columns and one.key.isdecimal()}
+    guest_keys = {one.key for one in usable if one.name in guest_columns and one.key}
     visits = _paired(usable, read_label, guest_keys)
     visits = visits or _labelled(usable, read_label, has_eye_column or by_eye)
     if by_eye or visits:

@@ -48,6 +48,21 @@ def test_visits_move_the_forecast(write):
     moved = float(later[0]["next_md"]) - float(usual[0]["next_md"])
     assert 4.5 * float(usual[0]["rate"]) < moved < -3
     assert later[1] == usual[1]
+    both = write("patient,eye,date\nA1,OU,2027-09-15\n", "both.csv")
+    assert (
+        rows_of(sightcast("estimate", write(FIELD_TABLE), "--visits", both).stdout)[0] == later[0]
+    )
+
+
+def test_far_worse_tests_of_another_pattern_are_not_passed_over(write):
+    usual = "".join(f"A1,OD,{year}-01-10,-2.{year % 7},24-2\n" for year in range(2020, 2025))
+    table = write(f"patient,eye,date,md,pattern\n{usual}A1,OD,2025-06-10,-18,10-2\n")
+    assert "leave out the right eye's 10-2" in sightcast("estimate", table, "--risk").stdout
+    sightcast("import", table)
+    sightcast("analyse")
+    (row,) = rows_of(sightcast("worklist").stdout)
+    assert row["priority"] == "Soon"
+    assert "far below the usual tests (10-2)" in row["reasons"]
 
 
 @pytest.mark.parametrize(

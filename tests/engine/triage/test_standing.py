@@ -200,3 +200,15 @@ def test_a_relapse_after_an_improvement_is_news():
         known.append(one.reasons[0].known)
         decision = accepted(one)
     assert known == [False, True, True, False]
+
+
+def test_a_sooner_test_of_another_kind_only_comes_ahead_of_the_plan():
+    planned = NextTest("field", on(90))
+    decision = standing(0, field=seen(0)).decide(planned)
+    for day in (10, 15):
+        high = standing(day, decision, field=seen(0), gauge=seen(day, ("danger", day)))
+        assert high.suggestion.plan == NextTest("gauge", on(day + 7))
+        decision = accepted(high)
+    settled = standing(20, decision, field=seen(0), gauge=seen(20))
+    assert (settled.due, settled.suggestion.plan) == (planned, planned)
+    assert standing(30, decision, field=seen(30), gauge=seen(20)).due.due > on(200)

@@ -5,6 +5,7 @@ from engine.kinds.contrast.readers import psychopy, quick_csf, wide
 from engine.kinds.contrast.readers.trial_table import read_contrast
 from engine.kinds.contrast.readers.value_table import read_values, wide_columns
 from engine.kinds.contrast.readers.values import number_of_choices, says_yes_or_no
+from engine.measurements import fold
 from engine.reading.answers import Memory, Option
 from engine.reading.columns import Column, ColumnName
 from engine.reading.doubts.survey import Spare
@@ -74,7 +75,10 @@ class ContrastReader(Reader):
         if survey.has("condition") or survey.has("glare") or len(spare.distinct) > _MOST_CONDITIONS:
             return None
         is_named = spare.mostly(wide.names_condition, 0.5) and any(map(departures, spare.distinct))
-        is_switched = wide.names_condition(spare.heading) and spare.varies and not spare.numbers()
+        is_setting = wide.names_condition(spare.heading) or "luminance" in fold(spare.heading)
+        is_switched = (
+            is_setting and spare.varies and (not spare.numbers() or len(spare.distinct) < 4)
+        )
         return "condition" if is_named or is_switched else None
 
     def claim(self, table: Table) -> Claim:
@@ -86,6 +90,7 @@ class ContrastReader(Reader):
         return Claim.PARTIAL if has_some else Claim.NONE
 
     def read_table(self, rows: RowReader) -> Reading:
+        _take_condition_from_title(rows)
         if psychopy.is_psychopy(rows.table):
             return psychopy.read_psychopy(rows)
         if quick_csf.is_quick_csf(rows.table) and not _has_trials(rows.table):
@@ -93,6 +98,14 @@ class ContrastReader(Reader):
         if _has_values(rows.table) and not _has_trials(rows.table):
             return read_values(rows)
         return read_contrast(rows)
+
+
+def _take_condition_from_title(rows: RowReader) -> None:
+    """Only where nothing in the table itself says under which conditions its tests were done."""
+    said, table = wide.condition_in(rows.table.title), rows.table
+    in_headings = any(wide.condition_in(column.heading) for column in table.columns.values())
+    if departures(said) and not (rows.has("condition") or in_headings) and rows.title_applies(said):
+        rows.add_column(Column("condition", 0, "Condition", 0), lambda _: said)
 
 
 def _has_trials(table: Table) -> bool:

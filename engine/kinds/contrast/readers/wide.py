@@ -64,10 +64,13 @@ def meaning_of(heading: str) -> Meaning | None:
     return Meaning(test, condition, where["cpd"] or where["row"] or "", "log" in rest, is_bare)
 
 
+def condition_in(text: str) -> str:
+    return " ".join(_CONDITION.findall(" ".join(re.findall(r"[^\W_]+", fold(text[:200])))))
+
+
 def names_condition(text: str) -> bool:
     """Whether a heading or a cell is a few words about glare or the light."""
-    words = re.findall(r"[^\W_]+", fold(text[:80]))
-    return len(words) <= 4 and bool(_CONDITION.search(" ".join(words)))
+    return len(re.findall(r"[^\W_]+", text[:80])) <= 4 and bool(condition_in(text))
 
 
 def named_in(text: str) -> str:

@@ -8,6 +8,7 @@ from engine.kinds.fields.priorities.findings import SeriesFindings, loss_db
 from engine.kinds.fields.priorities.interval import interval
 from engine.kinds.fields.priorities.midline import midline_findings
 from engine.kinds.fields.sight.eyes import (
+    ADVANCED_DB,
     EYES,
     LAPSED_YEARS,
     EyeEvidence,
@@ -40,6 +41,7 @@ def assess(views: Sequence[FieldView], person: Person) -> Assessment:
     values = []
     if risk:
         findings += [*_on_eyes(risk, findings), *_on_first_visit(risk, views)]
+        findings += _on_other_series(risk)
         findings += () if is_unexplained(analysed) else _on_risk(risk)
         values = [value for eye in risk.eyes for value in _values(eye, analysed)]
     months, why = interval(risk, {finding.rule for finding in findings})
@@ -101,13 +103,20 @@ def _on_eyes(risk: SightRisk, findings: Sequence[Finding]) -> Iterator[Finding]:
         yield Finding(rule.name, eye.eye, date, loss_db(eye.view))
 
 
+def _on_other_series(risk: SightRisk) -> Iterator[Finding]:
+    for view in (view for eye in risk.eyes for view in eye.far_worse):
+        key, latest = view.series.key, view.series.used[-1]
+        name, date, numbers = rules.OTHER_SERIES.name, latest.when.date, {"md": latest.sure_md}
+        yield Finding(name, key.eye, date, loss_db(view), numbers, key.protocol, key.protocol)
+
+
 def _on_first_visit(risk: SightRisk, views: Sequence[FieldView]) -> Iterator[Finding]:
     advanced = []
     for eye in risk.eyes:
         own = [view for view in views if view.series.key.eye is eye.eye]
         if (view := eye.view) and eye.md is not None and not eye.may_be_lost and _is_new(own):
             latest = view.series.used[-1]
-            if latest.sure_md < rules.ADVANCED_DB:
+            if latest.sure_md < ADVANCED_DB:
                 numbers = {"md": latest.sure_md, "tests": len(view.series.used)}
                 advanced.append(
                     Finding(rules.ADVANCED.name, eye.eye, latest.when.date, -eye.md, numbers)

@@ -13,7 +13,7 @@ from engine.kinds.fields.maps import other_eye_tests
 from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD
 from engine.kinds.fields.priorities import rules
 from engine.kinds.fields.results import FieldResult, Trend
-from engine.kinds.fields.sight.eyes import is_standard, last_when
+from engine.kinds.fields.sight.eyes import ADVANCED_DB, is_standard, last_when
 from engine.kinds.fields.verdicts import Verdict
 from engine.kinds.fields.view import FieldView
 from engine.measurements import EventKind, When
@@ -162,7 +162,7 @@ class SeriesFindings:
         if local and local.worsening and not local.widespread:
             return False
         rate = min(trend.rate.mean, trend.recent.mean, -rules.SUPPOSED_DB_PER_YEAR)
-        return trend.md + rate * self.years_left > rules.ADVANCED_DB
+        return trend.md + rate * self.years_left > ADVANCED_DB
 
     def _was_operated(self, start_years: float, end_years: float) -> bool:
         series = self.view.series

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from engine.kinds.fields.analysis import SHORTFALL_DB
 from engine.kinds.fields.local.wording import BESIDE_FIXATION_DEGREES
 from engine.kinds.fields.priorities import midline
-from engine.kinds.fields.sight.eyes import LAPSED_YEARS
+from engine.kinds.fields.sight.eyes import ADVANCED_DB, FAR_BELOW_DB, LAPSED_YEARS
 from engine.kinds.fields.sight.risk import Limit
 from engine.kinds.fields.sight.risk_wording import NAMES
 from engine.kinds.fields.verdicts import Verdict
@@ -20,7 +20,6 @@ LARGE_DROP_DB = 5  # where two tests show it, or one that follows an operation
 LARGE_SINGLE_DROP_DB = 7
 FAST_DB_PER_YEAR = 2
 SUPPOSED_DB_PER_YEAR = 1  # the least loss that is carried on, before any is called harmless
-ADVANCED_DB = -12
 ONLY_EYE_DB = -20
 BETTER_EYE_WITHIN_DB = 3
 LIKELY_IN_FIVE_YEARS = 0.25
@@ -232,6 +231,15 @@ ADVANCED = _rule(
     retest_weeks=8,
 )
 
+OTHER_SERIES = _rule(
+    "field_other_series",
+    "other series",
+    f"A new series of another pattern or stimulus is below {signed(ADVANCED_DB, 0)} dB, and "
+    f"{FAR_BELOW_DB} dB or more below the eye's usual tests",
+    lambda finding: f"MD {signed(finding.numbers['md'], 0)} dB, far below the usual tests",
+    (_SOON, _ROUTINE),
+    retest_weeks=8,
+)
 FIVE_YEAR_RISK = _rule(
     "five_year_risk",
     "risk to sight",
@@ -294,6 +302,6 @@ RULES = (
     *midline.RULES,
     *(CENTRAL_DEFECT, DEFECT, ONLY_EYE_WORSE, LARGE_DROP, DROP, FAST, PROGRESSING, LOCAL),
     *(LARGE_SINGLE_DROP, SINGLE_DROP, BETTER_EYE_WORSE, BOTH_ADVANCED, ADVANCED),
-    *(POSSIBLE, FIVE_YEAR_RISK, LIFETIME_RISK, WRONG_EYE, REPEAT),
+    *(OTHER_SERIES, POSSIBLE, FIVE_YEAR_RISK, LIFETIME_RISK, WRONG_EYE, REPEAT),
     *(MILD_FOR_LIFE, QUIET, ONLY_EYE, UNRELIABLE, UNKNOWN_EYE),
 )

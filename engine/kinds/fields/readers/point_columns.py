@@ -3,10 +3,18 @@
 All three store a left eye as if it were a right one, so it is mirrored back here.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from engine.errors import SightcastError
-from engine.kinds.fields.grids import BLIND_SPOT, GRIDS, NOT_SEEN, Place, Point, mirrored
+from engine.kinds.fields.grids import BLIND_SPOT, GRIDS, NOT_SEEN, Place, Point
+from engine.kinds.fields.readers.point_doubts import (
+    UNSEEN,
+    adopt_numbered_columns,
+    are_as_printed,
+    blanks_are_unseen,
+    is_left,
+    places_in,
+)
 from engine.kinds.fields.readers.values import DEVIATION, sensitivity
 from engine.measurements import Eye
 from engine.reading import cells
@@ -20,20 +28,33 @@ _FEWEST_COLUMNS = 10
 MOST_MISSING = 6
 
 
-@dataclass(frozen=True)
 class PointColumns:
-    pattern: str
-    places: tuple[Place, ...]
+    def __init__(self, reader: RowReader, pattern: str, places: tuple[Place, ...]) -> None:
+        self.pattern, self._places = pattern, places
+        self._names = names = [f"db {n}" for n in range(1, len(places) + 1)]
+        rows = reader.table.rows
+        self._fills_blanks = blanks_are_unseen(reader, ([row[n] for n in names] for row in rows))
+        self._as_printed = are_as_printed(reader, self._left_eyes(reader))
+
+    def _left_eyes(self, reader: RowReader) -> Iterator[tuple[Sequence[Place], dict[int, str]]]:
+        for row in reader.table.rows:
+            written = {n: row[name] for n, name in enumerate(self._names) if row[name]}
+            if is_left(reader, row) and (layout := _LAYOUTS.get(max(written, default=0) + 1)):
+                yield layout[1], written
 
     def read(self, reader: RowReader, row: Row, eye: Eye, protocol: str) -> list[Point]:
         """None at all for a row that has only indices."""
-        numbers = range(1, len(self.places) + 1)
-        filled = [n for n in numbers if not cells.is_missing(row[f"db {n}"])]
+        filled = [n for n, name in enumerate(self._names, 1) if not cells.is_missing(row[name])]
         if not filled:
             return []
-        places = self.places
+        grid = self._places
         if self.pattern not in protocol.split():
-            places = next((GRIDS[word] for word in protocol.split() if word in GRIDS), ())
+            grid = next((GRIDS[word] for word in protocol.split() if word in GRIDS), ())
+        places = places_in(grid, eye, as_printed=self._as_printed)
+        if self._fills_blanks and filled[-1] <= len(places):
+            blank = {*range(1, len(places) + 1)} - {*filled}
+            row.cells.update({f"db {n}": UNSEEN for n in blank})
+            filled = [*range(1, len(places) + 1)]
         if not filled[-1] <= len(places) <= len(filled) + MOST_MISSING:
             raise BadValueError(f"{len(filled)} points do not make a {protocol} field")
         db = {n: reader.required(row, f"db {n}", sensitivity) for n in filled}
@@ -41,8 +62,7 @@ class PointColumns:
             raise BadValueError("the points look like deviations, and sensitivities are needed")
         return [
             Point(
-                mirrored(places[n - 1][0], eye),
-                places[n - 1][1],
+                *places[n - 1],
                 value if value >= 0 else NOT_SEEN,
                 reader.optional(row, f"td {n}", DEVIATION),
                 reader.optional(row, f"pd {n}", DEVIATION),
@@ -52,6 +72,8 @@ class PointColumns:
 
 
 def point_columns(reader: RowReader) -> PointColumns | None:
+    if reader.table.from_sheet and "db 10" not in reader.table.columns:
+        adopt_numbered_columns(reader, _LAYOUTS)
     numbers = [int(name[3:]) for name in reader.table.columns if name.startswith("db ")]
     filled = [number for number in numbers if reader.has(f"db {number}")]
     if len(filled) < _FEWEST_COLUMNS:
@@ -61,7 +83,7 @@ def point_columns(reader: RowReader) -> PointColumns | None:
             f"The table has points {min(numbers)} to {max(filled)}. Counting from 1, a 24-2 field "
             "has 54 (or 52 without the blind spot), a 24-2C 64, a 10-2 68 and a 30-2 76."
         )
-    return PointColumns(*_LAYOUTS[max(filled)])
+    return PointColumns(reader, *_LAYOUTS[max(filled)])
 
 
 def pattern_with(points: int) -> tuple[str, tuple[Place, ...]] | None:

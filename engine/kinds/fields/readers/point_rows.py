@@ -1,10 +1,19 @@
 """A field that takes a row for each point, placed by its coordinates or by its number."""
 
 import re
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from engine.errors import AmbiguousError, Question
-from engine.kinds.fields.grids import GRIDS, Place, Point, mirrored, side_suggested
+from engine.kinds.fields.grids import GRIDS, Place, Point, side_suggested
 from engine.kinds.fields.readers.point_columns import MOST_MISSING, pattern_with
+from engine.kinds.fields.readers.point_doubts import (
+    UNSEEN,
+    are_as_printed,
+    blanks_are_unseen,
+    is_left,
+    places_in,
+)
 from engine.kinds.fields.readers.values import DEGREES, DEVIATION, sensitivity
 from engine.measurements import Eye
 from engine.reading import cells
@@ -33,7 +42,13 @@ class PointRows:
         self.has_sensitivities = reader.has("sensitivity")
         if not self.has_sensitivities and not (reader.has("total") or reader.has("md")):
             reader.require("sensitivity")
+        rows = reader.table.rows
+        if blanks_are_unseen(reader, ([one["sensitivity"] for one in row.parts] for row in rows)):
+            for part in (part for row in rows for part in row.parts):
+                if cells.is_missing(part["sensitivity"]):
+                    part.cells["sensitivity"] = UNSEEN
         self._turns_left_eyes = self._is_placed and self._left_eyes_are_mirrored()
+        self._as_printed = not self._is_placed and are_as_printed(reader, self._left_eyes())
 
     def read(self, row: Row, eye: Eye) -> tuple[str, list[Point]]:
         """Gives the pattern that the points make, if they make one that we know, and the points."""
@@ -71,14 +86,22 @@ class PointRows:
         return self._required(part, "x"), self._required(part, "y")
 
     def _numbered(self, row: Row, parts: list[Row], eye: Eye) -> tuple[str, list[Place]]:
-        """Numbers run as those of numbered columns do, with a left eye stored as a right one."""
+        """Numbers run as those of numbered columns do."""
         every = [int(self._required(part, "point")) for part in row.parts]
         first = min(1, *every)
         layout = pattern_with(max(every) + 1 - first)
         if layout is None or len(layout[1]) > len(parts) + MOST_MISSING:
             raise BadValueError(f"{len(parts)} points, numbered up to {max(every)}, make no field")
-        places = (layout[1][int(self._required(part, "point")) - first] for part in parts)
-        return layout[0], [(mirrored(x, eye), y) for x, y in places]
+        places = places_in(layout[1], eye, as_printed=self._as_printed)
+        return layout[0], [places[int(self._required(part, "point")) - first] for part in parts]
+
+    def _left_eyes(self) -> Iterator[tuple[Sequence[Place], dict[int, str]]]:
+        for row in filter(partial(is_left, self._reader), self._reader.table.rows):
+            numbers = (cells.parsed(_point_number, part["point"]) for part in row.parts)
+            own = {int(n): p for n, p in zip(numbers, row.parts, strict=True) if n is not None}
+            first = min([1, *own])
+            if layout := pattern_with(max(own, default=0) + 1 - first):
+                yield layout[1], {n - first: part["sensitivity"] for n, part in own.items()}
 
     def _left_eyes_are_mirrored(self) -> bool:
         """Research tables often store a left eye as if it were a right one. A 24-2's outline or a

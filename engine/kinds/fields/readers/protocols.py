@@ -61,6 +61,12 @@ def stated_in(text: str) -> str:
     return "" if is_list else " ".join(found)
 
 
+def states_nothing_else(title: str) -> bool:
+    """Whether a title has only words that any list of fields might have, beside its pattern."""
+    rest = _NO_PATTERN.sub("", STRATEGY.sub("", _STATED.sub("", fold(title))))
+    return not re.sub(r"\b(results?|tests|fields?|central|data|mds?|sheet ?\d*)\b|\W", "", rest)
+
+
 @lru_cache(maxsize=1024)
 def protocol_of(pattern: str, size: str = "", device: str = "", strategy: str = "") -> str:
     """Tests share a trend only where their pattern, stimulus and maker agree."""

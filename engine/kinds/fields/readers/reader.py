@@ -24,6 +24,7 @@ from engine.reading.documents.dicom import dumped_data_set, is_dicom, read_data_
 from engine.reading.documents.pdf import is_pdf
 from engine.reading.documents.xml import is_xml, parse_xml
 from engine.reading.doubts.survey import Spare
+from engine.reading.events import refuse_stray_operations
 from engine.reading.reader import Claim, Reader, Recall
 from engine.reading.reading import Reading
 from engine.reading.rows import RowReader
@@ -46,8 +47,20 @@ class FieldReader(Reader):
         ),
         Option(
             "left_eyes",
-            "Which way round a left eye's x coordinates are.",
+            "Which way round a left eye's x coordinates or numbers are.",
             ("as-seen", "mirrored"),
+            memory=Memory.ALWAYS,
+        ),
+        Option(
+            "numbered_columns",
+            "For unfamiliar columns, such as P1 to P54.",
+            ("points", "ignore"),
+            memory=Memory.ALWAYS,
+        ),
+        Option(
+            "blank_points",
+            "What a blank point means.",
+            ("not-seen", "untested"),
             memory=Memory.ALWAYS,
         ),
         Option(
@@ -97,6 +110,7 @@ class FieldReader(Reader):
         return said | ({"device": label} if protocols.is_listed(label) else {}) or None
 
     def suspicion(self, spare: Spare) -> str | None:
+        refuse_stray_operations(spare)
         return unused.suspicion(spare)
 
     def unnamed_result(self, spare: Spare) -> str | None:

@@ -7,7 +7,12 @@ from functools import lru_cache, partial
 
 from engine.errors import NoTestError
 from engine.kinds.fields.grids import Point, in_order, side_suggested
-from engine.kinds.fields.measurement import HIGHEST_PLAUSIBLE_MD, MD, RELIABILITY, FieldTest
+from engine.kinds.fields.measurement import (
+    HIGHEST_PLAUSIBLE_MD,
+    MD,
+    RELIABILITY,
+    FieldTest,
+)
 from engine.kinds.fields.readers.loss_sign import are_defects, loss_is_positive
 from engine.kinds.fields.readers.point_columns import point_columns
 from engine.kinds.fields.readers.point_rows import PointRows
@@ -20,6 +25,7 @@ from engine.kinds.fields.readers.protocols import (
     pattern_words,
     protocol_of,
     stated_in,
+    states_nothing_else,
 )
 from engine.kinds.fields.readers.values import decibels, hemifield_of, psd_of, rate_of
 from engine.kinds.iop import IOP
@@ -28,13 +34,14 @@ from engine.reading import cells
 from engine.reading.cells import BadValueError
 from engine.reading.columns import TIME_COLUMNS
 from engine.reading.guests import without_tests
-from engine.reading.reading import Reading
+from engine.reading.reading import Reading, Routine
 from engine.reading.rows import RowReader
 from engine.reading.table import Row
 from engine.summary import count, in_words
 from engine.tasks import checkpoint
 
 _SETUP = ("pattern", "protocol", "size", "device", "strategy", "test")
+_ONE_SERIES = ("", "24-2", "24-2c", "30-2")
 _BLANKS = ("",) * len(_SETUP)
 
 
@@ -108,7 +115,15 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
 def _stated_around(reader: RowReader) -> str:
     """What the heading of the MDs or else the table's title says of all its tests."""
     heading = reader.table.columns["md"].heading if reader.has("md") else ""
-    return stated_in(heading) or stated_in(reader.table.title)
+    title, rows = reader.table.title, reader.table.rows
+    if (stated := stated_in(heading)) or (titled := stated_in(title)) in _ONE_SERIES:
+        return stated or titled
+    if all(pattern_words(row["pattern"] or row["protocol"]) for row in rows):
+        return ""
+    if not (states_nothing_else(title) or reader.title_applies(titled.upper())):
+        return ""
+    reader.notes.append(Routine(f"The tests are read as {titled.upper()}, as the title says."))
+    return titled
 
 
 def _leave_out_screening(reader: RowReader) -> None:

@@ -14,6 +14,7 @@ from engine.reading import cells, dates
 from engine.reading.columns import words_of
 from engine.reading.doubts.survey import Spare, most
 from engine.reading.table import Row, Table
+from engine.reading.tidying import SHEET_NAME
 
 MEANINGS = {
     "md": "the MD",
@@ -31,9 +32,10 @@ _OTHER_MEASURES = {"false_negatives", "fixation_losses", "psd", "vfi", "iop", "a
 _PATTERN_AS_DATE = re.compile(r"(24|10|30)-feb|feb-(24|10|30)|0?2-oct|\d{4}-(02-(24|10)|10-02)")
 _OTHER_UNIT = re.compile(r"(?<![a-z])(log|time|min|sec|db\b)|[(\[][a-zμ]{1,4}[)\]]")
 _OF_FIELD = re.compile(r"\b(h?vf|hfa|fields?|perimetry)\b")
-_OF_ANOTHER = re.compile(r"\b(next|due|prev\w*|prior|first|baseline|booked|planned)\b")
+_OF_A_TEST = re.compile(r"\b(visual|test|exam\w*|date|time|dt|of|done|performed|on)\b")
+_OF_A_VISIT = re.compile(r"\d|\b(final|last|latest|end|exit|current|recent|follow\w*|fu|post\w*)\b")
 _DERIVED = re.compile(
-    r"\b(slope|rate|change|diff\w*|delta|loss|mean|avg|average|sd|per|progress\w*)\b"
+    r"\b(slope|rate|trend|change|diff\w*|delta|loss|mean|per|progress\w*|fellow)\b"
 )
 _MOST_LEVELS = 4
 _MOST_DRUGS = 5
@@ -109,8 +111,10 @@ def _heading_words(spare: Spare) -> str:
 def _is_own_date(spare: Spare) -> bool:
     """Whether its heading makes it the field's own date, and the table's date is another."""
     words, table = _heading_words(spare), spare.survey.table
-    if not (table.basis == "date" and _OF_FIELD.search(words)) or _OF_ANOTHER.search(words):
+    if not (table.basis == "date" and _OF_FIELD.search(words)):
         return False
+    if _OF_A_TEST.sub("", _OF_FIELD.sub("", words)).strip():
+        return False  # It is the last field's date, say, or the report's.
     readings = (
         ({*dates.readings(spare.of(row)).values()}, {*dates.readings(row["date"]).values()})
         for row in table.rows[:2000]
@@ -125,6 +129,8 @@ def _is_pattern(spare: Spare) -> bool:
         return False
     if "test" in table.columns and table.columns["test"].index == spare.index:
         return False  # a pattern there is read already
+    if spare.heading == SHEET_NAME and protocols.stated_in(spare.sample[0]) not in ("", "24-2"):
+        return not _has_points(table) or not protocols.GRID.search(spare.sample[0])
     is_hinted = bool(spare.hints & {"pattern", "protocol"}) and not spare.survey.has("pattern")
     if spare.numbers():
         degrees = {value.removesuffix(".2") for value in spare.distinct}
@@ -141,8 +147,7 @@ def _is_pattern(spare: Spare) -> bool:
 
 def _has_levels(spare: Spare) -> bool:
     """Whether it has a few values, of which some eye has more than one."""
-    mixed = (len({*map(spare.of, rows)}) > 1 for rows in spare.survey.eyes)
-    return len(spare.distinct) <= _MOST_LEVELS and any(mixed)
+    return len(spare.distinct) <= _MOST_LEVELS and bool(spare.changes)
 
 
 def _names_pattern(cell: str) -> bool:
@@ -166,7 +171,8 @@ def _is_device(spare: Spare) -> bool:
         return is_usual or any(protocols.is_listed(n) and protocols.maker_of(n) for n in names)
     if "device" not in spare.hints or spare.survey.has("device"):
         return False
-    eyes = spare.survey.eyes
+    is_plain = len(words_of(spare.heading)) == 1
+    eyes = [spare.survey.table.rows[:2000]] if is_plain else spare.survey.eyes
     return any(len({protocols.maker_of(spare.of(row)) for row in rows}) > 1 for rows in eyes)
 
 
@@ -217,7 +223,10 @@ def _is_md(spare: Spare) -> bool:
 
 def _is_one_more_visit(spare: Spare) -> bool:
     """Whether it stands beside an eye's visits in one line, with an MD that none of them has."""
-    return not _DERIVED.search(_heading_words(spare)) and any(
+    words = _heading_words(spare)
+    if _DERIVED.search(words) or not _OF_A_VISIT.search(words):
+        return False
+    return any(
         len({row.line for row in rows}) == 1
         and (md := cells.parsed(decibels, spare.of(rows[0]))) is not None
         and md not in {cells.parsed(decibels, row["md"]) for row in rows}

@@ -17,6 +17,8 @@ from engine.measurements import Eye, When
 
 EYES = (Eye.OD, Eye.OS)
 LAPSED_YEARS = 2.0  # a series that ended so long before another is no longer being followed
+FAR_BELOW_DB = 6
+ADVANCED_DB = -12
 
 _CURRENT_YEARS = 1.0
 # The limits of sight are MDs of the central 24 or 30 degrees, with the usual white size III spot.
@@ -38,6 +40,7 @@ class EyeEvidence:
     coverage: Coverage
     view: FieldView | None = None  # the series that speaks for it
     years_ago: float = 0.0  # from that series' last test in use to the later eye's
+    far_worse: tuple[FieldView, ...] = ()  # its new series that show loss which `view` does not
 
     @property
     def md(self) -> float | None:
@@ -70,11 +73,12 @@ def evidence_of(views: Sequence[FieldView]) -> tuple[EyeEvidence, EyeEvidence]:
     def of(eye: Eye, fellow: Eye) -> EyeEvidence:
         if not (view := chosen[eye]):
             return EyeEvidence(eye, Coverage.UNUSABLE if own[eye] else Coverage.UNTESTED)
+        worse = tuple(one for one in own[eye] if _is_far_worse(one, view))
         if not (other := chosen[fellow]):
-            return EyeEvidence(eye, Coverage.TESTED, view)
+            return EyeEvidence(eye, Coverage.TESTED, view, 0.0, worse)
         untested_for = min(years_between(one, other, used=False) for one in own[eye])
         coverage = Coverage.LAPSED if untested_for > LAPSED_YEARS else Coverage.TESTED
-        return EyeEvidence(eye, coverage, view, max(years_between(view, other), 0))
+        return EyeEvidence(eye, coverage, view, max(years_between(view, other), 0), worse)
 
     return of(Eye.OD, Eye.OS), of(Eye.OS, Eye.OD)
 
@@ -114,6 +118,16 @@ def years_between(first: FieldView, second: FieldView, *, used: bool = True) -> 
         return end.position - start.position
     ages = first.series.age_at(start), second.series.age_at(end)
     return 0.0 if ages[0] is None or ages[1] is None else ages[1] - ages[0]
+
+
+def _is_far_worse(view: FieldView, usual: FieldView) -> bool:
+    """A series that began after a loss cannot show that loss as a change."""
+    if not (view.result and view.result.prospect) or years_between(usual, view) < 0:
+        return False
+    first, latest, seen = view.series.used[0], view.series.used[-1], usual.series.used[-1]
+    began_later = first.basis == seen.basis and first.when.position >= seen.when.position
+    is_new = began_later or not view.result.shown_trend
+    return is_new and latest.sure_md < min(ADVANCED_DB, seen.sure_md - FAR_BELOW_DB)
 
 
 def _speaking_for(views: Sequence[FieldView]) -> FieldView | None:

@@ -79,6 +79,12 @@ def caveats(risk: SightRisk) -> list[str]:
         found.append("Some of the loss may not be glaucoma, and these chances do not allow for it.")
     elif any(result.possible_drop for result in results.values()):
         found.append("A drop has been seen only once, and a repeat test may change these chances.")
+    found += [
+        f"These chances leave out the {eye.eye.in_words}'s {view.series.key.protocol} tests, which "
+        "are far worse."
+        for eye in risk.eyes
+        for view in eye.far_worse
+    ]
     levels = {eye.view.pressures.level for eye in risk.eyes if eye.view}
     if levels & {Level.VERY_HIGH, Level.HIGH, Level.ABOVE_TARGET}:
         found.append("These chances rest on the fields, and do not allow for the raised pressure.")

@@ -42,10 +42,13 @@ PART = ColumnName(
 def keep_whole_eyes(reader: RowReader) -> None:
     """Leaves out the other rows, which no reference describes and which give no refraction."""
     table, kept = reader.table, []
-    is_titled = is_one_part(table.title) and bool(
-        re.search(r"(?i)wavefront|aberr|zernike", table.title)
-    )
-    in_title = is_titled and not re.search(r"(?i)\bocular|whole|entire", table.title)
+    title, in_title = fold(table.title), False
+    if is_one_part(title) and not (
+        reader.has("part") or re.search(r"\bocular|whole|entire", title)
+    ):
+        said = re.search(r"corneal|internal|^cornea$", title)
+        is_plain = re.search(r"wavefront|aberr|zernike", title)
+        in_title = bool(is_plain or (said and reader.title_applies(said[0])))
     for row in table.rows:
         if row["part"] and not names_part(row["part"]):
             reader.problems.append(

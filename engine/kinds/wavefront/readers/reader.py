@@ -32,6 +32,9 @@ PUPIL = cells.Quantity(1, 10, "mm")
 
 _REFRACTION = cells.Quantity(-35, 30, "D")
 _ZERNIKE = re.compile(r"(?:noll|osa|ansi)?[ _]?(?:z|c|zernike|noll|osa)[ _(\[]*\d.{0,20}")
+_ZONE = re.compile(
+    r"^(?!.*(optic|treat|ablat)).*(zone|(scan|analy\w+|zernike|fit).?(dia|size|rad))"
+)
 _FEWEST_MODES = 3
 _INDEX = re.compile(r"(\d+)(?:[\s,;_^(]*([-+m]|neg)[\s_]*(\d+)|[\s,;_^(]+(\d+))?")
 _UNIT = re.compile(r"(?<![a-z])(nm|mm|waves?|λ|d|diopt\w+)(?![a-z\d])")
@@ -69,7 +72,10 @@ class WavefrontReader(Reader):
     )
     shared_columns = Reader.shared_columns - {"protocol", "device", "uid"}
     stacking = _STACKING
-    meanings = {"part": "whether each wavefront is the whole eye's, corneal or internal"}
+    meanings = {
+        "part": "whether each wavefront is the whole eye's, corneal or internal",
+        "pupil": "the zone that the coefficients describe",
+    }
     options = (
         Option(
             "measured_pupil",
@@ -98,6 +104,8 @@ class WavefrontReader(Reader):
 
     def suspicion(self, spare: Spare) -> str | None:
         """A diagnosis or a clinic may mention the cornea too, but seldom so briefly or so often."""
+        if _is_zone(spare):
+            return "pupil"
         short = [value for value in spare.distinct if len(value.split()) < 4]
         is_telling = any(map(parts.is_one_part, short)) and spare.mostly(parts.names_part, 0.3)
         return "part" if is_telling and not spare.survey.has("part") else None
@@ -153,6 +161,21 @@ def read_wavefronts(reader: RowReader) -> Reading:
         return test
 
     return reader.each_test(WavefrontTest.kind, read)
+
+
+def _is_zone(spare: Spare) -> bool:
+    """A device may give the natural pupil, beside the smaller zone that it analysed."""
+    table, sizes = spare.survey.table, spare.numbers()
+    if not (_ZONE.search(fold(spare.heading)) and sizes and 1 <= min(sizes) <= max(sizes) <= 10):
+        return False
+    if "pupil" in table.columns and _ZONE.search(fold(table.columns["pupil"].heading)):
+        return False
+    across = 2 if "radius" in fold(spare.heading) else 1
+    pairs = ((spare.of(row), row["pupil"]) for row in table.rows[:2000])
+    return any(
+        (size := cells.parsed(cells.number, zone)) and across * size != cells.parsed(PUPIL, pupil)
+        for zone, pupil in pairs
+    )
 
 
 def _with_mode_columns(table: Table) -> Table:
@@ -227,9 +250,12 @@ def _is_noll(reader: RowReader, indices: list[int]) -> bool:
     table = reader.table
     said = fold(" ".join([table.title, *table.headings, *{row["ordering"] for row in table.rows}]))
     words = set(re.findall(r"[^\W\d_]+", said))
-    if "fringe" in words:
-        raise SightcastError("Fringe coefficients are not read. Export them in OSA order.")
     declared = {"osa" if word == "ansi" else word for word in words & {"noll", "osa", "ansi"}}
+    named = fold("\0".join(column.heading for column in _mode_columns(table)))
+    spherical = {int(n) for n in re.findall(r"(\d+)[ _(:-]*(?:primary )?spherical", named)}
+    if "fringe" in words or spherical & {8, 9}:
+        raise SightcastError("Fringe coefficients are not read. Export them in OSA order.")
+    declared |= {"noll"} if 11 in spherical else set()
     answer = reader.answers.unasked("zernike_order")
     if answer and declared and answer not in declared:
         raise SightcastError(f"The table says that it is in {min(declared)} order, not {answer}.")

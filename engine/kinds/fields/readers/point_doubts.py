@@ -1,0 +1,109 @@
+"""What a table of points can leave unsaid: which columns they are in, what a blank means, and
+which way a left eye's are numbered."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
+
+from engine.errors import AmbiguousError, Question
+from engine.kinds.fields.grids import BLIND_SPOT, Place, Point, blind_spot_side, mirrored
+from engine.kinds.fields.readers.values import sensitivity
+from engine.measurements import Eye
+from engine.reading import cells
+from engine.reading.columns import Column, bare_heading
+from engine.reading.rows import RowReader
+from engine.reading.table import Row
+from engine.tasks import checkpoint
+
+UNSEEN = "<0"
+_SURVEYED = 200
+
+
+def adopt_numbered_columns(reader: RowReader, counts: Collection[int]) -> None:
+    """Takes unfamiliar columns such as P1 to P54 for sensitivities, if the user agrees."""
+    table = reader.table
+    runs: dict[str, dict[int, int]] = defaultdict(dict)
+    used = {column.index for column in table.columns.values()}
+    for index, heading in enumerate(table.headings):
+        if index not in used and (found := re.fullmatch(r"(\D*)(\d\d?)", bare_heading(heading))):
+            runs[found[1]][int(found[2])] = index
+    for run in runs.values():
+        if not (min(run) == 1 and max(run) == len(run) in counts):
+            continue
+        written = (row.source[index] for row in table.rows[:_SURVEYED] for index in run.values())
+        values = [db for cell in written if (db := cells.parsed(sensitivity, cell)) is not None]
+        if not (values and min(values) >= -2 and max(values) > 15):
+            continue
+        if not (answer := reader.answers["numbered_columns"]):
+            first, last = (cells.shortened(table.headings[run[n]]) for n in (1, len(run)))
+            text = f"The columns “{first}” to “{last}” may hold a field's points."
+            choices = {"points": "they are sensitivities, row by row", "ignore": "they are not"}
+            raise AmbiguousError(Question(text, "numbered_columns", choices))
+        for number, index in run.items() if answer == "points" else ():
+            column = Column(f"db {number}", index, table.headings[index], 0, label="Sensitivities")
+            reader.add_column(column, partial(_cell_at, index))
+        return
+
+
+def _cell_at(index: int, row: Row) -> str:
+    return row.source[index]
+
+
+def blanks_are_unseen(reader: RowReader, fields: Iterable[Sequence[str]]) -> bool:
+    """A table that writes some points as not seen means "not tested" by a blank. So may any other,
+    where the blanks are few enough to be the blind spot."""
+    most = 0
+    for field in fields:
+        checkpoint()
+        values = [cells.parsed(sensitivity, cell) for cell in field]
+        if any(db is not None and db <= 0 for db in values):
+            return False
+        last = max((place for place, db in enumerate(values) if db is not None), default=0)
+        most = max(most, values[:last].count(None))
+    if most <= len(BLIND_SPOT):
+        return False
+    if answer := reader.answers["blank_points"]:
+        return answer == "not-seen"
+    text = f"Up to {most} points of a field are blank, and no point is written as not seen."
+    choices = {"not-seen": "the patient did not see them", "untested": "they were not tested"}
+    raise AmbiguousError(Question(text, "blank_points", choices))
+
+
+def places_in(grid: Sequence[Place], eye: Eye, *, as_printed: bool) -> list[Place]:
+    """In the order of their numbers, which is usually that of a right eye's mirror image."""
+    own = [(mirrored(x, eye), y) for x, y in grid]
+    return sorted(own, key=lambda at: (-at[1], at[0])) if as_printed and eye is Eye.OS else own
+
+
+def are_as_printed(
+    reader: RowReader, left_eyes: Iterable[tuple[Sequence[Place], Mapping[int, str]]]
+) -> bool:
+    """Whether left eyes are numbered from the left of the printout. Their blind spots show it.
+    Each field comes as its grid, and its cells by their places in that grid."""
+    fits: Counter[bool] = Counter()
+    for grid, written in itertools.islice(left_eyes, _SURVEYED):
+        values = {n: cells.parsed(sensitivity, cell) for n, cell in written.items()}
+        for as_printed in (False, True):
+            places = places_in(grid, Eye.OS, as_printed=as_printed)
+            points = [Point(*places[n], db) for n, db in values.items() if db is not None]
+            fits[as_printed] += blind_spot_side(points) is Eye.OS
+    if fits[True] <= fits[False]:
+        return not fits[False] and reader.answers.insisted("left_eyes") == "as-seen"
+    if answer := reader.answers["left_eyes"]:
+        return answer == "as-seen"
+    text = "By their blind spots, the left eyes' points are not numbered as a right eye's are."
+    choices = {
+        "as-seen": "each row is numbered from the left of the printout",
+        "mirrored": "each row is numbered from the nose in both eyes",
+    }
+    raise AmbiguousError(Question(text, "left_eyes", choices))
+
+
+def is_left(reader: RowReader, row: Row) -> bool:
+    checkpoint()
+    try:
+        return reader.eye(row) is Eye.OS
+    except cells.BadValueError:
+        return False  # it is named when the row is read
