@@ -162,7 +162,7 @@ def test_other_kinds_and_side_tables_take_the_same_shapes(write):
         ("1", "OS", "Cataract"),
     ]
     visits = write("patient,date (right),date (left)\n1,15/01/61,15/02/61\n")
-    found = read_visits(visits, Answers(date_order="dmy"))
+    found = read_visits(visits, Answers(date_order="dmy"), ["1"])
     assert [when.date for when in found.values()] == [dt.date(2061, 1, 15), dt.date(2061, 2, 15)]
 
 

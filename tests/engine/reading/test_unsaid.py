@@ -37,6 +37,13 @@ def test_points_under_unfamiliar_headings_are_asked_about(heading):
     assert not points(content, numbered_columns="ignore")
 
 
+def test_points_with_no_eye_ask_for_it():
+    assert (
+        "no values for eye"
+        in question_about(wide(FIELD).replace(b",eye,", b",site,").replace(b"OD", b"x")).text
+    )
+
+
 def test_a_questionnaire_is_not_taken_for_points():
     assert not points(wide([1, 2, 3] * 18, heading="Q{}"))
 

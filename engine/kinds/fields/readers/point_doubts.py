@@ -104,6 +104,6 @@ def are_as_printed(
 def is_left(reader: RowReader, row: Row) -> bool:
     checkpoint()
     try:
-        return reader.eye(row) is Eye.OS
+        return bool(row["eye"] or reader.answers["eye"]) and reader.eye(row) is Eye.OS
     except cells.BadValueError:
         return False  # it is named when the row is read
