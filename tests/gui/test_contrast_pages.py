@@ -1,3 +1,5 @@
+import pytest
+
 from engine.clinic.patients.erasing import erase_patient
 from engine.kinds.contrast.kind import CONTRAST
 from gui.kinds.contrast.studies.plan_form import PlanForm
@@ -77,6 +79,7 @@ def test_a_letter_charts_score_is_typed_in_corrected_and_set_beside_the_other_ey
     assert user.page.record.entries[0].test == before.test
 
 
+@pytest.mark.long
 def test_a_study_is_fitted_read_kept_and_never_shown_stale(user, clinic, write, tmp_path):
     user.load(write(study_table()))
     user.menu("Studies")

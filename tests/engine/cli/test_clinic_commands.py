@@ -1,3 +1,4 @@
+import pytest
 from pypdf import PdfReader
 
 from tests.devices import eyesuite_line
@@ -19,6 +20,7 @@ def test_questions_are_answered_from_the_inbox_and_an_import_is_undone(write):
     assert [row["patient"] for row in rows_of(sightcast("worklist").stdout)] == ["A"]
 
 
+@pytest.mark.long
 def test_a_clinic_is_moved_reported_on_backed_up_and_restored(server, write, tmp_path, monkeypatch):
     sightcast("import", write(FIELD_TABLE))
     before = sightcast("export", "fields").stdout

@@ -36,6 +36,7 @@ def test_import_analyse_export_and_report_agree_with_estimate(tmp_path, write):
     )
 
 
+@pytest.mark.long
 def test_the_demo_without_a_display_writes_a_report_and_says_where():
     report = Path(re.search(r"report: (.+)", sightcast("demo").stderr)[1])
     assert "SIMULATED" in PdfReader(report).pages[0].extract_text()

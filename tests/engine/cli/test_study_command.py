@@ -1,9 +1,11 @@
+import pytest
 from pypdf import PdfReader
 
 from engine import DISCLAIMER
 from tests.support import letter_table, rows_of, sightcast, study_table, words
 
 
+@pytest.mark.long
 def test_a_study_gives_tables_a_pdf_and_a_prior_for_new_patients(command, tmp_path, write):
     pdf, tables, prior = (tmp_path / name for name in ("study.pdf", "tables", "study.h5"))
     options = ("-o", pdf, "--tables", tables, "--prior-file", prior, "--together", "3,6,12")

@@ -1,6 +1,7 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from engine.inference.priors import shipped
 from engine.kinds.fields.verdicts import Verdict
@@ -19,6 +20,7 @@ FROM_POINTS = {
 }
 
 
+@pytest.mark.long
 def test_words_agree_with_figures_on_awkward_series():
     rng = np.random.default_rng(0)
     seen = Counter(check_card(awkward_series(rng), PRIOR) for _ in range(1000))
