@@ -26,9 +26,9 @@ _WORDS = (
 )
 # With one of these, in its name or its status, an operation or a treatment has not taken place.
 _NOT_DONE = re.compile(
-    r"\b(cancel\w*|declined|refused|postponed|deferred|listed|waiting|(?<!as )planned|booked|dna"
-    r"|scheduled|await\w*|pending|consider\w*|offered|recommended|advised|abandoned|aborted"
-    r"|not.(done|performed|yet))\b|^no$|^no (?!complication|problem)|\bdiagnosed$"
+    r"\b(cancel|declin(?!ing|e in)|refus|postpon|defer|listed|a?wait|(?<!as )plann|book|schedul"
+    r"|pending|consider|offer|recommend|advis|abandon|abort|dna\b|(?<!at )diagnos|to be\b"
+    r"|not.(done|performed|yet|complet|started))|^no\b(?! complication| problem)"
 )
 _DONE = re.compile(r"\b(done|complet\w*|performed|yes|uneventful|complications?|started|active)\b")
 _OF_ONE_EYE = (EventKind.SURGERY, EventKind.CATARACT, EventKind.LASER)
@@ -96,7 +96,9 @@ def _event(reader: RowReader, row: Row) -> Event:
         is_baseline = reader.required(row, "new_baseline", cells.truth)
     own_name = None if words in fold(kind) or _BASELINE.fullmatch(words) else name
     note = ". ".join(filter(None, [own_name, reader.optional(row, "note", cells.text)]))
-    sides, eye = {*map(cells.eye, re.findall(r"\b(?:right|left|od|os)\b", words))}, reader.eye(row)
-    if kind in _OF_ONE_EYE and len(sides) == 1 and eye not in sides:
+    # With drops, "od" means once a day. Another event may name a side of the brain.
+    side = r"\b(?:right|left|od|os)\b" if kind in _OF_ONE_EYE else r"\b(right|left) eye\b"
+    sides, eye = {*map(cells.eye, re.findall(side, words))}, reader.eye(row)
+    if len(sides) == 1 and eye not in sides:
         raise cells.BadValueError(f"“{cells.shortened(name)}” does not agree with the eye, {eye}")
     return Event(kind, eye, reader.when(row), note, is_baseline)

@@ -210,13 +210,11 @@ class RowReader:
     def other_date(self, row: Row, column: str) -> dt.date:
         return self.required(row, column, self._dated(column, dates.past_date))
 
-    def title_applies(self, said: str) -> bool:
+    def title_applies(self, title: str, said: str) -> bool:
         """A title may describe its tests, or only mention something, as "Not SWAP" does."""
         if answer := self.answers["table_title"]:
             return answer == "applies"
-        text = (
-            f"The title or the sheet's name, “{cells.shortened(self.table.title)}”, has “{said}”."
-        )
+        text = f"The title or the sheet's name, “{cells.shortened(title)}”, has “{said}”."
         choices = {"applies": "it describes the tests", "ignore": "it does not"}
         raise AmbiguousError(Question(text, "table_title", choices))
 

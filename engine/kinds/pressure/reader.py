@@ -76,12 +76,15 @@ class PressureReader(Reader):
         is_named = "iop" in spare.hints or heading.startswith("iop")
         if not is_named or _NOT_OF_THE_VISIT.search(heading):
             return None
-        if spare.survey.eyes and not spare.changes and spare.survey.has("iop"):
-            return None  # It is from one occasion, such as the referral.
+        # A value that each of an eye's rows repeats is from one occasion, such as the referral.
+        repeated = (rows for rows in spare.survey.eyes if len({*map(spare.of, rows)}) == 1)
+        lines = {row.line for rows in repeated for row in rows if row["iop"]}
         for row in (*spare.survey.table.rows, *spare.survey.idle):
             checkpoint()
             other, own = (cells.parsed(IOP, cell) or 0 for cell in (spare.of(row), row["iop"]))
-            if any(own < limit <= other for limit in (HIGH_MMHG, VERY_HIGH_MMHG)):
+            if row.line not in lines and any(
+                own < limit <= other for limit in (HIGH_MMHG, VERY_HIGH_MMHG)
+            ):
                 return "iop"
         return None
 

@@ -57,7 +57,7 @@ def test_visits_move_the_forecast(write):
 
 def test_far_worse_tests_of_another_pattern_are_not_passed_over(write):
     usual = "".join(f"A1,OD,{year}-01-10,-2.{year % 7},24-2\n" for year in range(2020, 2025))
-    table = write(f"patient,eye,date,md,pattern\n{usual}A1,OD,2025-06-10,-18,10-2\n")
+    table = write(f"patient,eye,date,md,pattern\n{usual}A1,OD,2024-01-03,-18,10-2\n")
     assert "leave out the right eye's 10-2" in sightcast("estimate", table, "--risk").stdout
     sightcast("import", table)
     sightcast("analyse")

@@ -44,6 +44,16 @@ def test_points_with_no_eye_ask_for_it():
     )
 
 
+def test_blanks_do_not_stretch_a_field_into_a_larger_pattern():
+    rows = [
+        ["A1", "OD", DATES[n], -2, *[30] * size, *[""] * (76 - size)]
+        for n, size in enumerate((76, 54))
+    ]
+    content = as_csv([[*START, *(f"l{number}" for number in range(1, 77))], *rows])
+    with pytest.raises(SightcastError, match="54 points do not make a 30-2"):
+        read(content, blank_points="not-seen")
+
+
 def test_a_questionnaire_is_not_taken_for_points():
     assert not points(wide([1, 2, 3] * 18, heading="Q{}"))
 
@@ -54,6 +64,14 @@ def test_blanks_are_asked_about_unless_the_table_writes_unseen_points(shape):
     assert question_about(content).option == "blank_points"
     assert points(content, blank_points="not-seen") == points(shape(FIELD))
     assert len(points(content, blank_points="untested")) == 49
+    bottom = [*(0 if db == "<0" else db for db in FIELD[:50]), *[""] * 4]
+    assert (
+        question_about(
+            shape(FIELD).replace(b"<0", b"0")
+            + shape(bottom).split(b"\n", 1)[1].replace(b"A1", b"A2")
+        ).option
+        == "blank_points"
+    )
     assert len(points(shape(["", "", "", *FIELD[3:]]))) == 51
 
 
@@ -74,7 +92,11 @@ def test_a_title_that_only_mentions_a_pattern_is_asked_about(title, protocol):
     assert question_about(content).option == "table_title"
     for answer, expected in {"applies": protocol, "ignore": "24-2"}.items():
         assert read(content, table_title=answer).tests[0].test.protocol == expected
-    assert protocols(f"{title}\n".encode() + table(pattern="24-2")) == ["24-2"] * 4
+
+
+def test_a_column_of_patterns_overrules_a_titles_pattern_but_not_its_stimulus():
+    assert protocols(b"To book for 10-2\n" + table(pattern="24-2")) == ["24-2"] * 4
+    assert protocols(b"SITA SWAP 24-2\n" + table(pattern="24-2")) == ["24-2 SWAP"] * 4
 
 
 def test_a_title_may_give_a_condition_or_a_part_of_the_eye():
@@ -117,8 +139,12 @@ def test_an_operation_among_the_fields_is_not_passed_over():
     [
         ("Phaco", "No complications", EventKind.CATARACT),
         ("Trabeculectomy for declining field", "Done as planned", EventKind.SURGERY),
+        *((name, "", EventKind.OTHER) for name in ("Diagnosis of cataract", "Declines SLT")),
         ("Latanoprost drops od", "", EventKind.DROPS),
-        *(("Trabeculectomy", no, EventKind.OTHER) for no in ("Waiting list", "DNA", "not-done")),
+        *(
+            ("Trabeculectomy", no, EventKind.OTHER)
+            for no in ("Waiting list", "DNA", "Not completed")
+        ),
     ],
 )
 def test_only_words_that_deny_an_event_deny_it(event, status, kind):
@@ -144,3 +170,8 @@ def test_a_zone_or_a_modes_name_changes_how_a_wavefront_is_read():
 )
 def test_a_harmless_column_raises_no_question(columns):
     assert len(read(table(**columns)).tests) == 4
+
+
+def test_one_patients_blank_does_not_hide_anothers_high_pressure():
+    content = table(md=None, patient=[*"AAAB"], iop=17, **{"IOP GAT": ["", "", "", 38]})
+    assert question_about(content).columns == {"iop": "iop\nIOP GAT"}

@@ -104,7 +104,11 @@ def _take_condition_from_title(rows: RowReader) -> None:
     """Only where nothing in the table itself says under which conditions its tests were done."""
     said, table = wide.condition_in(rows.table.title), rows.table
     in_headings = any(wide.condition_in(column.heading) for column in table.columns.values())
-    if departures(said) and not (rows.has("condition") or in_headings) and rows.title_applies(said):
+    if (
+        departures(said)
+        and not (rows.has("condition") or in_headings)
+        and rows.title_applies(table.title, said)
+    ):
         rows.add_column(Column("condition", 0, "Condition", 0), lambda _: said)
 
 

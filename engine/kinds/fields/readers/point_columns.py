@@ -24,6 +24,7 @@ from engine.reading.table import Row
 
 _LAYOUTS = {len(grid): (name, grid) for name, grid in GRIDS.items()}
 _LAYOUTS[52] = ("24-2", tuple(place for place in GRIDS["24-2"] if place not in BLIND_SPOT))
+_SIZES = sorted(map(len, GRIDS.values()))
 _FEWEST_COLUMNS = 10
 MOST_MISSING = 6
 
@@ -31,10 +32,15 @@ MOST_MISSING = 6
 class PointColumns:
     def __init__(self, reader: RowReader, pattern: str, places: tuple[Place, ...]) -> None:
         self.pattern, self._places = pattern, places
-        self._names = names = [f"db {n}" for n in range(1, len(places) + 1)]
-        rows = reader.table.rows
-        self._fills_blanks = blanks_are_unseen(reader, ([row[n] for n in names] for row in rows))
+        self._names = [f"db {n}" for n in range(1, len(places) + 1)]
+        self._fills_blanks = blanks_are_unseen(reader, map(self._field_in, reader.table.rows))
         self._as_printed = are_as_printed(reader, self._left_eyes(reader))
+
+    def _field_in(self, row: Row) -> list[str]:
+        """Its cells, without those that only a larger pattern in the same table uses."""
+        field = [row[name] for name in self._names]
+        ends = (end for end in _SIZES if all(map(cells.is_missing, field[end:])))
+        return field[: next(ends)]
 
     def _left_eyes(self, reader: RowReader) -> Iterator[tuple[Sequence[Place], dict[int, str]]]:
         for row in reader.table.rows:
@@ -51,7 +57,9 @@ class PointColumns:
         if self.pattern not in protocol.split():
             grid = next((GRIDS[word] for word in protocol.split() if word in GRIDS), ())
         places = places_in(grid, eye, as_printed=self._as_printed)
-        if self._fills_blanks and filled[-1] <= len(places):
+        # Many blanks at the end may instead show that the row is of a smaller pattern.
+        is_whole = len(places) <= max(_SIZES[0], filled[-1] + MOST_MISSING)
+        if self._fills_blanks and is_whole and filled[-1] <= len(places):
             blank = {*range(1, len(places) + 1)} - {*filled}
             row.cells.update({f"db {n}": UNSEEN for n in blank})
             filled = [*range(1, len(places) + 1)]

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 from engine.errors import AmbiguousError, Question
 from engine.kinds.fields.grids import BLIND_SPOT, Place, Point, blind_spot_side, mirrored
@@ -14,7 +14,7 @@ from engine.measurements import Eye
 from engine.reading import cells
 from engine.reading.columns import Column, bare_heading
 from engine.reading.rows import RowReader
-from engine.reading.table import Row
+from engine.reading.table import Row, Table
 from engine.tasks import checkpoint
 
 UNSEEN = "<0"
@@ -29,22 +29,33 @@ def adopt_numbered_columns(reader: RowReader, counts: Collection[int]) -> None:
     for index, heading in enumerate(table.headings):
         if index not in used and (found := re.fullmatch(r"(\D*)(\d\d?)", bare_heading(heading))):
             runs[found[1]][int(found[2])] = index
-    for run in runs.values():
-        if not (min(run) == 1 and max(run) == len(run) in counts):
-            continue
-        written = (row.source[index] for row in table.rows[:_SURVEYED] for index in run.values())
-        values = [db for cell in written if (db := cells.parsed(sensitivity, cell)) is not None]
-        if not (values and min(values) >= -2 and max(values) > 15):
-            continue
-        if not (answer := reader.answers["numbered_columns"]):
-            first, last = (cells.shortened(table.headings[run[n]]) for n in (1, len(run)))
-            text = f"The columns “{first}” to “{last}” may hold a field's points."
-            choices = {"points": "they are sensitivities, row by row", "ignore": "they are not"}
-            raise AmbiguousError(Question(text, "numbered_columns", choices))
-        for number, index in run.items() if answer == "points" else ():
-            column = Column(f"db {number}", index, table.headings[index], 0, label="Sensitivities")
-            reader.add_column(column, partial(_cell_at, index))
+    likely = [
+        run
+        for run in runs.values()
+        if min(run) == 1 and max(run) == len(run) in counts and _has_sensitivities(table, run)
+    ]
+    if not likely or (answer := reader.answers["numbered_columns"]) == "ignore":
         return
+    names = [
+        " to ".join(f"“{cells.shortened(table.headings[run[n]])}”" for n in (1, len(run)))
+        for run in likely
+    ]
+    text = f"The columns {' or '.join(names)} may hold a field's points."
+    choices = {"points": "they are sensitivities, row by row", "ignore": "they are not"}
+    if len(likely) > 1:
+        text += " If so, head the sensitivities l1, l2 and so on."
+        del choices["points"]
+    if answer not in choices:
+        raise AmbiguousError(Question(text, "numbered_columns", choices))
+    for number, index in likely[0].items():
+        column = Column(f"db {number}", index, table.headings[index], 0, label="Sensitivities")
+        reader.add_column(column, partial(_cell_at, index))
+
+
+def _has_sensitivities(table: Table, run: Mapping[int, int]) -> bool:
+    written = (row.source[index] for row in table.rows[:_SURVEYED] for index in run.values())
+    values = [db for cell in written if (db := cells.parsed(sensitivity, cell)) is not None]
+    return bool(values) and min(values) >= -2 and max(values) > 15
 
 
 def _cell_at(index: int, row: Row) -> str:
@@ -54,14 +65,15 @@ def _cell_at(index: int, row: Row) -> str:
 def blanks_are_unseen(reader: RowReader, fields: Iterable[Sequence[str]]) -> bool:
     """A table that writes some points as not seen means "not tested" by a blank. So may any other,
     where the blanks are few enough to be the blind spot."""
-    most = 0
+    if answer := reader.answers.insisted("blank_points"):
+        return answer == "not-seen"
+    most, parse = 0, cache(partial(cells.parsed, sensitivity))
     for field in fields:
         checkpoint()
-        values = [cells.parsed(sensitivity, cell) for cell in field]
-        if any(db is not None and db <= 0 for db in values):
+        values = [db for db in map(parse, field) if db is not None]
+        if min(values, default=0) < 0:
             return False
-        last = max((place for place, db in enumerate(values) if db is not None), default=0)
-        most = max(most, values[:last].count(None))
+        most = max(most, len(field) - len(values) if values else 0)
     if most <= len(BLIND_SPOT):
         return False
     if answer := reader.answers["blank_points"]:
@@ -83,14 +95,19 @@ def are_as_printed(
     """Whether left eyes are numbered from the left of the printout. Their blind spots show it.
     Each field comes as its grid, and its cells by their places in that grid."""
     fits: Counter[bool] = Counter()
+    has_blind_spot = False
     for grid, written in itertools.islice(left_eyes, _SURVEYED):
+        has_blind_spot |= BLIND_SPOT[1] in grid
         values = {n: cells.parsed(sensitivity, cell) for n, cell in written.items()}
         for as_printed in (False, True):
             places = places_in(grid, Eye.OS, as_printed=as_printed)
             points = [Point(*places[n], db) for n, db in values.items() if db is not None]
             fits[as_printed] += blind_spot_side(points) is Eye.OS
     if fits[True] <= fits[False]:
-        return not fits[False] and reader.answers.insisted("left_eyes") == "as-seen"
+        given = (
+            reader.answers["left_eyes"] if has_blind_spot else reader.answers.unasked("left_eyes")
+        )
+        return not fits[False] and given == "as-seen"
     if answer := reader.answers["left_eyes"]:
         return answer == "as-seen"
     text = "By their blind spots, the left eyes' points are not numbered as a right eye's are."

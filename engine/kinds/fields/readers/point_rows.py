@@ -44,8 +44,9 @@ class PointRows:
             reader.require("sensitivity")
         rows = reader.table.rows
         if blanks_are_unseen(reader, ([one["sensitivity"] for one in row.parts] for row in rows)):
-            for part in (part for row in rows for part in row.parts):
-                if cells.is_missing(part["sensitivity"]):
+            for row in rows:
+                blank = [part for part in row.parts if cells.is_missing(part["sensitivity"])]
+                for part in blank if len(blank) < len(row.parts) else ():
                     part.cells["sensitivity"] = UNSEEN
         self._turns_left_eyes = self._is_placed and self._left_eyes_are_mirrored()
         self._as_printed = not self._is_placed and are_as_printed(reader, self._left_eyes())

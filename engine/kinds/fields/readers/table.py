@@ -37,6 +37,7 @@ from engine.reading.guests import without_tests
 from engine.reading.reading import Reading, Routine
 from engine.reading.rows import RowReader
 from engine.reading.table import Row
+from engine.reading.tidying import SHEET_NAME
 from engine.summary import count, in_words
 from engine.tasks import checkpoint
 
@@ -113,17 +114,23 @@ def read_fields(reader: RowReader, points: Mapping[int, Sequence[Point]] | None 
 
 
 def _stated_around(reader: RowReader) -> str:
-    """What the heading of the MDs or else the table's title says of all its tests."""
-    heading = reader.table.columns["md"].heading if reader.has("md") else ""
-    title, rows = reader.table.title, reader.table.rows
-    if (stated := stated_in(heading)) or (titled := stated_in(title)) in _ONE_SERIES:
-        return stated or titled
-    if all(pattern_words(row["pattern"] or row["protocol"]) for row in rows):
+    """What the heading of the MDs, or else the title or the sheet's name, says of every test."""
+    table = reader.table
+    if stated := stated_in(table.columns["md"].heading if reader.has("md") else ""):
+        return stated
+    title = table.title
+    if SHEET_NAME in table.headings:
+        name = table.rows[0].source[table.headings.index(SHEET_NAME)]
+        title = f"{title} {name}".strip() if GRID.sub("", stated_in(name)).strip() else title
+    stated = stated_in(title)
+    if GRID.match(stated) and all(pattern_words(r["pattern"] or r["protocol"]) for r in table.rows):
+        stated = GRID.sub("", stated).strip()
+    if stated in _ONE_SERIES:
+        return stated
+    if not (states_nothing_else(title) or reader.title_applies(title, stated.upper())):
         return ""
-    if not (states_nothing_else(title) or reader.title_applies(titled.upper())):
-        return ""
-    reader.notes.append(Routine(f"The tests are read as {titled.upper()}, as the title says."))
-    return titled
+    reader.notes.append(Routine(f"The title or the sheet's name says {stated.upper()}."))
+    return stated
 
 
 def _leave_out_screening(reader: RowReader) -> None:
@@ -176,15 +183,14 @@ def _setup(
 ) -> tuple[str, str | None]:
     """The protocol, and a strategy that stands where the pattern was expected.
 
-    What is `stated` outside the row's own columns counts only where those name no pattern.
+    A pattern that is `stated` outside the row's own columns counts only where those name none.
     """
     named = next(filter(pattern_words, (pattern, protocol)), "")
     misplaced = named if STRATEGY.fullmatch(fold(named)) else None
     if misplaced or not named:
         grids = (grid[0] for text in (strategy, layout, stated) if (grid := GRID.search(text)))
         named = test if GRID.search(test) else next(grids, layout)
-        strategy = f"{strategy} {stated}"
-    return protocol_of(named, size, device, f"{strategy} {misplaced}"), misplaced
+    return protocol_of(named, size, device, f"{strategy} {stated} {misplaced}"), misplaced
 
 
 def _is_octopus(row: Row) -> bool:

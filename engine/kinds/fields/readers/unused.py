@@ -14,7 +14,6 @@ from engine.reading import cells, dates
 from engine.reading.columns import words_of
 from engine.reading.doubts.survey import Spare, most
 from engine.reading.table import Row, Table
-from engine.reading.tidying import SHEET_NAME
 
 MEANINGS = {
     "md": "the MD",
@@ -32,10 +31,12 @@ _OTHER_MEASURES = {"false_negatives", "fixation_losses", "psd", "vfi", "iop", "a
 _PATTERN_AS_DATE = re.compile(r"(24|10|30)-feb|feb-(24|10|30)|0?2-oct|\d{4}-(02-(24|10)|10-02)")
 _OTHER_UNIT = re.compile(r"(?<![a-z])(log|time|min|sec|db\b)|[(\[][a-zμ]{1,4}[)\]]")
 _OF_FIELD = re.compile(r"\b(h?vf|hfa|fields?|perimetry)\b")
-_OF_A_TEST = re.compile(r"\b(visual|test|exam\w*|date|time|dt|of|done|performed|on)\b")
-_OF_A_VISIT = re.compile(r"\d|\b(final|last|latest|end|exit|current|recent|follow\w*|fu|post\w*)\b")
+_OF_ANOTHER = re.compile(
+    r"\b(next|due|prev\w*|prior|first|last|baseline|booked|planned|recall|report\w*)\b"
+)
 _DERIVED = re.compile(
-    r"\b(slope|rate|trend|change|diff\w*|delta|loss|mean|per|progress\w*|fellow)\b"
+    r"\b(slope|rate|trend|change|diff\w*|delta|loss|mean|avg|average|sd|per|progress\w*|fellow"
+    r"|db y(ea)?r?)\b"
 )
 _MOST_LEVELS = 4
 _MOST_DRUGS = 5
@@ -111,10 +112,8 @@ def _heading_words(spare: Spare) -> str:
 def _is_own_date(spare: Spare) -> bool:
     """Whether its heading makes it the field's own date, and the table's date is another."""
     words, table = _heading_words(spare), spare.survey.table
-    if not (table.basis == "date" and _OF_FIELD.search(words)):
+    if not (table.basis == "date" and _OF_FIELD.search(words)) or _OF_ANOTHER.search(words):
         return False
-    if _OF_A_TEST.sub("", _OF_FIELD.sub("", words)).strip():
-        return False  # It is the last field's date, say, or the report's.
     readings = (
         ({*dates.readings(spare.of(row)).values()}, {*dates.readings(row["date"]).values()})
         for row in table.rows[:2000]
@@ -129,8 +128,6 @@ def _is_pattern(spare: Spare) -> bool:
         return False
     if "test" in table.columns and table.columns["test"].index == spare.index:
         return False  # a pattern there is read already
-    if spare.heading == SHEET_NAME and protocols.stated_in(spare.sample[0]) not in ("", "24-2"):
-        return not _has_points(table) or not protocols.GRID.search(spare.sample[0])
     is_hinted = bool(spare.hints & {"pattern", "protocol"}) and not spare.survey.has("pattern")
     if spare.numbers():
         degrees = {value.removesuffix(".2") for value in spare.distinct}
@@ -223,10 +220,7 @@ def _is_md(spare: Spare) -> bool:
 
 def _is_one_more_visit(spare: Spare) -> bool:
     """Whether it stands beside an eye's visits in one line, with an MD that none of them has."""
-    words = _heading_words(spare)
-    if _DERIVED.search(words) or not _OF_A_VISIT.search(words):
-        return False
-    return any(
+    return not _DERIVED.search(_heading_words(spare)) and any(
         len({row.line for row in rows}) == 1
         and (md := cells.parsed(decibels, spare.of(rows[0]))) is not None
         and md not in {cells.parsed(decibels, row["md"]) for row in rows}
@@ -255,6 +249,8 @@ def _is_false_positives(spare: Spare) -> bool:
     is_hinted = "false_positives" in spare.hints
     if spare.survey.has("false_positives") or (spare.hints & _OTHER_MEASURES and not is_hinted):
         return False
+    if len(spare.survey.table.headings) > 52 and spare.heading[-1:].isdecimal() and not is_hinted:
+        return False  # It is one of a field's points.
     bare = spare.numbers()
     in_percent = not bare or max(bare) > 1
 

@@ -122,12 +122,13 @@ def years_between(first: FieldView, second: FieldView, *, used: bool = True) -> 
 
 def _is_far_worse(view: FieldView, usual: FieldView) -> bool:
     """A series that began after a loss cannot show that loss as a change."""
-    if not (view.result and view.result.prospect) or years_between(usual, view) < 0:
+    series, result = view.series, view.result
+    if not (result and result.prospect) or years_between(view, usual) > _CURRENT_YEARS:
         return False
-    first, latest, seen = view.series.used[0], view.series.used[-1], usual.series.used[-1]
-    began_later = first.basis == seen.basis and first.when.position >= seen.when.position
-    is_new = began_later or not view.result.shown_trend
-    return is_new and latest.sure_md < min(ADVANCED_DB, seen.sure_md - FAR_BELOW_DB)
+    first, latest = series.used[0], series.used[-1]
+    is_new = not result.shown_trend or latest.when.position - first.when.position <= LAPSED_YEARS
+    limit = min(ADVANCED_DB, usual.series.used[-1].sure_md - FAR_BELOW_DB)
+    return is_new and latest.sure_md < limit
 
 
 def _speaking_for(views: Sequence[FieldView]) -> FieldView | None:

@@ -48,7 +48,7 @@ def keep_whole_eyes(reader: RowReader) -> None:
     ):
         said = re.search(r"corneal|internal|^cornea$", title)
         is_plain = re.search(r"wavefront|aberr|zernike", title)
-        in_title = bool(is_plain or (said and reader.title_applies(said[0])))
+        in_title = bool(is_plain or (said and reader.title_applies(table.title, said[0])))
     for row in table.rows:
         if row["part"] and not names_part(row["part"]):
             reader.problems.append(
