@@ -106,7 +106,7 @@ def keep_working(folder, activity, numbers, backup, say):
     with Clinic(folder) as clinic:
         say("ready")
         for number in numbers:
-            if activity != "backup":
+            if activity != "backup" or number == numbers[0]:  # An empty clinic replaces no backup.
                 take(clinic, visit(number))
                 say(number)
             if activity == "analysis":
