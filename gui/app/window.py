@@ -29,7 +29,7 @@ from gui.work.workspace import Workspace
 if TYPE_CHECKING:
     from gui.population.page import PopulationPage
 
-_FIRST_PAINT_MS = 150
+_FIRST_PAINT_MS, _LONGEST_WAIT_MS = 150, 600
 _SMALLEST = QSize(940, 470)  # It fits a 1,920 × 1,080 screen at 200% scaling.
 
 
@@ -167,6 +167,10 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
 
     def _finish_starting(self) -> None:
+        """The analyser's slow imports would hold up the worklist, so it waits a little for that."""
+        if self.workspace.engine.has_reads and self._later.interval() < _LONGEST_WAIT_MS:
+            self._later.start(self._later.interval() + _FIRST_PAINT_MS)
+            return
         self.patients.page.ensurePolished()
         self.workspace.analyser.start()
 
