@@ -85,8 +85,9 @@ def _needs_no_notice(entry: Entry, package: metadata.Distribution | None) -> boo
     place, source, kind = place_of(entry), Path(entry[1]), entry[2]
     if package and package.name == "sightcast":
         return not place.startswith(("resources/bin/", "resources/norms/", "resources/priors/"))
-    if package:
-        return kind != "BINARY" or bool(_licence_files(package))
+    if package:  # Qt's modules differ in their licences, whatever its package's own files say.
+        is_covered = bool(_licence_files(package)) and "Qt6" not in source.name
+        return kind != "BINARY" or is_covered
     return kind != "BINARY" or source.name.startswith(("libpython", "python3"))
 
 

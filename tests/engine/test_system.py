@@ -162,10 +162,10 @@ def test_windows_paths_on_a_server():
 
 @windows_only
 def test_a_command_expands_wildcards_only_in_files_and_speaks_utf8(write, tmp_path, monkeypatch):
-    write(FIELD_TABLE.replace("A1", "*"), "[1] 日本.csv")
+    write(FIELD_TABLE.replace("A1", "*.csv"), "[1] 日本.csv")
     monkeypatch.chdir(tmp_path)
     assert "[1] 日本.csv: 20 new tests" in sightcast("import", "[1]*.csv").stderr
-    assert "Erased" in sightcast("erase", "*", "--yes").stderr
+    assert "Erased" in sightcast("erase", "*.csv", "--yes").stderr
 
 
 def test_the_null_device_is_no_terminal():

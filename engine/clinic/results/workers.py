@@ -46,7 +46,7 @@ def on_every_core(clinic: Clinic, keys: Sequence[ChartKey]) -> Task[dict[ChartKe
         with suppress(OSError):
             while len(workers) < count:
                 workers.append(_Worker(clinic, waiting, finished))
-        while any(worker.is_alive() for worker in workers):
+        while any(worker.is_alive() and worker.process.poll() is None for worker in workers):
             yield Progress("Analysing", len(finished) / len(keys), waiting=True)
     finally:
         waiting.clear()
@@ -108,6 +108,9 @@ class _Worker(threading.Thread):
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(_SECONDS_TO_STOP)
         self.process.kill()
-        self.join()
-        with suppress(OSError):
-            self.process.communicate()
+        self.process.wait()
+        self.join(_SECONDS_TO_STOP)
+        # The console's host of a process that was ended as it started may keep the pipe open.
+        if not self.is_alive():
+            with suppress(OSError):
+                self.process.communicate()
