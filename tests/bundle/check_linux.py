@@ -43,7 +43,7 @@ def quit_cleanly(program, screen):
 
 def preview_on(screen):
     """Every dialog has the same title, but only the print preview is tall."""
-    _, *dialogs = screen.windows("Sightcast")
+    dialogs = screen.windows("Sightcast")[1:]  # The search finds none while one is closing.
     return next((dialog for dialog in dialogs if screen.height(dialog) > 500), None)
 
 
@@ -162,7 +162,10 @@ def test_upgrading_spares_an_open_window_and_uninstalling_spares_clinics(pc, scr
     assert len([*pc.programs.glob("program.*")]) == 1
 
     def own_files():
-        return {f: f.read_bytes() for f in (pc.home / ".local").rglob("*") if not f.is_dir()}
+        every = (f for f in (pc.home / ".local").rglob("*") if not f.is_dir())
+        return {
+            f: f.read_bytes() for f in every if f.parent != pc.home / ".local/state/sightcast/log"
+        }
 
     clinics = {f: f.read_bytes() for f in (pc.data / "sightcast").rglob("*") if f.is_file()}
     assert pc.data / "sightcast/clinic/records.sqlite" in clinics
