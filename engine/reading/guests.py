@@ -64,10 +64,13 @@ class Guest:
         has_more = self._names != self._kept_by_host  # A test's row may also give a target, say.
         for row in table.rows:
             checkpoint()
-            is_kept = self._host.keeps(row)
-            bare = replace(row, cells=row.cells | blanks) if has_more or not is_kept else None
-            hosts.append(row if is_kept or not bare else bare)
-            if bare and self.has_value(rest := bare if is_kept else row):
+            if self._host.keeps(row):
+                hosts.append(row)
+                rest = replace(row, cells=row.cells | blanks) if has_more else None
+            else:
+                hosts.append(replace(row, cells=row.cells | blanks))
+                rest = row
+            if rest and self.has_value(rest):
                 rows.append(rest)
         kept = {self._visit(row) for row in table.rows} if idle else set()
         for row in idle:

@@ -59,8 +59,7 @@ class FollowUp:
         if not self.decision:
             return None
         if isinstance(plan := self.decision.plan, NextTest):
-            done = self.decision.was_followed_by(plan.kind, self.tested.get(plan.kind))
-            return None if done else plan
+            return plan if plan in self.outstanding else None
         return None if self.came_back and plan is not Ending.DIED else plan
 
     @property

@@ -45,9 +45,7 @@ class Reshaped:
 class _Visits:
     keys: dict[int, str] = field(default_factory=dict)  # by column
     stated: dict[str, Mapping[str, str]] = field(default_factory=dict)  # what each key says
-    untested: set[str] = field(
-        default_factory=set
-    )  # the keys with a time, but only a guest's value
+    untested: set[str] = field(default_factory=set)  # keys with a time, but only a guest's value
 
 
 def reshape(

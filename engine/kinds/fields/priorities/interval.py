@@ -43,9 +43,9 @@ def interval(risk: SightRisk | None, met: Collection[str]) -> tuple[int, Why]:
     results = [eye.view.sure_result for eye in eyes if eye.view]
     if not (risk and (followed := [result for result in results if not result.at_floor])):
         return 6, Why.NOT_MEASURED
-    trends = [trend for result in followed if (trend := result.shown_trend) and _is_settled(trend)]
     if rules.OTHER_SERIES.name in met:
         return 4, Why.AT_RISK
+    trends = [trend for result in followed if (trend := result.shown_trend) and _is_settled(trend)]
     if len(trends) < len(followed):
         return (6 if all((eye.md or 0) > NORMAL_DB for eye in eyes) else 4), Why.NO_RATE
     band = _band(risk, met)

@@ -12,8 +12,8 @@ from engine.kinds.fields.readers.point_doubts import (
     adopt_numbered_columns,
     are_as_printed,
     blanks_are_unseen,
-    is_left,
     places_in,
+    rows_of_left_eyes,
 )
 from engine.kinds.fields.readers.values import DEVIATION, sensitivity
 from engine.measurements import Eye
@@ -43,9 +43,9 @@ class PointColumns:
         return field[: next(ends)]
 
     def _left_eyes(self, reader: RowReader) -> Iterator[tuple[Sequence[Place], dict[int, str]]]:
-        for row in reader.table.rows:
+        for row in rows_of_left_eyes(reader):
             written = {n: row[name] for n, name in enumerate(self._names) if row[name]}
-            if is_left(reader, row) and (layout := _LAYOUTS.get(max(written, default=0) + 1)):
+            if layout := _LAYOUTS.get(max(written, default=0) + 1):
                 yield layout[1], written
 
     def read(self, reader: RowReader, row: Row, eye: Eye, protocol: str) -> list[Point]:

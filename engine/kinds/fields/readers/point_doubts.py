@@ -4,7 +4,7 @@ which way a left eye's are numbered."""
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from engine.errors import AmbiguousError, Question
@@ -118,9 +118,12 @@ def are_as_printed(
     raise AmbiguousError(Question(text, "left_eyes", choices))
 
 
-def is_left(reader: RowReader, row: Row) -> bool:
-    checkpoint()
-    try:
-        return bool(row["eye"] or reader.answers["eye"]) and reader.eye(row) is Eye.OS
-    except cells.BadValueError:
-        return False  # it is named when the row is read
+def rows_of_left_eyes(reader: RowReader) -> Iterator[Row]:
+    for row in reader.table.rows:
+        checkpoint()
+        try:
+            is_left = (row["eye"] or reader.answers["eye"]) and reader.eye(row) is Eye.OS
+        except cells.BadValueError:
+            continue  # it is named when the row is read
+        if is_left:
+            yield row

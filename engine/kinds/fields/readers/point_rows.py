@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from engine.errors import AmbiguousError, Question
 from engine.kinds.fields.grids import GRIDS, Place, Point, side_suggested
@@ -11,8 +10,8 @@ from engine.kinds.fields.readers.point_doubts import (
     UNSEEN,
     are_as_printed,
     blanks_are_unseen,
-    is_left,
     places_in,
+    rows_of_left_eyes,
 )
 from engine.kinds.fields.readers.values import DEGREES, DEVIATION, sensitivity
 from engine.measurements import Eye
@@ -22,7 +21,6 @@ from engine.reading.reading import Routine
 from engine.reading.rows import RowReader
 from engine.reading.shapes.stacks import Stacking
 from engine.reading.table import Row
-from engine.tasks import checkpoint
 
 STACKING = Stacking(
     "point",
@@ -97,7 +95,7 @@ class PointRows:
         return layout[0], [places[int(self._required(part, "point")) - first] for part in parts]
 
     def _left_eyes(self) -> Iterator[tuple[Sequence[Place], dict[int, str]]]:
-        for row in filter(partial(is_left, self._reader), self._reader.table.rows):
+        for row in rows_of_left_eyes(self._reader):
             numbers = (cells.parsed(_point_number, part["point"]) for part in row.parts)
             own = {int(n): p for n, p in zip(numbers, row.parts, strict=True) if n is not None}
             first = min([1, *own])
@@ -108,18 +106,14 @@ class PointRows:
         """Research tables often store a left eye as if it were a right one. A 24-2's outline or a
         blind spot shows that; where nothing does, the user is asked."""
         reader, sides = self._reader, []
-        for row in reader.table.rows:
-            checkpoint()
+        for row in rows_of_left_eyes(reader):
+            db = (cells.parsed(sensitivity, part["sensitivity"]) for part in row.parts)
             try:
-                if reader.eye(row) is Eye.OS:
-                    db = (cells.parsed(sensitivity, part["sensitivity"]) for part in row.parts)
-                    places = map(self._place, row.parts)
-                    points = [
-                        Point(*at, 30 if v is None else v) for at, v in zip(places, db, strict=True)
-                    ]
-                    sides.append(_side_by_outline(points) or side_suggested(points))
+                places = [*map(self._place, row.parts)]
             except BadValueError:
                 continue  # it is named when the row is read
+            points = [Point(*at, 30 if v is None else v) for at, v in zip(places, db, strict=True)]
+            sides.append(_side_by_outline(points) or side_suggested(points))
         as_right, as_seen = sides.count(Eye.OD), sides.count(Eye.OS)
         if not sides or as_seen > 4 * as_right:
             return False
